@@ -1,0 +1,89 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { LONGEST_VARINT = 10 };
+
+void buffer_free(Buffer *buffer)
+{
+    vector_free(&buffer->bytes);
+    buffer->failed = false;
+}
+
+Error *buffer_check(const Buffer *buffer)
+{
+    return buffer->failed ? error_no_memory() : NULL;
+}
+
+// Where `size` more bytes may go, or NULL.
+static uint8_t *make_room(Buffer *buffer, size_t size)
+{
+    // The only possible error is the static one for a lack of memory.
+    if (buffer->failed || vector_reserve(&buffer->bytes, buffer->bytes.count + size)) {
+        buffer->failed = true;
+        return NULL;
+    }
+    return buffer->bytes.items + buffer->bytes.count;
+}
+
+void buffer_put(Buffer *buffer, const void *bytes, size_t size)
+{
+    uint8_t *room = size ? make_room(buffer, size) : NULL;
+    if (!room)
+        return;
+    memcpy(room, bytes, size);
+    buffer->bytes.count += size;
+}
+
+void buffer_put_text(Buffer *buffer, const char *text)
+{
+    buffer_put(buffer, text, strlen(text));
+}
+
+void buffer_put_format(Buffer *buffer, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        buffer->failed = true;
+        return;
+    }
+    buffer_put(buffer, text, (size_t)length);
+    free(text);
+}
+
+void buffer_put_varint(Buffer *buffer, uint64_t value)
+{
+    uint8_t *room = make_room(buffer, LONGEST_VARINT);
+    if (!room)
+        return;
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        room[size++] = (uint8_t)(value | 0x80);
+    room[size++] = (uint8_t)value;
+    buffer->bytes.count += size;
+}
+
+void buffer_put_signed(Buffer *buffer, int64_t value)
+{
+    buffer_put_varint(buffer, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
+}
+
+void buffer_put_sized(Buffer *buffer, const void *bytes, size_t size)
+{
+    buffer_put_varint(buffer, size);
+    buffer_put(buffer, bytes, size);
+}
+
+const char *buffer_text(Buffer *buffer)
+{
+    uint8_t *end = make_room(buffer, 1);
+    if (!end)
+        return "";
+    *end = '\0';
+    return (const char *)buffer->bytes.items;
+}

@@ -1,0 +1,52 @@
+#include "base/strings.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void strings_free(Strings *strings)
+{
+    vector_free(&strings->texts);
+    hash_index_free(&strings->index);
+    arena_free(&strings->arena);
+}
+
+Error *strings_add(Strings *strings, const char *text, StringId *id)
+{
+    return strings_add_sized(strings, text, text ? strlen(text) : 0, id);
+}
+
+Error *strings_add_sized(Strings *strings, const char *text, size_t size, StringId *id)
+{
+    *id = 0;
+    if (!size || !*text)
+        return NULL;
+    size = strnlen(text, size);
+    HashProbe probe = hash_probe((uint32_t)hash_bytes(text, size));
+    for (uint32_t found; (found = hash_index_next(&strings->index, &probe)) != NO_ID;) {
+        const char *candidate = strings_get(strings, found);
+        if (strncmp(candidate, text, size) == 0 && !candidate[size]) {
+            *id = found;
+            return NULL;
+        }
+    }
+    const char *copy = arena_copy(&strings->arena, text, size);
+    if (!copy)
+        return error_no_memory();
+    TRY(vector_push(&strings->texts, copy));
+    *id = (StringId)strings->texts.count;
+    return hash_index_add(&strings->index, probe.hash, *id);
+}
+
+Error *strings_add_format(Strings *strings, StringId *id, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return error_no_memory();
+    Error *error = strings_add_sized(strings, text, (size_t)length, id);
+    free(text);
+    return error;
+}

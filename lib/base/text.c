@@ -1,0 +1,142 @@
+#include "base/text.h"
+
+#include <wchar.h>
+
+Character text_decode(const char *text)
+{
+    static const uint32_t lowest_code[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    Character invalid = {bytes[0], 1, false};
+    if (bytes[0] < 0x80)
+        return (Character){bytes[0], 1, true};
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return invalid;
+    uint8_t size = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    uint32_t code = bytes[0] & (0x7fu >> size);
+    for (uint8_t i = 1; i < size; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return invalid;
+        code = code << 6 | (bytes[i] & 0x3fu);
+    }
+    if (code < lowest_code[size] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return invalid;
+    return (Character){code, size, true};
+}
+
+bool text_is_printable(Character character)
+{
+    uint32_t code = character.code;
+    bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return character.valid && !is_control && !moves_text && code != 0xfffe && code != 0xffff;
+}
+
+void text_escape(Buffer *out, const char *text)
+{
+    const char *plain = text;
+    while (*text) {
+        Character character = text_decode(text);
+        if (!text_is_printable(character)) {
+            buffer_put(out, plain, (size_t)(text - plain));
+            for (uint8_t i = 0; i < character.size; i++)
+                buffer_put_format(out, "\\x%02x", (uint8_t)text[i]);
+            plain = text + character.size;
+        }
+        text += character.size;
+    }
+    buffer_put(out, plain, (size_t)(text - plain));
+}
+
+static size_t character_width(Character character)
+{
+    int width = character.code < 0x80 ? 1 : wcwidth((wchar_t)character.code);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    while (*text) {
+        Character character = text_decode(text);
+        width += character_width(character);
+        text += character.size;
+    }
+    return width;
+}
+
+// The length of a C++ operator's name, whose angle brackets do not pair, or 0.
+static size_t operator_length(const char *text)
+{
+    static const char *const names[] = {"operator<=>", "operator<<", "operator>>",
+                                        "operator->",  "operator<",  "operator>"};
+    for (size_t i = 0; *text == 'o' && i < COUNT_OF(names); i++)
+        if (strncmp(text, names[i], strlen(names[i])) == 0)
+            return strlen(names[i]);
+    return strncmp(text, "->", 2) == 0 ? 2 : 0;
+}
+
+// Copies the text with whatever lies inside more than `kept_depth` angle brackets left out.
+// Returns false if the brackets do not pair.
+static bool elide_templates(Buffer *out, const char *text, size_t kept_depth, const char *ellipsis)
+{
+    size_t depth = 0;
+    buffer_clear(out);
+    for (const char *at = text; *at;) {
+        size_t size = operator_length(at);
+        // A leading bracket is Rust's <Type as Trait>, the heart of the name.
+        if (!size && *at == '<' && at == text)
+            kept_depth++;
+        if (!size && *at == '>' && depth-- == 0)
+            return false;
+        if (depth <= kept_depth)
+            buffer_put(out, at, LARGER(size, 1));
+        if (!size && *at == '<' && depth++ == kept_depth)
+            buffer_put_text(out, ellipsis);
+        at += LARGER(size, 1);
+    }
+    return depth == 0;
+}
+
+// Keeps a third from the start and the rest from the end, where a name says most.
+static size_t cut_middle(Buffer *out, const char *text, size_t width, const char *ellipsis)
+{
+    size_t left = text_width(text), used = text_width(ellipsis);
+    if (width < used) {
+        ellipsis = "";
+        used = 0;
+    }
+    const char *at = text;
+    for (size_t head_end = used + (width - used) / 3;;) {
+        Character character = text_decode(at);
+        if (used + character_width(character) > head_end)
+            break;
+        used += character_width(character);
+        left -= character_width(character);
+        at += character.size;
+    }
+    buffer_put(out, text, (size_t)(at - text));
+    buffer_put_text(out, ellipsis);
+    while (used + left > width) {
+        Character character = text_decode(at);
+        left -= character_width(character);
+        at += character.size;
+    }
+    buffer_put_text(out, at);
+    return used + left;
+}
+
+size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsis)
+{
+    enum { DEEPEST_KEPT = 3 };
+    SCOPED(buffer_free) Buffer escaped = {0};
+    SCOPED(buffer_free) Buffer elided = {0};
+    text_escape(&escaped, text);
+    const char *whole = buffer_text(&escaped), *best = whole;
+    for (size_t depth = DEEPEST_KEPT + 1; depth-- > 0 && text_width(best) > width;)
+        best = elide_templates(&elided, whole, depth, ellipsis) ? buffer_text(&elided) : whole;
+    out->failed |= escaped.failed || elided.failed;
+    if (text_width(best) > width)
+        return cut_middle(out, best, width, ellipsis);
+    buffer_put_text(out, best);
+    return text_width(best);
+}

@@ -1,0 +1,27 @@
+// Names come from the target and may hold any bytes. These make them safe to show.
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {
+    uint32_t code; // the code point, or the byte itself where `valid` is false
+    uint8_t size;  // in bytes
+    bool valid;    // well-formed UTF-8
+} Character;
+
+// The character at the start of a non-empty string.
+Character text_decode(const char *text);
+
+// False for invalid bytes, control codes and the characters that reorder or break lines.
+bool text_is_printable(Character character);
+
+// Appends the text with each unprintable byte written as \xNN. The result is valid UTF-8 on one
+// line, and holds nothing that a terminal acts on or that XML forbids.
+void text_escape(Buffer *out, const char *text);
+
+// The terminal columns that escaped text takes.
+size_t text_width(const char *text);
+
+// Appends the text, escaped and at most `width` columns wide, and returns its width. Template
+// arguments give way first, the innermost before the others, and then the middle.
+size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsis);

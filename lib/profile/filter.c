@@ -1,0 +1,91 @@
+#include "profile/filter.h"
+
+enum { KERNEL_NAME_LENGTH = 15 };
+
+void filter_free(Filter *filter)
+{
+    VECTOR_EACH (rule, &filter->rules) {
+        regfree(rule->pattern);
+        free(rule->pattern);
+    }
+    vector_free(&filter->rules);
+    vector_free(&filter->pids);
+    vector_free(&filter->tids);
+    VECTOR_EACH (comm, &filter->comms)
+        free(*comm);
+    vector_free(&filter->comms);
+}
+
+static size_t count_rules(const Filter *filter, RuleAction action)
+{
+    size_t count = 0;
+    VECTOR_EACH (rule, &filter->rules)
+        count += rule->action == action;
+    return count;
+}
+
+Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern)
+{
+    if (action == RULE_FOCUS && count_rules(filter, RULE_FOCUS) == MOST_FOCUS_RULES)
+        return error_new("more than %d patterns to focus on; use fewer", MOST_FOCUS_RULES);
+    TRY(vector_reserve(&filter->rules, filter->rules.count + 1));
+    AUTO_FREE regex_t *compiled = NULL;
+    TRY(ALLOCATE(&compiled, 1));
+    int code = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (code != 0) {
+        char reason[128];
+        regerror(code, compiled, reason, sizeof reason);
+        return error_new("'%s' is not a regular expression (%s); put \\ before a literal "
+                         "( ) [ { * + or ?",
+                         pattern, reason);
+    }
+    return vector_push(&filter->rules, (FrameRule){action, TAKE(compiled)});
+}
+
+Error *filter_add_comm(Filter *filter, const char *name)
+{
+    TRY(vector_push(&filter->comms, NULL));
+    return memory_format(vector_last(&filter->comms), "%s", name);
+}
+
+bool filter_is_selective(const Filter *filter)
+{
+    return filter->rules.count > count_rules(filter, RULE_HIDE) || filter->pids.count ||
+           filter->tids.count || filter->comms.count;
+}
+
+static bool allows_id(const IdVector *ids, uint64_t id)
+{
+    VECTOR_EACH (allowed, ids)
+        if (*allowed == id)
+            return true;
+    return !ids->count;
+}
+
+// The kernel cuts names short, and users type them whole.
+static bool is_named(const char *name, const char *wanted)
+{
+    return strlen(name) == KERNEL_NAME_LENGTH ? strncmp(name, wanted, KERNEL_NAME_LENGTH) == 0
+                                              : strcmp(name, wanted) == 0;
+}
+
+bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thread *thread)
+{
+    const Process *process = &profile->processes.items[thread->process];
+    if (!allows_id(&filter->pids, process->key.id) || !allows_id(&filter->tids, thread->key.id))
+        return false;
+    VECTOR_EACH (comm, &filter->comms)
+        if (is_named(profile_text(profile, thread->name), *comm) ||
+            is_named(profile_text(profile, process->name), *comm))
+            return true;
+    return !filter->comms.count;
+}
+
+bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t function)
+{
+    const Function *candidate = profile_function(profile, function);
+    if (regexec(rule->pattern, profile_text(profile, candidate->name), 0, NULL, 0) == 0)
+        return true;
+    return candidate->label != candidate->name &&
+           regexec(rule->pattern, profile_text(profile, candidate->label), 0, NULL, 0) == 0;
+}

@@ -1,0 +1,147 @@
+#include "profile/lookup.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "profile/totals.h"
+
+enum { MOST_LISTED = 6, LISTED_WIDTH = 100, LONGEST_COMPARED = 64 };
+
+// From best to worst.
+typedef enum {
+    MATCH_LABEL,
+    MATCH_NAME,
+    MATCH_UNQUALIFIED,
+    MATCH_PART,
+    MATCH_MISSPELT,
+    MATCH_NONE,
+} Match;
+
+// Levenshtein's distance, ignoring case; large for long strings.
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t a_length = strlen(a), b_length = strlen(b), row[LONGEST_COMPARED + 1];
+    if (a_length > LONGEST_COMPARED || b_length > LONGEST_COMPARED)
+        return SIZE_MAX;
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 0; j < b_length; j++) {
+            size_t replaced = diagonal + (tolower((uint8_t)a[i]) != tolower((uint8_t)b[j]));
+            diagonal = row[j + 1];
+            row[j + 1] = SMALLER(replaced, SMALLER(row[j], diagonal) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+static const char *without_templates(Buffer *scratch, const char *name)
+{
+    size_t depth = 0;
+    buffer_clear(scratch);
+    for (const char *at = name; *at; at++) {
+        depth += *at == '<' && at > name;
+        if (!depth)
+            buffer_put(scratch, at, 1);
+        depth -= *at == '>' && depth;
+    }
+    return buffer_text(scratch);
+}
+
+static bool ends_with_part(const char *name, const char *wanted)
+{
+    size_t length = strlen(name), size = strlen(wanted);
+    return length >= size && strcmp(name + length - size, wanted) == 0 &&
+           (length == size || strchr(":.", name[length - size - 1]));
+}
+
+static Match match(const Profile *profile, uint32_t id, const char *wanted, Buffer *scratch)
+{
+    const Function *function = profile_function(profile, id);
+    const char *name = profile_text(profile, function->name);
+    if (strcmp(profile_label(profile, id), wanted) == 0)
+        return MATCH_LABEL;
+    if (strcmp(name, wanted) == 0 ||
+        strcmp(profile_text(profile, function->key.signature), wanted) == 0 ||
+        (function->symbol && strcmp(profile_text(profile, function->symbol), wanted) == 0))
+        return MATCH_NAME;
+    const char *bare = without_templates(scratch, name);
+    if (ends_with_part(name, wanted) || ends_with_part(bare, wanted))
+        return MATCH_UNQUALIFIED;
+    if (strstr(profile_label(profile, id), wanted))
+        return MATCH_PART;
+    const char *colon = strrchr(bare, ':');
+    size_t allowed = 1 + strlen(wanted) / 4;
+    if (edit_distance(bare, wanted) <= allowed || strcasestr(bare, wanted) ||
+        (colon && edit_distance(colon + 1, wanted) <= allowed))
+        return MATCH_MISSPELT;
+    return MATCH_NONE;
+}
+
+static const char *module_name(const Profile *profile, uint32_t function)
+{
+    return profile_text(profile, profile_module_of(profile, function)->name);
+}
+
+static Error *best_matches(const Totals *totals, const char *wanted, IdVector *found, Match *best)
+{
+    const Profile *profile = totals->slice->profile;
+    const char *at_sign = strrchr(wanted, '@');
+    AUTO_FREE char *before_at = NULL;
+    TRY(memory_format(&before_at, "%.*s", at_sign ? (int)(at_sign - wanted) : 0, wanted));
+    SCOPED(buffer_free) Buffer scratch = {0};
+    *best = MATCH_NONE;
+    VECTOR_EACH (group, &totals->groups) {
+        bool in_module = at_sign && strcmp(module_name(profile, group->key.id), at_sign + 1) == 0;
+        Match quality = match(profile, group->key.id, in_module ? before_at : wanted, &scratch);
+        if (quality < *best) {
+            *best = quality;
+            found->count = 0;
+        }
+        if (quality == *best && quality != MATCH_NONE)
+            TRY(vector_push(found, group->key.id));
+    }
+    return buffer_check(&scratch);
+}
+
+static const char *list_candidates(const Profile *profile, const IdVector *found, Buffer *list)
+{
+    bool one_module = true;
+    VECTOR_EACH (id, found)
+        one_module &= profile_module_of(profile, *id) == profile_module_of(profile, *found->items);
+    for (size_t i = 0; i < SMALLER(found->count, MOST_LISTED); i++) {
+        buffer_put_text(list, i ? ", '" : "'");
+        text_fit(list, profile_label(profile, found->items[i]), LISTED_WIDTH, "...");
+        if (!one_module)
+            buffer_put_format(list, "@%s", module_name(profile, found->items[i]));
+        buffer_put_text(list, "'");
+    }
+    if (found->count > MOST_LISTED)
+        buffer_put_format(list, " and %zu more", found->count - MOST_LISTED);
+    return buffer_text(list);
+}
+
+Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *function)
+{
+    SCOPED(totals_free) Totals totals = {0};
+    TRY(totals_compute(&totals, slice, BY_FUNCTION));
+    totals_sort(&totals, SORT_TOTAL);
+    AUTO_VECTOR IdVector found = {0};
+    Match best;
+    TRY(best_matches(&totals, wanted, &found, &best));
+    if (!found.count)
+        return error_new("no samples in a function named '%s'; 'dprof report' lists those that "
+                         "have some",
+                         wanted);
+    if (found.count == 1 && best != MATCH_MISSPELT) {
+        *function = found.items[0];
+        return NULL;
+    }
+    SCOPED(buffer_free) Buffer list = {0};
+    const char *candidates = list_candidates(slice->profile, &found, &list);
+    if (best == MATCH_MISSPELT)
+        return error_new("no samples in a function named '%s'; did you mean %s?", wanted,
+                         candidates);
+    return error_new("'%s' fits %zu functions; choose one of %s", wanted, found.count, candidates);
+}

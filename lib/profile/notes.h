@@ -1,0 +1,11 @@
+// What a reader of a slice should know: what was lost, cut or unnamed, and the remedy for each.
+#pragma once
+
+#include "profile/slice.h"
+
+// Each is one line of raw text, to be escaped like a name.
+typedef VECTOR(char *) Notes;
+
+// The profile's own notes, then one for each module that leaves much of the slice unnamed.
+MUST_CHECK Error *notes_collect(const Slice *slice, Notes *notes);
+void notes_free(Notes *notes);

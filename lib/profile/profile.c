@@ -1,0 +1,158 @@
+#include "profile/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+Error *profile_init(Profile *profile)
+{
+    *profile = (Profile){0};
+    TRY(vector_push(&profile->modules, (Module){.kind = MODULE_NONE}));
+    uint32_t root;
+    return profile_add_stack(profile, NO_ID, NO_ID, &root);
+}
+
+void profile_free(Profile *profile)
+{
+    strings_free(&profile->strings);
+    vector_free(&profile->modules);
+    table_free(&profile->functions);
+    table_free(&profile->frames);
+    table_free(&profile->stacks);
+    table_free(&profile->processes);
+    table_free(&profile->threads);
+    table_free(&profile->samples);
+    VECTOR_EACH (metric, &profile->metrics)
+        vector_free(&metric->values);
+    vector_free(&profile->metrics);
+    vector_free(&profile->notes);
+}
+
+Error *profile_add_metric(Profile *profile, const char *name, Unit unit, uint32_t *id)
+{
+    Metric metric = {.unit = unit};
+    TRY(strings_add(&profile->strings, name, &metric.name));
+    for (*id = 0; *id < profile->metrics.count; ++*id)
+        if (profile->metrics.items[*id].name == metric.name)
+            return NULL;
+    return vector_push(&profile->metrics, metric);
+}
+
+Error *profile_add_function(Profile *profile, const Function *function, uint32_t *id)
+{
+    size_t known = profile->functions.count;
+    TRY(table_intern(&profile->functions, &function->key, id));
+    if (*id == known) {
+        profile->functions.items[*id] = *function;
+        profile->functions.items[*id].label = function->name;
+    }
+    return NULL;
+}
+
+Error *profile_add_marker(Profile *profile, const char *name, uint32_t *frame)
+{
+    Function function = {.key.module = MODULE_ID_NONE};
+    TRY(strings_add(&profile->strings, name, &function.name));
+    function.key.signature = function.name;
+    Frame marker = {0};
+    TRY(profile_add_function(profile, &function, &marker.function));
+    return table_intern(&profile->frames, &marker, frame);
+}
+
+Error *profile_add_stack(Profile *profile, uint32_t parent, uint32_t frame, uint32_t *stack)
+{
+    StackNode node = {parent, frame};
+    return table_intern(&profile->stacks, &node, stack);
+}
+
+Error *profile_add_value(Profile *profile, Sample sample, uint32_t metric, int64_t value)
+{
+    uint32_t id;
+    TRY(table_intern(&profile->samples, &sample, &id));
+    Metric *column = &profile->metrics.items[metric];
+    if (id >= column->values.count)
+        TRY(vector_resize(&column->values, (size_t)id + 1));
+    column->values.items[id] = value_add(column->values.items[id], value);
+    return NULL;
+}
+
+Error *profile_add_note(Profile *profile, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    StringId note;
+    TRY(strings_add(&profile->strings, text, &note));
+    VECTOR_EACH (known, &profile->notes)
+        if (*known == note)
+            return NULL;
+    return vector_push(&profile->notes, note);
+}
+
+typedef Error *Relabel(Profile *profile, Function *function);
+
+static Error *label_by_signature(Profile *profile, Function *function)
+{
+    function->label = function->key.signature;
+    return NULL;
+}
+
+static Error *label_by_place(Profile *profile, Function *function)
+{
+    if (!function->key.file)
+        return NULL;
+    const char *label = profile_text(profile, function->label);
+    const char *file = path_base_name(profile_text(profile, function->key.file));
+    if (!function->key.line)
+        return strings_add_format(&profile->strings, &function->label, "%s (%s)", label, file);
+    return strings_add_format(&profile->strings, &function->label, "%s (%s:%u)", label, file,
+                              function->key.line);
+}
+
+static Error *relabel_namesakes(Profile *profile, Relabel *relabel)
+{
+    typedef struct {
+        uint32_t module_and_label[2];
+        uint32_t users;
+    } Use;
+    AUTO_TABLE TABLE(Use) uses = {0};
+    AUTO_FREE uint32_t *use_of = NULL;
+    TRY(ALLOCATE(&use_of, profile->functions.count));
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.items[i];
+        uint32_t key[2] = {function->key.module, function->label};
+        TRY(table_intern(&uses, &key, &use_of[i]));
+        uses.items[use_of[i]].users++;
+    }
+    for (size_t i = 0; i < profile->functions.count; i++)
+        if (uses.items[use_of[i]].users > 1)
+            TRY(relabel(profile, &profile->functions.items[i]));
+    return NULL;
+}
+
+Error *profile_label_functions(Profile *profile)
+{
+    VECTOR_EACH (function, &profile->functions)
+        function->label = function->name;
+    TRY(relabel_namesakes(profile, label_by_signature));
+    return relabel_namesakes(profile, label_by_place);
+}
+
+Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
+{
+    SCOPED(buffer_free) Buffer known = {0};
+    for (*id = 0; *id < profile->metrics.count; ++*id) {
+        const char *candidate = profile_text(profile, profile->metrics.items[*id].name);
+        if (!name || strcmp(candidate, name) == 0)
+            return NULL;
+        buffer_put_format(&known, "%s%s", *id ? ", " : "", candidate);
+    }
+    const char *path = profile_text(profile, profile->recording.path);
+    if (!profile->metrics.count)
+        return error_new("%s holds no measurements; record again", path);
+    return error_new("%s has no metric '%s'; it has %s", path, name, buffer_text(&known));
+}

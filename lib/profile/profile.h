@@ -1,0 +1,185 @@
+// The one model that every view reads: stacks x threads, with a column of values per metric.
+//
+//   Sample --> Thread --> Process
+//     `--> StackNode --> StackNode ... --> the root, node 0
+//            `--> Frame --> Function --> Module
+//
+// Everything refers by index into tables that the profile owns. Strings are raw bytes from the
+// target: every output escapes them.
+#pragma once
+
+#include "base/strings.h"
+#include "base/table.h"
+#include "base/units.h"
+
+typedef enum {
+    MODULE_NONE, // of made-up frames such as [truncated]
+    MODULE_PROGRAM,
+    MODULE_LIBRARY,
+    MODULE_KERNEL,
+    MODULE_JIT,
+} ModuleKind;
+
+typedef struct {
+    ModuleKind kind;
+    StringId path, name;
+    StringId build_id; // lowercase hex
+    // Where it was first mapped: the address of a frame is start + (Frame.offset - file_offset).
+    uint64_t start, limit, file_offset;
+    StringId symbols;    // where its names came from, such as ".symtab"
+    StringId debug_file; // where its lines came from
+    StringId advice;     // why names are missing, and the remedy
+} Module;
+
+// What tells functions apart, so that overloads and namesakes in other files stay distinct.
+typedef struct {
+    uint32_t module;
+    StringId signature; // the name with its parameter list, where the language has one
+    StringId file;      // of the declaration
+    uint32_t line;
+} FunctionKey;
+
+typedef struct {
+    FunctionKey key;
+    StringId name;   // demangled, without parameters
+    StringId label;  // for lists: the name, with what sets it apart from namesakes in its module
+    StringId symbol; // as the linker knows it, if that differs from the name
+    bool unnamed;    // the name is made from an address
+} Function;
+
+// One function at one address. Inlining gives an address several frames, the outermost of which is
+// not `inlined`. In a caller, the address lies inside the call instruction.
+typedef struct {
+    uint64_t offset; // in the module's file; the address itself where there is no file
+    uint32_t function;
+    StringId file;
+    uint32_t line;
+    uint32_t inlined; // 0 or 1; wide, because a key holds no padding
+} Frame;
+
+// A stack is its innermost node. A parent's index is always lower than its child's.
+typedef struct {
+    uint32_t parent, frame;
+} StackNode;
+
+enum { STACK_ROOT = 0 };
+
+// Ids come back into use and exec starts a new program, so the start time is part of identity.
+typedef struct {
+    uint64_t id, start_time;
+} TaskKey;
+
+typedef struct {
+    TaskKey key;
+    StringId name;
+} Process;
+
+typedef struct {
+    TaskKey key;
+    StringId name;
+    uint32_t process;
+} Thread;
+
+typedef struct {
+    uint32_t stack, thread;
+} Sample;
+
+typedef struct {
+    StringId name;
+    Unit unit;
+    uint64_t frequency;     // samples a second, if it was sampled by frequency
+    uint64_t period;        // the value of one sample, if that is fixed
+    uint64_t sample_count;  // recorded events behind the values
+    VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
+} Metric;
+
+// Facts about the recording as a whole. The selection does not change them.
+typedef struct {
+    StringId path;    // of the file that was read
+    StringId command; // quoted as for a shell
+    StringId host, kernel, architecture, recorder;
+    uint32_t format_version;
+    uint64_t file_size;
+    uint64_t start_unix_ns, duration_ns;
+    uint64_t samples, lost, truncated, throttled;
+    bool complete;       // the recorder finished and nothing is damaged
+    bool kernel_sampled; // time in the kernel is in the profile
+    bool exited;         // the target ended while it was recorded
+    int exit_status;     // 128+N for signal N
+    uint64_t user_ns, system_ns, peak_rss;
+} Recording;
+
+typedef struct {
+    Strings strings;
+    VECTOR(Module) modules;
+    TABLE(Function) functions;
+    TABLE(Frame) frames;
+    TABLE(StackNode) stacks;
+    TABLE(Process) processes;
+    TABLE(Thread) threads;
+    TABLE(Sample) samples;
+    VECTOR(Metric) metrics; // the first is the default
+    Recording recording;
+    IdVector notes; // strings: what was lost or not seen, each with its remedy
+} Profile;
+
+// The module of made-up frames, present in every profile.
+enum { MODULE_ID_NONE = 0 };
+
+// The root of every stack whose outer frames are missing.
+#define TRUNCATED_NAME "[truncated]"
+
+MUST_CHECK Error *profile_init(Profile *profile);
+void profile_free(Profile *profile);
+
+// Finds the metric of that name, or adds it.
+MUST_CHECK Error *profile_add_metric(Profile *profile, const char *name, Unit unit, uint32_t *id);
+
+// Finds the function with that key, or adds this one.
+MUST_CHECK Error *profile_add_function(Profile *profile, const Function *function, uint32_t *id);
+
+// A frame that stands for no code, such as [truncated] or a thread's name.
+MUST_CHECK Error *profile_add_marker(Profile *profile, const char *name, uint32_t *frame);
+
+MUST_CHECK Error *profile_add_stack(Profile *profile, uint32_t parent, uint32_t frame,
+                                    uint32_t *stack);
+MUST_CHECK Error *profile_add_value(Profile *profile, Sample sample, uint32_t metric,
+                                    int64_t value);
+MUST_CHECK PRINTF_LIKE(2) Error *profile_add_note(Profile *profile, const char *format, ...);
+
+// Gives namesakes their labels. Call it once all functions are in.
+MUST_CHECK Error *profile_label_functions(Profile *profile);
+
+// The metric of that name, or the default for NULL. The error lists those that exist.
+MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
+
+static inline const char *profile_text(const Profile *profile, StringId id)
+{
+    return strings_get(&profile->strings, id);
+}
+
+static inline const Function *profile_function(const Profile *profile, uint32_t function)
+{
+    return &profile->functions.items[function];
+}
+
+static inline const char *profile_label(const Profile *profile, uint32_t function)
+{
+    return profile_text(profile, profile_function(profile, function)->label);
+}
+
+static inline const Module *profile_module_of(const Profile *profile, uint32_t function)
+{
+    return &profile->modules.items[profile_function(profile, function)->key.module];
+}
+
+static inline int64_t metric_value(const Metric *metric, uint32_t sample)
+{
+    return sample < metric->values.count ? metric->values.items[sample] : 0;
+}
+
+// Values come from files, so sums wrap rather than overflow.
+static inline int64_t value_add(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}

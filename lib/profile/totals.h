@@ -1,0 +1,36 @@
+// Flat sums over a slice.
+#pragma once
+
+#include "profile/slice.h"
+
+typedef enum { BY_FUNCTION, BY_LINE, BY_FILE, BY_MODULE, BY_THREAD, BY_PROCESS } Grouping;
+
+typedef struct {
+    uint32_t id;   // the function (BY_LINE too), module, thread or process
+    StringId file; // BY_LINE and BY_FILE
+    uint32_t line; // BY_LINE
+} GroupKey;
+
+typedef struct {
+    GroupKey key;
+    bool inlined;  // wherever it occurs
+    int64_t self;  // of the stacks that end in the group
+    int64_t total; // of the stacks that hold it, each counted once however often it recurs
+} Group;
+
+typedef struct {
+    const Slice *slice;
+    Grouping grouping;
+    VECTOR(Group) groups; // only those with a cost
+} Totals;
+
+typedef enum { SORT_SELF, SORT_TOTAL } TotalsOrder;
+
+MUST_CHECK Error *totals_compute(Totals *totals, const Slice *slice, Grouping grouping);
+void totals_free(Totals *totals);
+
+// The costliest first; ties by the other cost, then by name.
+void totals_sort(Totals *totals, TotalsOrder order);
+
+// The function's label, or the name of the file, module, thread or process.
+const char *totals_name(const Totals *totals, const Group *group);
