@@ -1,0 +1,167 @@
+#include "formats/text/graph.h"
+
+#include "profile/call_tree.h"
+
+// Only a fork indents: an only child stands straight under its parent, which keeps deep stacks
+// readable.
+//
+//   main
+//   run
+//   ├─ parse
+//   │  scan
+//   └─ check
+
+enum { SELF_WIDTH = 8, INDENT_WIDTH = 3, DEEPEST_INDENT = 40 };
+
+// A node whose children are being printed.
+typedef struct {
+    uint32_t node;
+    uint32_t shown, next; // children
+    int64_t rest;         // the cost of those not shown, if it earns a line
+} Level;
+
+typedef struct {
+    const TextOutput *out;
+    const GraphOptions *options;
+    CallTree tree;
+    VECTOR(Level) path;
+    IdVector forks; // the levels of the path that have several lines beneath them
+} Printer;
+
+static void printer_free(Printer *printer)
+{
+    call_tree_free(&printer->tree);
+    vector_free(&printer->path);
+    vector_free(&printer->forks);
+}
+
+static uint32_t line_count(const Level *level)
+{
+    return level->shown + (level->rest != 0);
+}
+
+static bool has_self_column(const Printer *printer)
+{
+    return printer->tree.direction == TREE_CALLEES;
+}
+
+static size_t print_costs(const Printer *printer, int64_t total, int64_t self)
+{
+    const TextOutput *out = printer->out;
+    style_cost(out, printer->tree.slice, total);
+    size_t width = COST_WIDTH + (has_self_column(printer) ? SELF_WIDTH : 0) + 2;
+    bool shows_self = has_self_column(printer) && self;
+    double percent = units_percent(self, slice_total(printer->tree.slice));
+    if (shows_self)
+        style_print(out, style_heat(percent), "%*.1f%%", SELF_WIDTH - 1, percent);
+    style_pad(out, COST_WIDTH + (shows_self ? SELF_WIDTH : 0), width);
+    return width;
+}
+
+static size_t print_branches(const Printer *printer, size_t used)
+{
+    static const char *const pieces[2][2][2] = {
+        {{"|  ", "   "}, {"+- ", "`- "}},
+        {{"│  ", "   "}, {"├─ ", "└─ "}},
+    };
+    const TextOutput *out = printer->out;
+    size_t count = printer->forks.count, first = 0;
+    size_t most = out->width ? style_room(out, used) / 2 / INDENT_WIDTH : DEEPEST_INDENT;
+    if (count > most) {
+        // Beyond the room, the outer forks give way to their number.
+        first = count - most + 2;
+        style_print(out, INK_FAINT, "+%-*zu", 2 * INDENT_WIDTH - 1, first);
+    }
+    for (size_t i = first; i < count; i++) {
+        const Level *level = &printer->path.items[printer->forks.items[i]];
+        bool is_parent = level == vector_last(&printer->path);
+        bool is_last = level->next == line_count(level);
+        style_print(out, INK_FAINT, "%s", pieces[out->unicode][is_parent][is_last]);
+    }
+    return used + SMALLER(count, most) * INDENT_WIDTH;
+}
+
+static void print_node(const Printer *printer, uint32_t id)
+{
+    const CallNode *node = &printer->tree.nodes.items[id];
+    size_t used = print_branches(printer, print_costs(printer, node->total, node->self));
+    style_function(printer->out, printer->tree.slice->profile, node->function, node->inlined,
+                   style_room(printer->out, used));
+    fputc('\n', printer->out->stream);
+}
+
+static void print_rest(const Printer *printer, const Level *level)
+{
+    print_branches(printer, print_costs(printer, level->rest, 0));
+    style_print(printer->out, INK_FAINT, "%s %u smaller", style_ellipsis(printer->out),
+                printer->tree.nodes.items[level->node].child_count - level->shown);
+    fputc('\n', printer->out->stream);
+}
+
+static bool is_shown(const Printer *printer, int64_t cost)
+{
+    return units_percent(cost, slice_total(printer->tree.slice)) >= printer->options->min_percent;
+}
+
+static Error *descend(Printer *printer, uint32_t id)
+{
+    if (printer->options->depth && printer->path.count >= printer->options->depth)
+        return NULL;
+    TRY(call_tree_expand(&printer->tree, id));
+    const CallNode *node = &printer->tree.nodes.items[id];
+    Level level = {.node = id};
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        int64_t cost = printer->tree.nodes.items[node->first_child + i].total;
+        if (i == level.shown && is_shown(printer, cost))
+            level.shown++;
+        else
+            level.rest = value_add(level.rest, cost);
+    }
+    if (!is_shown(printer, level.rest))
+        level.rest = 0;
+    if (line_count(&level) > 1)
+        TRY(vector_push(&printer->forks, (uint32_t)printer->path.count));
+    return vector_push(&printer->path, level);
+}
+
+static Error *print_tree(const TextOutput *out, const Slice *slice, const GraphOptions *options,
+                         TreeDirection direction, const char *title)
+{
+    SCOPED(printer_free) Printer printer = {.out = out, .options = options};
+    TRY(call_tree_init(&printer.tree, slice, direction, options->function));
+    style_print(out, INK_BOLD, "%*s%*s  %s", COST_WIDTH, "Total",
+                has_self_column(&printer) ? SELF_WIDTH : 0, has_self_column(&printer) ? "Self" : "",
+                title);
+    fputc('\n', out->stream);
+    if (options->function != NO_ID)
+        print_node(&printer, CALL_TREE_ROOT);
+    TRY(descend(&printer, CALL_TREE_ROOT));
+    while (printer.path.count) {
+        Level *level = vector_last(&printer.path);
+        if (level->next == line_count(level)) {
+            printer.forks.count -= line_count(level) > 1;
+            printer.path.count--;
+        } else if (level->next++ == level->shown) {
+            print_rest(&printer, level);
+        } else {
+            uint32_t child = printer.tree.nodes.items[level->node].first_child + level->next - 1;
+            print_node(&printer, child);
+            TRY(descend(&printer, child));
+        }
+    }
+    return NULL;
+}
+
+Error *graph_write(const TextOutput *out, const Slice *slice, const GraphOptions *options)
+{
+    style_heading(out, slice);
+    if (options->function == NO_ID && options->inverted)
+        return print_tree(out, slice, options, TREE_CALLERS, "Each function, then its callers");
+    if (options->function == NO_ID)
+        return print_tree(out, slice, options, TREE_CALLEES, "Each function, then its callees");
+    TRY(print_tree(out, slice, options, TREE_CALLERS, "Callers"));
+    if (options->inverted)
+        return NULL;
+    fputc('\n', out->stream);
+    return print_tree(out, slice, options, TREE_CALLEES, "Callees");
+}

@@ -1,0 +1,210 @@
+#include "formats/text/info.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "formats/text/data.h"
+#include "profile/totals.h"
+
+enum { LABEL_WIDTH = 12 };
+
+static ShortText start_time(const Recording *recording)
+{
+    ShortText result = {0};
+    time_t seconds = (time_t)(recording->start_unix_ns / NS_PER_SECOND);
+    struct tm parts;
+    if (seconds && gmtime_r(&seconds, &parts))
+        strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return result;
+}
+
+static ShortText duration(uint64_t ns)
+{
+    return units_format(UNIT_NANOSECONDS, (int64_t)ns);
+}
+
+static ShortText count(uint64_t value)
+{
+    return units_count((int64_t)value);
+}
+
+static int64_t metric_total(const Metric *metric)
+{
+    int64_t total = 0;
+    VECTOR_EACH (value, &metric->values)
+        total = value_add(total, *value);
+    return total;
+}
+
+// Lines are left whole, since people copy paths and build IDs from them.
+PRINTF_LIKE(3)
+static void print_fact(const TextOutput *out, const char *label, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    if (length) {
+        style_print(out, INK_FAINT, "%-*s", LABEL_WIDTH, label);
+        style_name(out, INK_PLAIN, text, 0);
+        fputc('\n', out->stream);
+    }
+    free(text);
+}
+
+static void print_recording(const TextOutput *out, const Profile *profile)
+{
+    const Recording *recording = &profile->recording;
+    print_fact(out, "trace", "%s, %s, format %u%s", profile_text(profile, recording->path),
+               units_format(UNIT_BYTES, (int64_t)recording->file_size).text,
+               recording->format_version, recording->complete ? "" : ", incomplete");
+    print_fact(out, "command", "%s", profile_text(profile, recording->command));
+    print_fact(out, "recorded", "%s for %s, by dprof %s", start_time(recording).text,
+               duration(recording->duration_ns).text, profile_text(profile, recording->recorder));
+    print_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
+               profile_text(profile, recording->kernel),
+               profile_text(profile, recording->architecture));
+    if (recording->exited)
+        print_fact(out, "target", "exit status %d, %s user, %s system, peak RSS %s",
+                   recording->exit_status, duration(recording->user_ns).text,
+                   duration(recording->system_ns).text,
+                   units_format(UNIT_BYTES, (int64_t)recording->peak_rss).text);
+    print_fact(out, "samples", "%s, with %s lost and %s truncated; kernel %s",
+               count(recording->samples).text, count(recording->lost).text,
+               count(recording->truncated).text,
+               recording->kernel_sampled ? "included" : "not included");
+    print_fact(out, "seen in", "%s thread%s of %s process%s", count(profile->threads.count).text,
+               units_plural(profile->threads.count), count(profile->processes.count).text,
+               profile->processes.count == 1 ? "" : "es");
+    VECTOR_EACH (metric, &profile->metrics) {
+        char rate[48] = "";
+        if (metric->frequency)
+            snprintf(rate, sizeof rate, ", sampled at %" PRIu64 " Hz", metric->frequency);
+        else if (metric->period > 1)
+            snprintf(rate, sizeof rate, ", sampled once in %" PRIu64, metric->period);
+        print_fact(out, metric == profile->metrics.items ? "metrics" : "", "%s: %s%s",
+                   profile_text(profile, metric->name),
+                   units_format(metric->unit, metric_total(metric)).text, rate);
+    }
+}
+
+static const Module *module_at(const Totals *modules, uint32_t index)
+{
+    return &modules->slice->profile->modules.items[modules->groups.items[index].key.id];
+}
+
+static void print_modules(const TextOutput *out, const Totals *modules)
+{
+    const Profile *profile = modules->slice->profile;
+    for (uint32_t i = 0; i < modules->groups.count; i++) {
+        const Module *module = module_at(modules, i);
+        const Group *group = &modules->groups.items[i];
+        fputc('\n', out->stream);
+        style_name(out, INK_BOLD, totals_name(modules, group), 0);
+        fprintf(out->stream, ": %.1f%% self, %.1f%% total\n",
+                units_percent(group->self, slice_total(modules->slice)),
+                units_percent(group->total, slice_total(modules->slice)));
+        if (module->path != module->name)
+            print_fact(out, "  path", "%s", profile_text(profile, module->path));
+        print_fact(out, "  build ID", "%s", profile_text(profile, module->build_id));
+        print_fact(out, "  symbols", "%s", profile_text(profile, module->symbols));
+        print_fact(out, "  lines", "%s", profile_text(profile, module->debug_file));
+        print_fact(out, "  advice", "%s", profile_text(profile, module->advice));
+    }
+}
+
+static void write_recording(DataWriter *writer, const void *context, uint32_t index)
+{
+    const Profile *profile = context;
+    const Recording *recording = &profile->recording;
+    data_text(writer, "path", profile_text(profile, recording->path));
+    data_integer(writer, "file_bytes", (int64_t)recording->file_size);
+    data_integer(writer, "format_version", recording->format_version);
+    data_boolean(writer, "complete", recording->complete);
+    data_text(writer, "command", profile_text(profile, recording->command));
+    data_text(writer, "start", start_time(recording).text);
+    data_integer(writer, "duration_ns", (int64_t)recording->duration_ns);
+    data_text(writer, "recorder", profile_text(profile, recording->recorder));
+    data_text(writer, "host", profile_text(profile, recording->host));
+    data_text(writer, "kernel", profile_text(profile, recording->kernel));
+    data_text(writer, "architecture", profile_text(profile, recording->architecture));
+    data_integer(writer, "samples", (int64_t)recording->samples);
+    data_integer(writer, "lost", (int64_t)recording->lost);
+    data_integer(writer, "truncated", (int64_t)recording->truncated);
+    data_integer(writer, "throttled", (int64_t)recording->throttled);
+    data_boolean(writer, "kernel_sampled", recording->kernel_sampled);
+    data_integer(writer, "processes", (int64_t)profile->processes.count);
+    data_integer(writer, "threads", (int64_t)profile->threads.count);
+    const struct {
+        const char *name;
+        int64_t value;
+    } at_exit[] = {
+        {"exit_status", recording->exit_status},
+        {"user_ns", (int64_t)recording->user_ns},
+        {"system_ns", (int64_t)recording->system_ns},
+        {"peak_rss_bytes", (int64_t)recording->peak_rss},
+    };
+    for (size_t i = 0; i < COUNT_OF(at_exit); i++) {
+        if (recording->exited)
+            data_integer(writer, at_exit[i].name, at_exit[i].value);
+        else
+            data_null(writer, at_exit[i].name);
+    }
+}
+
+static void write_metric(DataWriter *writer, const void *context, uint32_t index)
+{
+    const Profile *profile = context;
+    const Metric *metric = &profile->metrics.items[index];
+    data_text(writer, "name", profile_text(profile, metric->name));
+    data_text(writer, "unit", units_name(metric->unit));
+    data_integer(writer, "total", metric_total(metric));
+    data_integer(writer, "samples", (int64_t)metric->sample_count);
+    data_integer(writer, "frequency", (int64_t)metric->frequency);
+    data_integer(writer, "period", (int64_t)metric->period);
+}
+
+static void write_module(DataWriter *writer, const void *context, uint32_t index)
+{
+    const Totals *modules = context;
+    const Profile *profile = modules->slice->profile;
+    const Module *module = module_at(modules, index);
+    const Group *group = &modules->groups.items[index];
+    data_text(writer, "name", totals_name(modules, group));
+    data_text(writer, "path", profile_text(profile, module->path));
+    data_text(writer, "build_id", profile_text(profile, module->build_id));
+    data_text(writer, "symbols", profile_text(profile, module->symbols));
+    data_text(writer, "debug_file", profile_text(profile, module->debug_file));
+    data_text(writer, "advice", profile_text(profile, module->advice));
+    data_integer(writer, "self", group->self);
+    data_integer(writer, "total", group->total);
+}
+
+Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, const Notes *notes)
+{
+    const Profile *profile = slice->profile;
+    SCOPED(totals_free) Totals modules = {0};
+    TRY(totals_compute(&modules, slice, BY_MODULE));
+    totals_sort(&modules, SORT_SELF);
+    if (format == FORMAT_TABLE) {
+        print_recording(out, profile);
+        print_modules(out, &modules);
+        if (notes->count)
+            fputc('\n', out->stream);
+        style_notes(out, notes);
+        return NULL;
+    }
+    DataWriter writer;
+    data_begin(&writer, out->stream, format);
+    if (format == FORMAT_CSV)
+        data_main_list(&writer, "recording", 1, write_recording, profile);
+    else
+        write_recording(&writer, profile, 0);
+    data_list(&writer, "metrics", profile->metrics.count, write_metric, profile);
+    data_list(&writer, "modules", modules.groups.count, write_module, &modules);
+    data_notes(&writer, notes);
+    return data_end(&writer);
+}

@@ -1,0 +1,74 @@
+#include "formats/text/report.h"
+
+#include "formats/text/groups.h"
+
+enum {
+    LEAST_ROWS = 10,
+    FRAME_LINES = 8, // the heading, titles, the count of further rows, gaps and the next prompt
+};
+
+static void write_table(const TextOutput *out, const Totals *totals, size_t count,
+                        const Notes *notes)
+{
+    const Slice *slice = totals->slice;
+    bool has_total = totals->grouping != BY_THREAD && totals->grouping != BY_PROCESS;
+    size_t cost_columns = has_total ? 2 : 1;
+    GroupColumns columns = group_columns(out, totals, count, cost_columns * (COST_WIDTH + 2));
+    style_heading(out, slice);
+    if (has_total)
+        style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Self");
+    style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Total");
+    group_print_titles(out, &columns);
+    fputc('\n', out->stream);
+    for (size_t i = 0; i < count; i++) {
+        const Group *group = &totals->groups.items[i];
+        for (size_t column = 0; column < cost_columns; column++) {
+            style_cost(out, slice, column ? group->total : group->self);
+            fputs("  ", out->stream);
+        }
+        group_print(out, &columns, group);
+        fputc('\n', out->stream);
+    }
+    if (count < totals->groups.count)
+        style_print(out, INK_FAINT, "%s and %s more; --limit 0 shows all\n", style_ellipsis(out),
+                    units_count((int64_t)(totals->groups.count - count)).text);
+    if (notes->count)
+        fputc('\n', out->stream);
+    style_notes(out, notes);
+}
+
+static void write_row(DataWriter *writer, const void *context, uint32_t index)
+{
+    const Totals *totals = context;
+    const Group *group = index == NO_ID ? NULL : &totals->groups.items[index];
+    int64_t self = group ? group->self : 0, total = group ? group->total : 0;
+    group_write_fields(writer, totals, group);
+    data_integer(writer, "self", self);
+    data_decimal(writer, "self_percent", units_percent(self, slice_total(totals->slice)));
+    data_integer(writer, "total", total);
+    data_decimal(writer, "total_percent", units_percent(total, slice_total(totals->slice)));
+}
+
+Error *report_write(const TextOutput *out, TextFormat format, const Totals *totals, uint64_t limit,
+                    const Notes *notes)
+{
+    if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height) {
+        size_t taken = FRAME_LINES + style_notes_height(out, notes);
+        limit = LARGER(out->height, taken + LEAST_ROWS) - taken;
+    }
+    size_t count = limit ? SMALLER(limit, totals->groups.count) : totals->groups.count;
+    if (format == FORMAT_TABLE) {
+        write_table(out, totals, count, notes);
+        return NULL;
+    }
+    const Slice *slice = totals->slice;
+    DataWriter writer;
+    data_begin(&writer, out->stream, format);
+    data_text(&writer, "metric", profile_text(slice->profile, slice->metric->name));
+    data_text(&writer, "unit", units_name(slice->metric->unit));
+    data_text(&writer, "by", GROUPING_NAMES[totals->grouping]);
+    data_integer(&writer, "total", slice_total(slice));
+    data_main_list(&writer, "rows", count, write_row, totals);
+    data_notes(&writer, notes);
+    return data_end(&writer);
+}

@@ -1,0 +1,133 @@
+#include "formats/text/style.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+
+enum { LEAST_ROOM = 16 };
+static const char NOTE_PREFIX[] = "note: ";
+enum { NOTE_INDENT = sizeof NOTE_PREFIX - 1 };
+
+void style_print(const TextOutput *out, Ink ink, const char *format, ...)
+{
+    static const char *const codes[] = {[INK_BOLD] = "1",  [INK_FAINT] = "2", [INK_HOT] = "31",
+                                        [INK_WARM] = "33", [INK_GOOD] = "32", [INK_KERNEL] = "36"};
+    bool colored = out->color && ink != INK_PLAIN;
+    if (colored)
+        fprintf(out->stream, "\033[%sm", codes[ink]);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(out->stream, format, arguments);
+    va_end(arguments);
+    if (colored)
+        fputs("\033[0m", out->stream);
+}
+
+const char *style_ellipsis(const TextOutput *out)
+{
+    return out->unicode ? "…" : "...";
+}
+
+size_t style_name(const TextOutput *out, Ink ink, const char *text, size_t width)
+{
+    SCOPED(buffer_free) Buffer fitted = {0};
+    size_t used = text_fit(&fitted, text, width ? width : SIZE_MAX, style_ellipsis(out));
+    style_print(out, ink, "%s", buffer_text(&fitted));
+    return used;
+}
+
+void style_function(const TextOutput *out, const Profile *profile, uint32_t function, bool inlined,
+                    size_t width)
+{
+    static const char mark[] = " (inlined)";
+    bool in_kernel = profile_module_of(profile, function)->kind == MODULE_KERNEL;
+    if (inlined && width)
+        width = LARGER(width, sizeof mark) - (sizeof mark - 1);
+    style_name(out, in_kernel ? INK_KERNEL : INK_PLAIN, profile_label(profile, function), width);
+    if (inlined)
+        style_print(out, INK_FAINT, "%s", mark);
+}
+
+void style_pad(const TextOutput *out, size_t used, size_t width)
+{
+    if (used < width)
+        fprintf(out->stream, "%*s", (int)(width - used), "");
+}
+
+size_t style_room(const TextOutput *out, size_t used)
+{
+    return out->width ? LARGER(out->width, used + LEAST_ROOM) - used : 0;
+}
+
+Ink style_heat(double percent)
+{
+    return percent >= 10 ? INK_HOT : percent >= 2 ? INK_WARM : percent > 0 ? INK_PLAIN : INK_FAINT;
+}
+
+void style_cost(const TextOutput *out, const Slice *slice, int64_t value)
+{
+    double percent = units_percent(value, slice_total(slice));
+    style_print(out, style_heat(percent), "%5.1f%%", percent);
+    style_print(out, value ? INK_PLAIN : INK_FAINT, " %10s",
+                units_format(slice->metric->unit, value).text);
+}
+
+void style_heading(const TextOutput *out, const Slice *slice)
+{
+    const Profile *profile = slice->profile;
+    const Recording *recording = &profile->recording;
+    Unit unit = slice->metric->unit;
+    StringId title = recording->command ? recording->command : recording->path;
+    style_name(out, INK_BOLD, profile_text(profile, title), out->width);
+    fputc('\n', out->stream);
+
+    SCOPED(buffer_free) Buffer line = {0};
+    buffer_put_format(&line, "%s: %s", profile_text(profile, slice->metric->name),
+                      units_format(unit, slice_total(slice)).text);
+    if (slice_total(slice) != slice->unfiltered_total)
+        buffer_put_format(&line, " selected, %.1f%% of %s",
+                          units_percent(slice_total(slice), slice->unfiltered_total),
+                          units_format(unit, slice->unfiltered_total).text);
+    uint64_t samples = slice->metric->sample_count;
+    if (samples && (int64_t)samples != slice->unfiltered_total)
+        buffer_put_format(&line, " in %s sample%s", units_count((int64_t)samples).text,
+                          units_plural(samples));
+    if (recording->duration_ns)
+        buffer_put_format(&line, ", recorded for %s",
+                          units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
+    style_name(out, INK_FAINT, buffer_text(&line), out->width);
+    fputs("\n\n", out->stream);
+}
+
+// Prints escaped text, breaking at spaces.
+static void print_wrapped(const TextOutput *out, const char *text)
+{
+    size_t room = style_room(out, NOTE_INDENT);
+    while (room && strlen(text) > room) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space && !(space = strchr(text, ' ')))
+            break;
+        fprintf(out->stream, "%.*s\n%*s", (int)(space - text), text, NOTE_INDENT, "");
+        text = space + 1;
+    }
+    fprintf(out->stream, "%s\n", text);
+}
+
+void style_notes(const TextOutput *out, const Notes *notes)
+{
+    SCOPED(buffer_free) Buffer escaped = {0};
+    VECTOR_EACH (note, notes) {
+        buffer_clear(&escaped);
+        text_escape(&escaped, *note);
+        style_print(out, INK_WARM, "%s", NOTE_PREFIX);
+        print_wrapped(out, buffer_text(&escaped));
+    }
+}
+
+size_t style_notes_height(const TextOutput *out, const Notes *notes)
+{
+    size_t height = 0, room = style_room(out, NOTE_INDENT);
+    VECTOR_EACH (note, notes)
+        height += 1 + (room ? strlen(*note) / (room * 4 / 5) : 0);
+    return height;
+}

@@ -1,0 +1,50 @@
+// How text meant for people may look, and the pieces that every such view shares.
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "profile/notes.h"
+
+typedef struct {
+    FILE *stream;
+    size_t width, height; // 0 is no limit, as in a pipe
+    bool color, unicode;
+} TextOutput;
+
+typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } TextFormat;
+
+typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_HOT, INK_WARM, INK_GOOD, INK_KERNEL } Ink;
+
+// The columns that style_cost takes.
+enum { COST_WIDTH = 17 };
+
+PRINTF_LIKE(3) void style_print(const TextOutput *out, Ink ink, const char *format, ...);
+
+// Prints untrusted text, escaped, in at most `width` columns (0: any). Returns the columns used.
+size_t style_name(const TextOutput *out, Ink ink, const char *text, size_t width);
+
+// A function's label, coloured by kind and marked if inlined.
+void style_function(const TextOutput *out, const Profile *profile, uint32_t function, bool inlined,
+                    size_t width);
+
+void style_pad(const TextOutput *out, size_t used, size_t width);
+
+// The columns left on a line after `used`: 0 for no limit, and never too few to be of use.
+size_t style_room(const TextOutput *out, size_t used);
+
+const char *style_ellipsis(const TextOutput *out);
+
+Ink style_heat(double percent);
+
+// A share of the slice and its value: " 23.1%    1.11 s".
+void style_cost(const TextOutput *out, const Slice *slice, int64_t value);
+
+// The command, then what was measured and how much of it is selected, then an empty line.
+void style_heading(const TextOutput *out, const Slice *slice);
+
+// Each note as a paragraph, wrapped to the width.
+void style_notes(const TextOutput *out, const Notes *notes);
+
+// At least as many lines as style_notes takes.
+size_t style_notes_height(const TextOutput *out, const Notes *notes);
