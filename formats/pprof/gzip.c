@@ -1,0 +1,64 @@
+#include "formats/pprof/gzip.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_FRAMING = 16, // zlib takes this as an addition to the window size
+    MEMORY_LEVEL = 8,
+    CHUNK_SIZE = 1 << 15,
+};
+
+struct Gzip {
+    FILE *stream;
+    z_stream deflater;
+};
+
+Error *gzip_open(FILE *stream, Gzip **gzip)
+{
+    AUTO_FREE Gzip *opened = NULL;
+    TRY(ALLOCATE(&opened, 1));
+    opened->stream = stream;
+    if (deflateInit2(&opened->deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + GZIP_FRAMING,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return error_no_memory();
+    *gzip = TAKE(opened);
+    return NULL;
+}
+
+void gzip_free(Gzip *gzip)
+{
+    if (gzip)
+        deflateEnd(&gzip->deflater);
+    free(gzip);
+}
+
+// deflate allocates nothing and, given room, cannot fail.
+static void drain(Gzip *gzip, int flush)
+{
+    uint8_t chunk[CHUNK_SIZE];
+    z_stream *deflater = &gzip->deflater;
+    do {
+        deflater->next_out = chunk;
+        deflater->avail_out = sizeof chunk;
+        deflate(deflater, flush);
+        fwrite(chunk, 1, sizeof chunk - deflater->avail_out, gzip->stream);
+    } while (!deflater->avail_out);
+    deflater->next_out = NULL;
+}
+
+void gzip_write(Gzip *gzip, Bytes bytes)
+{
+    for (size_t done = 0; done < bytes.size;) {
+        size_t size = SMALLER(bytes.size - done, CHUNK_SIZE);
+        gzip->deflater.next_in = bytes.data + done;
+        gzip->deflater.avail_in = (uInt)size;
+        drain(gzip, Z_NO_FLUSH);
+        done += size;
+    }
+}
+
+void gzip_finish(Gzip *gzip)
+{
+    drain(gzip, Z_FINISH);
+}

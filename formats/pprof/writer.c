@@ -1,0 +1,275 @@
+#include "formats/pprof/writer.h"
+
+#include "base/text.h"
+#include "formats/pprof/gzip.h"
+#include "formats/pprof/locations.h"
+#include "formats/pprof/proto.h"
+#include "profile/notes.h"
+#include "profile/totals.h"
+
+enum { FLUSH_SIZE = 1 << 16 };
+
+// pprof keeps the file in the function and not in the line, so a function with code from several
+// files becomes several, all of one name.
+typedef struct {
+    uint32_t function;
+    StringId file;
+} FunctionInFile;
+
+typedef struct {
+    const Slice *slice;
+    const Profile *profile;
+    Gzip *gzip;
+    Buffer out, message, part; // of the profile, of one of its fields, and of one of that field's
+    Buffer escaped;
+    Strings strings;
+    IdVector columns; // the metrics, in the order of the sample types
+    Locations locations;
+    TABLE(uint32_t) modules;         // by mapping id - 1
+    TABLE(FunctionInFile) functions; // by function id - 1
+} Writer;
+
+static void writer_free(Writer *writer)
+{
+    gzip_free(writer->gzip);
+    buffer_free(&writer->out);
+    buffer_free(&writer->message);
+    buffer_free(&writer->part);
+    buffer_free(&writer->escaped);
+    strings_free(&writer->strings);
+    vector_free(&writer->columns);
+    locations_free(&writer->locations);
+    table_free(&writer->modules);
+    table_free(&writer->functions);
+}
+
+static Error *flush(Writer *writer)
+{
+    TRY(buffer_check(&writer->out));
+    gzip_write(writer->gzip, buffer_bytes(&writer->out));
+    buffer_clear(&writer->out);
+    return NULL;
+}
+
+static Error *end_message(Writer *writer, unsigned field)
+{
+    proto_put_nested(&writer->out, field, &writer->message);
+    return buffer_size(&writer->out) < FLUSH_SIZE ? NULL : flush(writer);
+}
+
+// Protocol buffers require UTF-8, and pprof prints names to the terminal as they are.
+static Error *put_text(Writer *writer, Buffer *to, unsigned field, const char *text)
+{
+    buffer_clear(&writer->escaped);
+    text_escape(&writer->escaped, text);
+    StringId id;
+    TRY(strings_add(&writer->strings, buffer_text(&writer->escaped), &id));
+    proto_put_number(to, field, id);
+    return buffer_check(&writer->escaped);
+}
+
+static Error *put_string(Writer *writer, Buffer *to, unsigned field, StringId string)
+{
+    return put_text(writer, to, field, profile_text(writer->profile, string));
+}
+
+static Error *write_value_type(Writer *writer, unsigned field, const Metric *metric)
+{
+    TRY(put_string(writer, &writer->message, VALUE_TYPE_NAME, metric->name));
+    TRY(put_text(writer, &writer->message, VALUE_TYPE_UNIT, units_name(metric->unit)));
+    return end_message(writer, field);
+}
+
+// The count of samples goes first, as in Go's profiles: pprof merges only types in the same order.
+static Error *write_sample_types(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    IdVector *columns = &writer->columns;
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        TRY(vector_push(columns, i));
+        if (strcmp(profile_text(profile, profile->metrics.items[i].name), "samples") == 0) {
+            memmove(columns->items + 1, columns->items, i * sizeof *columns->items);
+            columns->items[0] = i;
+        }
+    }
+    VECTOR_EACH (metric, columns)
+        TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, &profile->metrics.items[*metric]));
+    return put_string(writer, &writer->out, PROFILE_DEFAULT_SAMPLE_TYPE,
+                      writer->slice->metric->name);
+}
+
+static uint64_t period_of(const Metric *metric)
+{
+    if (!metric->period && metric->frequency && metric->unit == UNIT_NANOSECONDS)
+        return NS_PER_SECOND / metric->frequency;
+    return metric->period;
+}
+
+static Error *write_recording(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    const Metric *sampled = &profile->metrics.items[0];
+    proto_put_number(&writer->out, PROFILE_TIME, profile->recording.start_unix_ns);
+    proto_put_number(&writer->out, PROFILE_DURATION, profile->recording.duration_ns);
+    proto_put_number(&writer->out, PROFILE_PERIOD, period_of(sampled));
+    TRY(write_value_type(writer, PROFILE_PERIOD_TYPE, sampled));
+    SCOPED(notes_free) Notes notes = {0};
+    TRY(notes_collect(writer->slice, &notes));
+    VECTOR_EACH (note, &notes)
+        TRY(put_text(writer, &writer->out, PROFILE_COMMENT, *note));
+    return NULL;
+}
+
+static Error *put_task_labels(Writer *writer, const char *name_key, StringId name,
+                              const char *id_key, uint64_t id)
+{
+    TRY(put_text(writer, &writer->part, LABEL_KEY, name_key));
+    TRY(put_string(writer, &writer->part, LABEL_TEXT, name));
+    proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+    TRY(put_text(writer, &writer->part, LABEL_KEY, id_key));
+    proto_put_number(&writer->part, LABEL_NUMBER, id);
+    proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+    return NULL;
+}
+
+static bool has_value(const Profile *profile, uint32_t sample)
+{
+    VECTOR_EACH (metric, &profile->metrics)
+        if (metric_value(metric, sample))
+            return true;
+    return false;
+}
+
+static Error *write_sample(Writer *writer, SliceSample sample)
+{
+    const Profile *profile = writer->profile;
+    for (uint32_t node = sample.node, location; node != STACK_ROOT;) {
+        TRY(locations_pop(&writer->locations, &node, &location));
+        buffer_put_varint(&writer->part, location);
+    }
+    proto_put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
+    VECTOR_EACH (metric, &writer->columns)
+        buffer_put_varint(&writer->part,
+                          (uint64_t)metric_value(&profile->metrics.items[*metric], sample.sample));
+    proto_put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
+
+    const Thread *thread = &profile->threads.items[profile->samples.items[sample.sample].thread];
+    const Process *process = &profile->processes.items[thread->process];
+    TRY(put_task_labels(writer, "process", process->name, "pid", process->key.id));
+    TRY(put_task_labels(writer, "thread", thread->name, "tid", thread->key.id));
+    return end_message(writer, PROFILE_SAMPLE);
+}
+
+// pprof takes the first mapping for the program. Of several, that should be the costliest one
+// rather than the shell that started it.
+static Error *reserve_main_mapping(Writer *writer)
+{
+    SCOPED(totals_free) Totals modules = {0};
+    TRY(totals_compute(&modules, writer->slice, BY_MODULE));
+    totals_sort(&modules, SORT_TOTAL);
+    uint32_t id;
+    VECTOR_EACH (group, &modules.groups)
+        if (writer->profile->modules.items[group->key.id].kind == MODULE_PROGRAM)
+            return table_intern(&writer->modules, &group->key.id, &id);
+    return NULL;
+}
+
+static Error *put_address(Writer *writer, const Frame *frame)
+{
+    uint32_t module_id = profile_function(writer->profile, frame->function)->key.module, mapping;
+    if (module_id == MODULE_ID_NONE)
+        return NULL;
+    const Module *module = &writer->profile->modules.items[module_id];
+    TRY(table_intern(&writer->modules, &module_id, &mapping));
+    proto_put_number(&writer->message, LOCATION_MAPPING, mapping + 1);
+    proto_put_number(&writer->message, LOCATION_ADDRESS,
+                     module->start + (frame->offset - module->file_offset));
+    return NULL;
+}
+
+static Error *put_line(Writer *writer, const Frame *frame)
+{
+    FunctionInFile key = {frame->function, frame->file};
+    uint32_t function;
+    TRY(table_intern(&writer->functions, &key, &function));
+    proto_put_number(&writer->part, LINE_FUNCTION, function + 1);
+    proto_put_number(&writer->part, LINE_NUMBER, frame->line);
+    proto_put_nested(&writer->message, LOCATION_LINE, &writer->part);
+    return NULL;
+}
+
+static Error *write_location(Writer *writer, uint32_t innermost)
+{
+    const Chain *chains = writer->locations.chains.items;
+    const Frame *frames = writer->profile->frames.items;
+    proto_put_number(&writer->message, LOCATION_ID, chains[innermost].location);
+    TRY(put_address(writer, &frames[chains[innermost].key.frame]));
+    for (uint32_t at = innermost; at != NO_ID; at = chains[at].key.outer)
+        TRY(put_line(writer, &frames[chains[at].key.frame]));
+    return end_message(writer, PROFILE_LOCATION);
+}
+
+static Error *write_mapping(Writer *writer, uint32_t index)
+{
+    const Module *module = &writer->profile->modules.items[writer->modules.items[index]];
+    Buffer *message = &writer->message;
+    proto_put_number(message, MAPPING_ID, index + 1);
+    proto_put_number(message, MAPPING_START, module->start);
+    proto_put_number(message, MAPPING_LIMIT, module->limit);
+    proto_put_number(message, MAPPING_FILE_OFFSET, module->file_offset);
+    TRY(put_string(writer, message, MAPPING_FILE, module->path ? module->path : module->name));
+    TRY(put_string(writer, message, MAPPING_BUILD_ID, module->build_id));
+    // Set even where there are no lines, or pprof would replace the names with its own guesses.
+    for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
+        proto_put_number(message, flag, true);
+    return end_message(writer, PROFILE_MAPPING);
+}
+
+static Error *write_function(Writer *writer, uint32_t index)
+{
+    FunctionInFile key = writer->functions.items[index];
+    const Function *function = profile_function(writer->profile, key.function);
+    Buffer *message = &writer->message;
+    proto_put_number(message, FUNCTION_ID, index + 1);
+    TRY(put_string(writer, message, FUNCTION_NAME, function->label));
+    // pprof strips parameters and template arguments from a name that equals the symbol.
+    if (function->symbol != function->label)
+        TRY(put_string(writer, message, FUNCTION_SYMBOL, function->symbol));
+    TRY(put_string(writer, message, FUNCTION_FILE, key.file));
+    if (key.file == function->key.file)
+        proto_put_number(message, FUNCTION_START_LINE, function->key.line);
+    return end_message(writer, PROFILE_FUNCTION);
+}
+
+// Each table is filled by writing those before it, so the file holds only what is referred to.
+static Error *write_tables(Writer *writer)
+{
+    VECTOR_EACH (sample, &writer->slice->samples)
+        if (has_value(writer->profile, sample->sample))
+            TRY(write_sample(writer, *sample));
+    TRY(reserve_main_mapping(writer));
+    VECTOR_EACH (chain, &writer->locations.used)
+        TRY(write_location(writer, *chain));
+    for (uint32_t i = 0; i < writer->modules.count; i++)
+        TRY(write_mapping(writer, i));
+    for (uint32_t i = 0; i < writer->functions.count; i++)
+        TRY(write_function(writer, i));
+    for (StringId i = 0; i < strings_count(&writer->strings); i++) {
+        buffer_put_text(&writer->message, strings_get(&writer->strings, i));
+        TRY(end_message(writer, PROFILE_STRING));
+    }
+    return NULL;
+}
+
+Error *pprof_write(FILE *stream, const Slice *slice)
+{
+    SCOPED(writer_free) Writer writer = {.slice = slice, .profile = slice->profile};
+    TRY(gzip_open(stream, &writer.gzip));
+    TRY(locations_init(&writer.locations, slice));
+    TRY(write_sample_types(&writer));
+    TRY(write_recording(&writer));
+    TRY(write_tables(&writer));
+    TRY(flush(&writer));
+    gzip_finish(writer.gzip);
+    return NULL;
+}
