@@ -1,0 +1,58 @@
+#include "formats/flame/palette.h"
+
+// A kind's shades lie on the line between two colours.
+static const struct {
+    const char *name;
+    uint32_t from, to;
+} kinds[KIND_COUNT] = {
+    [KIND_PROGRAM] = {"program", 0xf4845f, 0xfbb062},
+    [KIND_INLINED] = {"inlined", 0xfbcf8a, 0xfde7a9},
+    [KIND_LIBRARY] = {"library", 0x7db4e6, 0x9fd8e6},
+    [KIND_KERNEL] = {"kernel", 0xb09ce8, 0xd3b8f0},
+    [KIND_JIT] = {"JIT", 0x7cc896, 0xb4de8e},
+    [KIND_MARKER] = {"not code", 0xcdd1d8, 0xdcdfe4},
+};
+
+FlameKind flame_kind(const Profile *profile, const FlameBox *box)
+{
+    if (box->function == NO_ID)
+        return KIND_MARKER;
+    switch (profile_module_of(profile, box->function)->kind) {
+    case MODULE_PROGRAM:
+        return box->inlined ? KIND_INLINED : KIND_PROGRAM;
+    case MODULE_LIBRARY:
+        return box->inlined ? KIND_INLINED : KIND_LIBRARY;
+    case MODULE_KERNEL:
+        return KIND_KERNEL;
+    case MODULE_JIT:
+        return KIND_JIT;
+    default:
+        return KIND_MARKER;
+    }
+}
+
+const char *flame_kind_name(FlameKind kind)
+{
+    return kinds[kind].name;
+}
+
+static uint32_t shade(FlameKind kind, uint8_t position)
+{
+    uint32_t color = 0;
+    for (unsigned shift = 0; shift < 24; shift += 8) {
+        uint32_t from = kinds[kind].from >> shift & 0xff, to = kinds[kind].to >> shift & 0xff;
+        color |= (from * (UINT8_MAX - position) + to * position) / UINT8_MAX << shift;
+    }
+    return color;
+}
+
+uint32_t flame_kind_color(FlameKind kind)
+{
+    return shade(kind, UINT8_MAX / 2);
+}
+
+uint32_t flame_color(const Profile *profile, const FlameBox *box)
+{
+    const char *name = flame_box_name(profile, box);
+    return shade(flame_kind(profile, box), (uint8_t)hash_bytes(name, strlen(name)));
+}
