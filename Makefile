@@ -4,6 +4,8 @@ VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+# Debian's own, which has the packages that `make setup` installs.
+PYTHON ?= /usr/bin/python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
     -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers -Wvla
@@ -12,7 +14,7 @@ PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DDPROF_VERSION='"$(VERSION)"' -iquote
 LIBRARIES := -ldw -lelf -lzstd -ldeflate -lz -liberty -lm
 
 # A file named for another machine is left out.
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 OTHER_ARCHS := $(filter-out $(ARCH),x86_64 aarch64)
 sources_in = $(filter-out $(foreach arch,$(OTHER_ARCHS),%_$(arch).c), \
     $(sort $(wildcard $(addsuffix /*.c,$(1)))))
@@ -24,7 +26,10 @@ UNIT_HELPER_SOURCES := $(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/unit/*
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(UNIT_TEST_SOURCES))
 
-all: $(BUILD)/dprof
+# Keeps `make -j setup test` in order.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+all: $(BUILD)/dprof ## build the program
 
 $(BUILD)/dprof: $(call objects_of,$(COMMAND_SOURCES)) $(BUILD)/libdprof.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
@@ -32,7 +37,7 @@ $(BUILD)/dprof: $(call objects_of,$(COMMAND_SOURCES)) $(BUILD)/libdprof.a
 $(BUILD)/libdprof.a: $(call objects_of,$(LIBRARY_SOURCES))
 	rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -41,11 +46,63 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOU
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lcmocka
 
-clean:
+setup: ## install the Debian packages that the other targets need
+	tests/setup
+
+demo: $(BUILD)/dprof ## profile the C++ compiler; show the report and write a flame graph
+	$< record -o $(BUILD)/demo.data -- g++ -O2 -c tests/programs/demo.cpp -o $(BUILD)/demo.o
+	$< report -i $(BUILD)/demo.data --limit 15
+	$< flame -i $(BUILD)/demo.data -o $(BUILD)/flame.svg
+	@echo "The flame graph is file://$(abspath $(BUILD)/flame.svg)"
+
+test: test-unit test-e2e ## run all tests
+
+test-unit: $(UNIT_TESTS) ## run the cmocka tests
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+# Tests that sample should not compete with the compiler for the CPU.
+test-e2e: $(BUILD)/dprof | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
+test-e2e: ## run the pytest tests; PYTEST_FLAGS='-k NAME' selects some
+	DPROF=$(abspath $(BUILD)/dprof) $(PYTHON) -B -m pytest tests/e2e $(PYTEST_FLAGS)
+
+bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
+	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
+
+FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -o -name '*.cpp')
+SCRIPTS := $(wildcard formats/*/*.js)
+TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_TEST_SOURCES) \
+    $(UNIT_HELPER_SOURCES))
+
+lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy on one file
+
+lint-style: | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
+	@clang-format --dry-run --Werror $(FORMATTED)
+	$(PYTHON) -m flake8 tests
+	shellcheck .ci/run tests/setup
+	mandoc -Tlint man/*
+	$(if $(SCRIPTS),tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS))
+
+$(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
+	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+
+format: | $(AFTER_SETUP) ## format the C sources in place
+	@clang-format -i $(FORMATTED)
+
+install: $(BUILD)/dprof ## install the program and its manual under DESTDIR and PREFIX
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dprof"
+	for page in man/*.[1-8]; do \
+	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
+	done
+
+help: ## list the targets
+	@awk -F ':.* ## ' '/^[a-z0-9-]+:.* ## / { printf "  %-12s%s\n", $$1, $$2 }' Makefile
+
+clean: ## remove all that was built
 	rm -rf $(BUILD)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
 .SECONDARY:
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all setup demo test test-unit test-e2e bench lint lint-style $(TIDY_TARGETS) format \
+    install help clean
