@@ -54,9 +54,10 @@ static Error *note_unnamed(const Slice *slice, Notes *notes)
         return NULL;
     TRY(vector_push(notes, NULL));
     return memory_format(vector_last(notes),
-                         "%.1f%% is in unnamed functions of %zu %smodules; 'dprof info' says what "
+                         "%.1f%% is in unnamed functions of %zu %smodule%s; 'dprof info' says what "
                          "each one lacks",
-                         percent, modules.count - named, named ? "more " : "");
+                         percent, modules.count - named, named ? "more " : "",
+                         units_plural(modules.count - named));
 }
 
 Error *notes_collect(const Slice *slice, Notes *notes)
