@@ -41,6 +41,10 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# A source may embed the scripts and styles beside it (lib/base/embed.h).
+$(foreach asset,$(wildcard formats/*/*.js formats/*/*.css), \
+    $(eval $(call objects_of,$(wildcard $(dir $(asset))*.c)): $(asset)))
+
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOURCES)) \
     $(BUILD)/libdprof.a
 	@mkdir -p $(@D)
