@@ -87,7 +87,7 @@ lint-style: | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	$(if $(SCRIPTS),tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS))
 
 $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
-	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) $(CPPFLAGS)
 
 format: | $(AFTER_SETUP) ## format the C sources in place
 	@clang-format -i $(FORMATTED)
