@@ -140,3 +140,16 @@ size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsi
     buffer_put_text(out, best);
     return text_width(best);
 }
+
+void text_quote_for_shell(Buffer *out, const char *word)
+{
+    bool is_plain = *word && !strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~");
+    buffer_put_text(out, is_plain ? "" : "'");
+    for (; *word; word++) {
+        if (*word == '\'')
+            buffer_put_text(out, "'\\''");
+        else
+            buffer_put(out, word, 1);
+    }
+    buffer_put_text(out, is_plain ? "" : "'");
+}

@@ -25,3 +25,6 @@ size_t text_width(const char *text);
 // Appends the text, escaped and at most `width` columns wide, and returns its width. Template
 // arguments give way first, the innermost before the others, and then the middle.
 size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsis);
+
+// Appends the word, in quotes if a shell would need them.
+void text_quote_for_shell(Buffer *out, const char *word);

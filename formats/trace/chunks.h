@@ -1,0 +1,36 @@
+// The outer layer of a trace: segment headers, and zstd frames that are given out only when whole.
+#pragma once
+
+#include "formats/trace/format.h"
+
+typedef enum {
+    CHUNK_DATA,
+    CHUNK_SEGMENT, // a segment's header
+    CHUNK_END,     // the file ends between chunks
+    CHUNK_CUT,     // the file ends inside one
+    CHUNK_DAMAGED,
+} ChunkKind;
+
+typedef struct {
+    ChunkKind kind;
+    uint64_t offset;  // where it starts in the file
+    uint32_t version; // CHUNK_SEGMENT
+    Bytes data;       // CHUNK_DATA; good until the next chunk
+} Chunk;
+
+typedef struct {
+    int fd;
+    struct ZSTD_DCtx_s *decompressor;
+    VECTOR(uint8_t) input, output;
+    size_t input_used;
+    uint64_t offset; // in the file, of the first input byte not yet used
+} ChunkReader;
+
+// The descriptor stays the caller's, and need not be seekable.
+MUST_CHECK Error *chunk_reader_init(ChunkReader *reader, int fd);
+void chunk_reader_free(ChunkReader *reader);
+
+// The bytes ahead, without using them: at least `wanted`, unless the file ends first.
+MUST_CHECK Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes);
+
+MUST_CHECK Error *chunk_reader_next(ChunkReader *reader, Chunk *chunk);

@@ -1,0 +1,155 @@
+// What a trace holds. dprof-trace(5) gives the bytes.
+//
+// A trace is a series of segments. Each starts with a header, and numbers its own metrics, modules,
+// threads, frames and stacks from 0 in the order of their records, so it can be read alone.
+// Every number in an enum here is in users' files: add to them, never change them.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/units.h"
+
+#define TRACE_DEFAULT_PATH "dprof.data"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_HEADER_SIZE = 20,
+    TRACE_LARGEST_CHUNK = 64 << 20, // uncompressed
+    TRACE_MOST_RANGES = 8,
+};
+
+typedef enum {
+    TRACE_NOTHING = 0, // the reader's word for the end of the file
+    TRACE_RECORDING = 1,
+    TRACE_METRIC = 2,
+    TRACE_MODULE = 3,
+    TRACE_MAPPING = 4,
+    TRACE_THREAD = 5,
+    TRACE_FRAME = 6,
+    TRACE_STACK = 7,
+    TRACE_SAMPLE = 8,
+    TRACE_SYMBOL = 9,
+    TRACE_LOSS = 10,
+    TRACE_NOTE = 11,
+    TRACE_END = 12,
+} TraceKind;
+
+enum { TRACE_KERNEL_SAMPLED = 1 };
+
+// What the recorder and the readers say without that flag, given the time and its share.
+#define TRACE_HIDDEN_KERNEL_NOTE                                                                \
+    "%s of system time (%.0f%% of the CPU time) could not be sampled; to see into the kernel, " \
+    "record as root or run 'sudo sysctl kernel.perf_event_paranoid=1'"
+
+// The first record of every segment. All times in a trace are CLOCK_MONOTONIC, in ns.
+typedef struct {
+    uint64_t start_time, start_unix_time; // one moment, on both clocks
+    uint64_t segment_time;
+    uint64_t flags;
+    uint64_t stack_bytes; // how much of a stack each sample copied
+    const char *recorder, *architecture, *host, *kernel;
+    Bytes command; // each word ends in a NUL
+} TraceRecording;
+
+typedef struct {
+    const char *name;
+    Unit unit;
+    uint64_t frequency; // 0 if it was not sampled by frequency
+    uint64_t period;    // the weight of a sample that gives none
+} TraceMetric;
+
+typedef enum {
+    TRACE_MODULE_MARKER = 0, // the offsets of its frames are TraceMarker values
+    TRACE_MODULE_PROGRAM = 1,
+    TRACE_MODULE_LIBRARY = 2,
+    // These have no file. Their offsets are addresses, named by symbol records.
+    TRACE_MODULE_KERNEL = 3,
+    TRACE_MODULE_JIT = 4,
+    TRACE_MODULE_UNKNOWN = 5,
+} TraceModuleKind;
+
+// The outermost frame of a stack that is not whole.
+typedef enum {
+    TRACE_CUT_TOO_DEEP = 1, // the copy of the stack ended
+    TRACE_CUT_NO_RULE = 2,  // nothing told how to find the caller
+    TRACE_CUT_NO_STACK = 3, // the kernel gave no user stack
+} TraceMarker;
+
+// An executable segment of an ELF file, so that a debug file can serve without the file itself.
+typedef struct {
+    uint64_t offset, size, address;
+} TraceRange;
+
+typedef struct {
+    TraceModuleKind kind;
+    uint64_t serial; // the same in every segment of a recording
+    const char *path;
+    Bytes build_id;
+    uint64_t file_size, file_time; // file_time is the modification time, in ns since 1970
+    uint64_t range_count;
+    TraceRange ranges[TRACE_MOST_RANGES];
+    Bytes image; // the ELF file itself, for one that exists only in memory
+} TraceModule;
+
+// Written when a sample first lands in it.
+typedef struct {
+    uint32_t module;
+    uint64_t pid, start, size, offset;
+} TraceMapping;
+
+// A thread is known by its tid and start time; a later record for it brings a new name.
+typedef struct {
+    uint64_t tid, start_time;
+    const char *name;
+    uint64_t pid, process_start_time;
+    const char *process_name;
+} TraceThread;
+
+// In a caller, the offset is that of the return address less one, which is inside the call.
+typedef struct {
+    uint64_t offset;
+    uint32_t module;
+} TraceFrame;
+
+// Stack 0 is the empty one and has no record.
+typedef struct {
+    uint32_t parent, frame;
+} TraceStack;
+
+typedef struct {
+    uint32_t metric, thread, stack;
+    uint64_t time; // kept to the microsecond
+    uint64_t weight;
+} TraceSample;
+
+typedef struct {
+    uint32_t module;
+    uint64_t start, size;
+    const char *name;
+} TraceSymbol;
+
+typedef enum {
+    TRACE_LOST_SAMPLES = 1,
+    TRACE_LOST_CHANGES = 2, // news of mappings, threads and names
+    TRACE_THROTTLED = 3,    // times that the kernel paused sampling
+} TraceLossKind;
+
+typedef struct {
+    TraceLossKind kind;
+    uint64_t time, count;
+} TraceLoss;
+
+enum { TRACE_TARGET_EXITED = 1 };
+
+// The last record of a recording that ended in order.
+typedef struct {
+    uint64_t time, flags;
+    uint64_t exit_status; // 128+N for signal N
+    uint64_t user_time, system_time, peak_rss;
+} TraceEnd;
+
+// The header is a zstd skippable frame.
+void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);
+bool trace_header_decode(const uint8_t header[TRACE_HEADER_SIZE], uint32_t *version);
+
+// Whether `bytes` agree with a header as far as they go.
+bool trace_header_begins(Bytes bytes);

@@ -1,0 +1,172 @@
+#include "formats/trace/item.h"
+
+// Each record's fields are listed once, and carried one way or the other: out if there is a buffer.
+typedef struct {
+    Buffer *out;
+    Cursor *in;
+} Codec;
+
+static void number(Codec *codec, uint64_t *value)
+{
+    if (codec->out)
+        buffer_put_varint(codec->out, *value);
+    else
+        *value = cursor_varint(codec->in);
+}
+
+// An id or an enum.
+static void small(Codec *codec, uint32_t *value)
+{
+    uint64_t wide = codec->out ? *value : 0;
+    number(codec, &wide);
+    *value = (uint32_t)SMALLER(wide, UINT32_MAX);
+}
+
+static void text(Codec *codec, const char **value)
+{
+    if (codec->out)
+        buffer_put(codec->out, *value ? *value : "", (*value ? strlen(*value) : 0) + 1);
+    else
+        *value = cursor_string(codec->in);
+}
+
+static void bytes(Codec *codec, Bytes *value)
+{
+    if (codec->out)
+        buffer_put_sized(codec->out, value->data, value->size);
+    else
+        *value = cursor_sized(codec->in);
+}
+
+static void recording_fields(Codec *codec, TraceRecording *recording)
+{
+    number(codec, &recording->start_time);
+    number(codec, &recording->start_unix_time);
+    number(codec, &recording->segment_time);
+    number(codec, &recording->flags);
+    number(codec, &recording->stack_bytes);
+    text(codec, &recording->recorder);
+    text(codec, &recording->architecture);
+    text(codec, &recording->host);
+    text(codec, &recording->kernel);
+    bytes(codec, &recording->command);
+}
+
+static void metric_fields(Codec *codec, TraceMetric *metric)
+{
+    text(codec, &metric->name);
+    small(codec, &metric->unit);
+    number(codec, &metric->frequency);
+    number(codec, &metric->period);
+}
+
+static void module_fields(Codec *codec, TraceModule *module)
+{
+    small(codec, &module->kind);
+    number(codec, &module->serial);
+    text(codec, &module->path);
+    bytes(codec, &module->build_id);
+    number(codec, &module->file_size);
+    number(codec, &module->file_time);
+    number(codec, &module->range_count);
+    if (codec->in && module->range_count > TRACE_MOST_RANGES) {
+        cursor_fail(codec->in);
+        return;
+    }
+    for (size_t i = 0; i < module->range_count; i++) {
+        number(codec, &module->ranges[i].offset);
+        number(codec, &module->ranges[i].size);
+        number(codec, &module->ranges[i].address);
+    }
+    bytes(codec, &module->image);
+}
+
+static void mapping_fields(Codec *codec, TraceMapping *mapping)
+{
+    small(codec, &mapping->module);
+    number(codec, &mapping->pid);
+    number(codec, &mapping->start);
+    number(codec, &mapping->size);
+    number(codec, &mapping->offset);
+}
+
+static void thread_fields(Codec *codec, TraceThread *thread)
+{
+    number(codec, &thread->tid);
+    number(codec, &thread->start_time);
+    text(codec, &thread->name);
+    number(codec, &thread->pid);
+    number(codec, &thread->process_start_time);
+    text(codec, &thread->process_name);
+}
+
+static void symbol_fields(Codec *codec, TraceSymbol *symbol)
+{
+    small(codec, &symbol->module);
+    number(codec, &symbol->start);
+    number(codec, &symbol->size);
+    text(codec, &symbol->name);
+}
+
+static void loss_fields(Codec *codec, TraceLoss *loss)
+{
+    small(codec, &loss->kind);
+    number(codec, &loss->time);
+    number(codec, &loss->count);
+}
+
+static void end_fields(Codec *codec, TraceEnd *end)
+{
+    number(codec, &end->time);
+    number(codec, &end->flags);
+    number(codec, &end->exit_status);
+    number(codec, &end->user_time);
+    number(codec, &end->system_time);
+    number(codec, &end->peak_rss);
+}
+
+static bool item_fields(Codec *codec, TraceItem *item)
+{
+    switch (item->kind) {
+    case TRACE_RECORDING:
+        recording_fields(codec, &item->recording);
+        return true;
+    case TRACE_METRIC:
+        metric_fields(codec, &item->metric);
+        return true;
+    case TRACE_MODULE:
+        module_fields(codec, &item->module);
+        return true;
+    case TRACE_MAPPING:
+        mapping_fields(codec, &item->mapping);
+        return true;
+    case TRACE_THREAD:
+        thread_fields(codec, &item->thread);
+        return true;
+    case TRACE_SYMBOL:
+        symbol_fields(codec, &item->symbol);
+        return true;
+    case TRACE_LOSS:
+        loss_fields(codec, &item->loss);
+        return true;
+    case TRACE_NOTE:
+        text(codec, &item->note);
+        return true;
+    case TRACE_END:
+        end_fields(codec, &item->end);
+        return true;
+    default:
+        return false;
+    }
+}
+
+void trace_item_encode(const TraceItem *item, Buffer *payload)
+{
+    TraceItem copy = *item;
+    item_fields(&(Codec){.out = payload}, &copy);
+}
+
+bool trace_item_decode(Cursor *payload, TraceItem *item)
+{
+    return item_fields(&(Codec){.in = payload}, item);
+}

@@ -1,0 +1,208 @@
+#include "formats/trace/reader.h"
+
+#include "formats/trace/chunks.h"
+
+enum { MOST_COLUMNS = 5 };
+
+typedef struct {
+    TraceKind kind;
+    uint64_t left;
+    Cursor columns[MOST_COLUMNS];
+    uint64_t tick, tick_size;
+} Batch;
+
+// What the segment has defined so far.
+typedef struct {
+    bool has_recording;
+    uint64_t modules, threads, frames, stacks;
+    uint64_t used_frames, highest_stack;
+} Counts;
+
+struct TraceReader {
+    const char *name;
+    ChunkReader chunks;
+    TraceEnding ending;
+    bool ended;
+    Cursor records;
+    Batch batch;
+    Counts counts;
+    VECTOR(uint64_t) periods; // by metric
+};
+
+static Error *explain_foreign(const char *name, Bytes start)
+{
+    static const struct {
+        const char *magic, *what;
+    } kinds[] = {
+        {"PERFILE2", "a perf.data file; read it with perf, or record again with 'dprof record'"},
+        {"\177ELF", "a program, not a trace; profile it with 'dprof record -- PROGRAM'"},
+        {"\x1f\x8b", "compressed with gzip, and no dprof trace; make one with 'dprof record'"},
+    };
+    if (!start.size)
+        return error_new("%s is empty; record again with 'dprof record'", name);
+    if (trace_header_begins(start))
+        return error_new("%s is cut short before its first sample; record again", name);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t size = strlen(kinds[i].magic);
+        if (start.size >= size && memcmp(start.data, kinds[i].magic, size) == 0)
+            return error_new("%s is %s", name, kinds[i].what);
+    }
+    return error_new("%s is not a dprof trace; make one with 'dprof record'", name);
+}
+
+Error *trace_reader_open(int fd, const char *name, TraceReader **opened)
+{
+    TRY(ALLOCATE(opened, 1));
+    TraceReader *reader = *opened;
+    reader->name = name;
+    TRY(chunk_reader_init(&reader->chunks, fd));
+    Bytes start;
+    TRY(error_wrap(chunk_reader_peek(&reader->chunks, TRACE_HEADER_SIZE, &start), "cannot read %s",
+                   name));
+    if (start.size < TRACE_HEADER_SIZE || !trace_header_decode(start.data, &reader->ending.version))
+        return explain_foreign(name, start);
+    if (reader->ending.version > TRACE_VERSION)
+        return error_new("%s has trace format %u, and this dprof reads up to %d; upgrade dprof",
+                         name, reader->ending.version, TRACE_VERSION);
+    return NULL;
+}
+
+void trace_reader_close(TraceReader *reader)
+{
+    if (!reader)
+        return;
+    chunk_reader_free(&reader->chunks);
+    vector_free(&reader->periods);
+    free(reader);
+}
+
+TraceEnding trace_reader_ending(const TraceReader *reader)
+{
+    return reader->ending;
+}
+
+static void stop(TraceReader *reader, TraceCondition condition)
+{
+    reader->ending.condition = condition;
+    reader->ended = true;
+}
+
+static Error *next_chunk(TraceReader *reader)
+{
+    Chunk chunk;
+    TRY(error_wrap(chunk_reader_next(&reader->chunks, &chunk), "cannot read %s", reader->name));
+    reader->ending.whole_size = chunk.offset;
+    if (chunk.kind == CHUNK_DATA) {
+        reader->records = cursor_over(chunk.data);
+    } else if (chunk.kind == CHUNK_SEGMENT && chunk.version && chunk.version <= TRACE_VERSION) {
+        reader->counts = (Counts){.stacks = 1};
+        reader->periods.count = 0;
+    } else {
+        stop(reader, chunk.kind == CHUNK_END   ? TRACE_WHOLE
+                     : chunk.kind == CHUNK_CUT ? TRACE_CUT
+                                               : TRACE_DAMAGED);
+    }
+    return NULL;
+}
+
+static bool read_frame(Counts *counts, Cursor *columns, TraceFrame *frame)
+{
+    uint64_t module = cursor_varint(&columns[0]);
+    *frame = (TraceFrame){cursor_varint(&columns[1]), (uint32_t)module};
+    counts->frames++;
+    return module < counts->modules;
+}
+
+static bool read_stack(Counts *counts, Cursor *columns, TraceStack *stack)
+{
+    uint64_t parent = cursor_varint(&columns[0]), frame = cursor_varint(&columns[1]);
+    parent = parent ? parent - 1 : counts->stacks - 1;
+    frame = frame ? frame - 1 : counts->used_frames++;
+    *stack = (TraceStack){(uint32_t)parent, (uint32_t)frame};
+    return parent < counts->stacks++ && frame < counts->frames;
+}
+
+static bool read_sample(TraceReader *reader, TraceSample *sample)
+{
+    Batch *batch = &reader->batch;
+    Counts *counts = &reader->counts;
+    uint64_t metric = cursor_varint(&batch->columns[0]), thread = cursor_varint(&batch->columns[1]);
+    batch->tick += (uint64_t)cursor_signed(&batch->columns[2]);
+    uint64_t code = cursor_varint(&batch->columns[3]), weight = cursor_varint(&batch->columns[4]);
+    uint64_t stack = code & 1 ? counts->highest_stack + (code >> 1) : code >> 1;
+    if (metric >= reader->periods.count || thread >= counts->threads || stack >= counts->stacks)
+        return false;
+    counts->highest_stack = LARGER(counts->highest_stack, stack);
+    *sample = (TraceSample){(uint32_t)metric, (uint32_t)thread, (uint32_t)stack,
+                            batch->tick * batch->tick_size,
+                            weight ? weight - 1 : reader->periods.items[metric]};
+    return true;
+}
+
+static bool read_from_batch(TraceReader *reader, TraceItem *item)
+{
+    Batch *batch = &reader->batch;
+    batch->left--;
+    item->kind = batch->kind;
+    bool is_sound = batch->kind == TRACE_SAMPLE ? read_sample(reader, &item->sample)
+                    : batch->kind == TRACE_STACK
+                        ? read_stack(&reader->counts, batch->columns, &item->stack)
+                        : read_frame(&reader->counts, batch->columns, &item->frame);
+    for (size_t i = 0; i < MOST_COLUMNS; i++)
+        is_sound &= !batch->columns[i].failed;
+    return is_sound;
+}
+
+static void open_batch(Batch *batch, TraceKind kind, Cursor *payload)
+{
+    *batch = (Batch){.kind = kind, .left = cursor_varint(payload)};
+    if (kind == TRACE_SAMPLE)
+        batch->tick_size = cursor_varint(payload);
+    for (size_t i = 0; i < (kind == TRACE_SAMPLE ? MOST_COLUMNS : 2); i++)
+        batch->columns[i] = cursor_over(cursor_sized(payload));
+}
+
+// Counts what the item defines, and checks what it refers to.
+static bool admit(Counts *counts, const TraceItem *item)
+{
+    bool is_first = !counts->has_recording;
+    counts->has_recording = true;
+    counts->modules += item->kind == TRACE_MODULE;
+    counts->threads += item->kind == TRACE_THREAD;
+    if (item->kind == TRACE_MAPPING && item->mapping.module >= counts->modules)
+        return false;
+    if (item->kind == TRACE_SYMBOL && item->symbol.module >= counts->modules)
+        return false;
+    return is_first == (item->kind == TRACE_RECORDING);
+}
+
+// Leaves item->kind at TRACE_NOTHING for a record that opens a batch or is of an unknown kind.
+static bool read_record(TraceReader *reader, TraceItem *item)
+{
+    uint64_t kind = cursor_varint(&reader->records);
+    Cursor payload = cursor_over(cursor_sized(&reader->records));
+    item->kind = (TraceKind)SMALLER(kind, UINT32_MAX);
+    if (reader->records.failed)
+        return false;
+    if (trace_item_decode(&payload, item))
+        return !payload.failed && admit(&reader->counts, item);
+    if (kind == TRACE_FRAME || kind == TRACE_STACK || kind == TRACE_SAMPLE)
+        open_batch(&reader->batch, item->kind, &payload);
+    item->kind = TRACE_NOTHING;
+    return !payload.failed;
+}
+
+Error *trace_read(TraceReader *reader, TraceItem *item)
+{
+    item->kind = TRACE_NOTHING;
+    while (item->kind == TRACE_NOTHING && !reader->ended) {
+        if (!reader->batch.left && !cursor_left(&reader->records)) {
+            TRY(next_chunk(reader));
+        } else if (!(reader->batch.left ? read_from_batch(reader, item)
+                                        : read_record(reader, item))) {
+            item->kind = TRACE_NOTHING;
+            stop(reader, TRACE_DAMAGED);
+        }
+    }
+    return item->kind == TRACE_METRIC ? vector_push(&reader->periods, item->metric.period) : NULL;
+}

@@ -1,0 +1,26 @@
+// Streams a trace item by item. Every id in an item that it gives out is known to be in range.
+#pragma once
+
+#include "formats/trace/item.h"
+
+typedef struct TraceReader TraceReader;
+
+typedef enum { TRACE_WHOLE, TRACE_CUT, TRACE_DAMAGED } TraceCondition;
+
+// How the reading ended, once TRACE_NOTHING has come.
+typedef struct {
+    uint32_t version;
+    TraceCondition condition;
+    uint64_t whole_size; // the bytes before any fault
+} TraceEnding;
+
+// Fails, naming `name`, for a file that is empty, foreign or too new. The descriptor stays the
+// caller's.
+MUST_CHECK Error *trace_reader_open(int fd, const char *name, TraceReader **reader);
+void trace_reader_close(TraceReader *reader);
+
+// The item's text and bytes are good until the next call. A cut or damaged file is no error: it
+// just ends there. TRACE_RECORDING starts each segment.
+MUST_CHECK Error *trace_read(TraceReader *reader, TraceItem *item);
+
+TraceEnding trace_reader_ending(const TraceReader *reader);

@@ -1,0 +1,261 @@
+#include "formats/trace/writer.h"
+
+#include <zstd.h>
+
+#include "base/file.h"
+#include "base/table.h"
+
+enum {
+    COMPRESSION_LEVEL = 3,
+    USUAL_CHUNK = 1 << 20, // a chunk that grows past this is written at once
+    SAMPLE_TICK = 1000,    // ns; the digits below would be noise, and most of the file
+};
+
+typedef enum { COLUMN_METRIC, COLUMN_THREAD, COLUMN_TIME, COLUMN_STACK, COLUMN_WEIGHT } Column;
+enum { MOST_COLUMNS = COLUMN_WEIGHT + 1 };
+
+// Like values stand together, which is what makes them compress.
+typedef struct {
+    uint64_t count;
+    Buffer columns[MOST_COLUMNS];
+} Batch;
+
+// Keyed by the frame's value, so that a known node costs one lookup.
+typedef struct {
+    uint64_t offset;
+    uint32_t module, parent;
+} Node;
+
+typedef struct {
+    TraceFrame frame;
+    uint32_t stack;
+} Step;
+
+struct TraceWriter {
+    int fd;
+    uint64_t bytes_written;
+    ZSTD_CCtx *compressor;
+    Buffer chunk, payload;
+    VECTOR(uint8_t) compressed;
+    Batch frames, stacks, samples;
+
+    // Of the segment:
+    uint32_t counts[TRACE_THREAD + 1]; // by kind
+    VECTOR(uint64_t) periods;          // by metric
+    TABLE(Node) frame_table;           // with no parents
+    TABLE(Node) node_table;            // a stack's id is its index plus one
+    VECTOR(Step) last_stack;           // root first; the next stack usually starts the same way
+    uint32_t highest_stack;            // that a sample has used
+    uint64_t last_tick;                // in this batch
+};
+
+Error *trace_writer_create(int fd, TraceWriter **writer)
+{
+    TRY(ALLOCATE(writer, 1));
+    (*writer)->fd = fd;
+    ZSTD_CCtx *compressor = (*writer)->compressor = ZSTD_createCCtx();
+    if (!compressor)
+        return error_no_memory();
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+    return NULL;
+}
+
+void trace_writer_destroy(TraceWriter *writer)
+{
+    if (!writer)
+        return;
+    ZSTD_freeCCtx(writer->compressor);
+    buffer_free(&writer->chunk);
+    buffer_free(&writer->payload);
+    vector_free(&writer->compressed);
+    for (size_t i = 0; i < MOST_COLUMNS; i++) {
+        buffer_free(&writer->frames.columns[i]);
+        buffer_free(&writer->stacks.columns[i]);
+        buffer_free(&writer->samples.columns[i]);
+    }
+    vector_free(&writer->periods);
+    table_free(&writer->frame_table);
+    table_free(&writer->node_table);
+    vector_free(&writer->last_stack);
+    free(writer);
+}
+
+static Error *write_bytes(TraceWriter *writer, Bytes bytes)
+{
+    TRY(file_write_all(writer->fd, bytes));
+    writer->bytes_written += bytes.size;
+    return NULL;
+}
+
+// Moves writer->payload into the chunk as one record.
+static Error *add_record(TraceWriter *writer, TraceKind kind)
+{
+    buffer_put_varint(&writer->chunk, kind);
+    buffer_put_sized(&writer->chunk, writer->payload.bytes.items, buffer_size(&writer->payload));
+    buffer_clear(&writer->payload);
+    TRY(buffer_check(&writer->payload));
+    return buffer_check(&writer->chunk);
+}
+
+static Error *add_batch(TraceWriter *writer, TraceKind kind, Batch *batch, size_t column_count)
+{
+    if (!batch->count)
+        return NULL;
+    buffer_put_varint(&writer->payload, batch->count);
+    if (kind == TRACE_SAMPLE)
+        buffer_put_varint(&writer->payload, SAMPLE_TICK);
+    for (Buffer *column = batch->columns; column < batch->columns + column_count; column++) {
+        TRY(buffer_check(column));
+        buffer_put_sized(&writer->payload, column->bytes.items, buffer_size(column));
+        buffer_clear(column);
+    }
+    batch->count = 0;
+    return add_record(writer, kind);
+}
+
+static Error *add_batches(TraceWriter *writer)
+{
+    writer->last_tick = 0;
+    TRY(add_batch(writer, TRACE_FRAME, &writer->frames, 2));
+    TRY(add_batch(writer, TRACE_STACK, &writer->stacks, 2));
+    return add_batch(writer, TRACE_SAMPLE, &writer->samples, MOST_COLUMNS);
+}
+
+Error *trace_flush(TraceWriter *writer)
+{
+    TRY(add_batches(writer));
+    Bytes chunk = buffer_bytes(&writer->chunk);
+    if (!chunk.size)
+        return NULL;
+    buffer_clear(&writer->chunk);
+    TRY(vector_reserve(&writer->compressed, ZSTD_compressBound(chunk.size)));
+    size_t size = ZSTD_compress2(writer->compressor, writer->compressed.items,
+                                 writer->compressed.capacity, chunk.data, chunk.size);
+    if (ZSTD_isError(size))
+        return error_new("%s", ZSTD_getErrorName(size));
+    return write_bytes(writer, (Bytes){writer->compressed.items, size});
+}
+
+static Error *flush_if_large(TraceWriter *writer)
+{
+    enum { USUAL_ENTRY_SIZE = 8 };
+    uint64_t entries = writer->frames.count + writer->stacks.count + writer->samples.count;
+    bool is_large = buffer_size(&writer->chunk) + entries * USUAL_ENTRY_SIZE >= USUAL_CHUNK;
+    return is_large ? trace_flush(writer) : NULL;
+}
+
+Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording)
+{
+    TRY(trace_flush(writer));
+    memset(writer->counts, 0, sizeof writer->counts);
+    writer->periods.count = writer->last_stack.count = writer->highest_stack = 0;
+    table_free(&writer->frame_table);
+    table_free(&writer->node_table);
+    uint8_t header[TRACE_HEADER_SIZE];
+    trace_header_encode(header);
+    TRY(write_bytes(writer, (Bytes){header, sizeof header}));
+    return trace_write(writer, &(TraceItem){TRACE_RECORDING, .recording = *recording}, NULL);
+}
+
+Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
+{
+    if (item->kind == TRACE_END)
+        TRY(add_batches(writer));
+    if (item->kind == TRACE_METRIC)
+        TRY(vector_push(&writer->periods, item->metric.period));
+    if (item->kind < COUNT_OF(writer->counts)) {
+        if (id)
+            *id = writer->counts[item->kind];
+        writer->counts[item->kind]++;
+    }
+    trace_item_encode(item, &writer->payload);
+    TRY(add_record(writer, item->kind));
+    return flush_if_large(writer);
+}
+
+static Error *add_node(TraceWriter *writer, Node node, uint32_t stack)
+{
+    size_t known_frames = writer->frame_table.count;
+    uint32_t frame;
+    TRY(table_intern(&writer->frame_table, &((Node){node.offset, node.module, 0}), &frame));
+    if (frame == known_frames) {
+        buffer_put_varint(&writer->frames.columns[0], node.module);
+        buffer_put_varint(&writer->frames.columns[1], node.offset);
+        writer->frames.count++;
+    }
+    // The usual cases, a child of the node before and a frame that is new, are both 0.
+    buffer_put_varint(&writer->stacks.columns[0], node.parent == stack - 1 ? 0 : node.parent + 1);
+    buffer_put_varint(&writer->stacks.columns[1], frame == known_frames ? 0 : frame + 1);
+    writer->stacks.count++;
+    return NULL;
+}
+
+Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t count,
+                         uint32_t *stack)
+{
+    TRY(vector_reserve(&writer->last_stack, count));
+    Step *steps = writer->last_stack.items;
+    size_t depth = 0;
+    for (size_t most = SMALLER(count, writer->last_stack.count); depth < most; depth++) {
+        TraceFrame frame = frames[count - 1 - depth];
+        if (frame.offset != steps[depth].frame.offset || frame.module != steps[depth].frame.module)
+            break;
+    }
+    *stack = depth ? steps[depth - 1].stack : 0;
+    for (writer->last_stack.count = depth; depth < count; writer->last_stack.count = ++depth) {
+        TraceFrame frame = frames[count - 1 - depth];
+        Node node = {frame.offset, frame.module, *stack};
+        size_t known_nodes = writer->node_table.count;
+        uint32_t index;
+        TRY(table_intern(&writer->node_table, &node, &index));
+        *stack = index + 1;
+        if (index == known_nodes)
+            TRY(add_node(writer, node, *stack));
+        steps[depth] = (Step){frame, *stack};
+    }
+    return NULL;
+}
+
+Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample)
+{
+    Buffer *columns = writer->samples.columns;
+    buffer_put_varint(&columns[COLUMN_METRIC], sample->metric);
+    buffer_put_varint(&columns[COLUMN_THREAD], sample->thread);
+
+    uint64_t tick = sample->time / SAMPLE_TICK;
+    buffer_put_signed(&columns[COLUMN_TIME], (int64_t)(tick - writer->last_tick));
+    writer->last_tick = tick;
+
+    // A new stack is a small step beyond the highest so far; an old one is its own id.
+    bool is_new = sample->stack > writer->highest_stack;
+    uint64_t code = is_new ? sample->stack - writer->highest_stack : sample->stack;
+    buffer_put_varint(&columns[COLUMN_STACK], code << 1 | is_new);
+    writer->highest_stack = LARGER(writer->highest_stack, sample->stack);
+
+    bool is_period = sample->weight == writer->periods.items[sample->metric];
+    buffer_put_varint(&columns[COLUMN_WEIGHT], is_period ? 0 : sample->weight + 1);
+    writer->samples.count++;
+    return flush_if_large(writer);
+}
+
+size_t trace_frame_count(const TraceWriter *writer)
+{
+    return writer->frame_table.count;
+}
+
+TraceFrame trace_frame_at(const TraceWriter *writer, size_t index)
+{
+    Node frame = writer->frame_table.items[index];
+    return (TraceFrame){frame.offset, frame.module};
+}
+
+size_t trace_stack_count(const TraceWriter *writer)
+{
+    return writer->node_table.count;
+}
+
+uint64_t trace_bytes_written(const TraceWriter *writer)
+{
+    return writer->bytes_written;
+}

@@ -1,0 +1,33 @@
+// Writes a trace. Nothing reaches the file but in whole, checksummed chunks.
+#pragma once
+
+#include "formats/trace/item.h"
+
+typedef struct TraceWriter TraceWriter;
+
+// The descriptor stays the caller's.
+MUST_CHECK Error *trace_writer_create(int fd, TraceWriter **writer);
+void trace_writer_destroy(TraceWriter *writer);
+
+// Comes first, and again for each further segment; all earlier ids are then void.
+MUST_CHECK Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording);
+
+// Any item but a recording, frame, stack or sample. `id` may be NULL; it receives the number of a
+// metric, module or thread.
+MUST_CHECK Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id);
+
+// The id of a stack, given leaf first. Frames and stacks that are new are written.
+MUST_CHECK Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t count,
+                                    uint32_t *stack);
+
+MUST_CHECK Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample);
+
+// Ends the chunk and writes it out.
+MUST_CHECK Error *trace_flush(TraceWriter *writer);
+
+// The distinct frames and stacks of this segment so far.
+size_t trace_frame_count(const TraceWriter *writer);
+TraceFrame trace_frame_at(const TraceWriter *writer, size_t index);
+size_t trace_stack_count(const TraceWriter *writer);
+
+uint64_t trace_bytes_written(const TraceWriter *writer);
