@@ -1,0 +1,20 @@
+#include "object/build_id.h"
+
+BuildId build_id_from(Bytes bytes)
+{
+    BuildId id = {.size = (uint8_t)SMALLER(bytes.size, LONGEST_BUILD_ID)};
+    if (id.size)
+        memcpy(id.bytes, bytes.data, id.size);
+    return id;
+}
+
+BuildIdText build_id_text(const BuildId *id)
+{
+    static const char digits[] = "0123456789abcdef";
+    BuildIdText result = {0};
+    for (size_t i = 0; i < id->size; i++) {
+        result.text[2 * i] = digits[id->bytes[i] >> 4];
+        result.text[2 * i + 1] = digits[id->bytes[i] & 15];
+    }
+    return result;
+}

@@ -1,0 +1,8 @@
+// Rows of an object's unwind tables: .eh_frame, then .debug_frame wherever it is kept.
+#pragma once
+
+#include "object/cfi_row.h"
+#include "object/object.h"
+
+// *found is false where no table covers the address, or its row cannot be understood.
+MUST_CHECK Error *object_cfi_row(Object *object, uint64_t address, CfiRow *row, bool *found);

@@ -1,0 +1,104 @@
+#include "object/demangle.h"
+
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#include "base/buffer.h"
+
+enum {
+    // libiberty's own guard against deep recursion refuses symbols over 1,024 bytes, which real
+    // templates exceed. This bound keeps its stack use to a few megabytes.
+    LONGEST_SYMBOL = 16 << 10,
+    // Back references let a short symbol stand for an endless name.
+    LONGEST_NAME = 256 << 10,
+};
+
+typedef struct {
+    Buffer text;
+    jmp_buf too_long;
+} Sink;
+
+typedef int Demangler(const char *symbol, int options, demangle_callbackref append, void *sink);
+
+static void append(const char *text, size_t size, void *context)
+{
+    Sink *sink = context;
+    if (buffer_size(&sink->text) + size > LONGEST_NAME)
+        longjmp(sink->too_long, 1);
+    buffer_put(&sink->text, text, size);
+}
+
+static bool run(Demangler *demangler, const char *symbol, int options, Sink *sink)
+{
+    buffer_clear(&sink->text);
+    if (setjmp(sink->too_long))
+        return false;
+    return demangler(symbol, options, append, sink) != 0;
+}
+
+size_t symbol_stem_length(const char *symbol)
+{
+    static const char *const suffixes[] = {"cold",       "part",     "isra",       "constprop",
+                                           "localalias", "lto_priv", "llvm",       "__uniq",
+                                           "clone",      "__part",   "specialized"};
+    const char *at_sign = strchr(symbol, '@');
+    size_t length = at_sign && at_sign > symbol ? (size_t)(at_sign - symbol) : strlen(symbol);
+    for (size_t dot = 1; dot < length; dot++) {
+        size_t size = symbol[dot] == '.' ? strcspn(symbol + dot + 1, ".@") : 0;
+        for (size_t i = 0; size && i < COUNT_OF(suffixes); i++)
+            if (strlen(suffixes[i]) == size && strncmp(symbol + dot + 1, suffixes[i], size) == 0)
+                return dot;
+    }
+    return length;
+}
+
+static void remove_abi_tags(Buffer *buffer)
+{
+    char *text = (char *)buffer_text(buffer), *end;
+    for (char *tag = text; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    buffer->bytes.count = strlen(text);
+}
+
+static Error *add_text(Strings *strings, Buffer *text, StringId *id)
+{
+    remove_abi_tags(text);
+    TRY(buffer_check(text));
+    return strings_add(strings, buffer_text(text), id);
+}
+
+// Leaves the result alone if the symbol is not mangled.
+static Error *demangle_stem(Strings *strings, const char *stem, Sink *sink, Demangled *result)
+{
+    if (stem[0] != '_' || strlen(stem) > LONGEST_SYMBOL)
+        return NULL;
+    // Rust's older scheme is also valid as C++, so it is tried first.
+    if (run(rust_demangle_callback, stem, 0, sink)) {
+        TRY(add_text(strings, &sink->text, &result->name));
+        result->signature = result->name;
+        return NULL;
+    }
+    if (!run(cplus_demangle_v3_callback, stem, DMGL_NO_RECURSE_LIMIT, sink))
+        return NULL;
+    TRY(add_text(strings, &sink->text, &result->name));
+    result->signature = result->name;
+    int options = DMGL_NO_RECURSE_LIMIT | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP;
+    return run(cplus_demangle_v3_callback, stem, options, sink)
+               ? add_text(strings, &sink->text, &result->signature)
+               : NULL;
+}
+
+Error *demangle(Strings *strings, const char *symbol, Demangled *result)
+{
+    StringId stem;
+    TRY(strings_add_sized(strings, symbol, symbol_stem_length(symbol), &stem));
+    *result = (Demangled){stem, stem, 0};
+    Sink sink = {0};
+    Error *error = demangle_stem(strings, strings_get(strings, stem), &sink, result);
+    buffer_free(&sink.text);
+    if (result->name != stem)
+        result->symbol = stem;
+    return error;
+}

@@ -1,0 +1,168 @@
+#include "object/internal.h"
+
+#include <errno.h>
+
+#include "object/debug_search.h"
+#include "object/debug_sections.h"
+
+void object_close(Object *object)
+{
+    if (!object)
+        return;
+    cfi_tables_close(object->cfi);
+    vector_free(&object->extents);
+    vector_free(&object->starts);
+    elf_file_close(object->binary);
+    elf_file_close(object->debug);
+    free(object->rejected_debug);
+    free((char *)object->identity.path);
+    free(object);
+}
+
+void object_release(Object **object)
+{
+    object_close(*object);
+    *object = NULL;
+}
+
+static Error *create(const ObjectIdentity *identity, const ObjectSearch *search, Object **object)
+{
+    TRY(ALLOCATE(object, 1));
+    **object = (Object){.identity = *identity, .search = search};
+    (*object)->identity.image = (Bytes){0};
+    return memory_format((char **)&(*object)->identity.path, "%s", identity->path);
+}
+
+static void adopt_binary(Object *object, ElfFile *binary)
+{
+    ObjectIdentity *identity = &object->identity;
+    object->binary = binary;
+    identity->build_id = binary->build_id;
+    identity->size = binary->bytes.size;
+    identity->modified = binary->modified;
+    if (binary->fd < 0)
+        identity->image = binary->bytes;
+    identity->range_count = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            identity->range_count < MOST_CODE_RANGES)
+            identity->ranges[identity->range_count++] =
+                (CodeRange){segment.p_offset, segment.p_filesz, segment.p_vaddr};
+}
+
+Error *object_from_fd(int fd, const char *path, const ObjectSearch *search, Object **result)
+{
+    SCOPED(elf_file_release) ElfFile *binary = NULL;
+    TRY(elf_file_from_fd(fd, path, &binary));
+    SCOPED(object_release) Object *object = NULL;
+    TRY(create(&(ObjectIdentity){.path = path}, search, &object));
+    adopt_binary(object, TAKE(binary));
+    *result = TAKE(object);
+    return NULL;
+}
+
+static bool is_recorded_file(const ObjectIdentity *identity, const ElfFile *file, bool was_copied)
+{
+    if (identity->build_id.size)
+        return build_id_equal(&identity->build_id, &file->build_id);
+    // A copy that the user points to has a time of its own.
+    return !file->build_id.size && identity->size == file->bytes.size &&
+           (was_copied || identity->modified == file->modified);
+}
+
+static Error *open_recorded(const ObjectIdentity *identity, const char *root, ElfFile **result)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s%s", root, identity->path));
+    SCOPED(elf_file_release) ElfFile *file = NULL;
+    Error *error = elf_file_open(path, &file);
+    if (error && error_code(error) == ENOENT) {
+        error_free(error);
+        return error_new("%s is gone; put it back, or name a copy's root folder with --sysroot",
+                         path);
+    }
+    TRY(error);
+    if (!is_recorded_file(identity, file, *root != '\0'))
+        return error_new("%s has changed since the recording; record again, or name the old "
+                         "copy's root folder with --sysroot",
+                         path);
+    *result = TAKE(file);
+    return NULL;
+}
+
+static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *search,
+                          ElfFile **file)
+{
+    if (identity->image.size)
+        return elf_file_from_bytes(identity->image, identity->path, file);
+    if (search->sysroot)
+        TRY(error_tolerate(open_recorded(identity, search->sysroot, file)));
+    return *file ? NULL : open_recorded(identity, "", file);
+}
+
+Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, Object **result)
+{
+    SCOPED(object_release) Object *object = NULL;
+    TRY(create(identity, search, &object));
+    ElfFile *binary = NULL, *debug = NULL;
+    Error *missing = open_binary(identity, search, &binary);
+    if (binary)
+        adopt_binary(object, binary);
+    if (missing && identity->range_count)
+        error_free(object_debug_file(object, &debug));
+    if (missing && !debug)
+        return missing;
+    error_free(missing);
+    *result = TAKE(object);
+    return NULL;
+}
+
+Error *object_debug_file(Object *object, ElfFile **file)
+{
+    *file = object->debug;
+    if (object->debug_sought)
+        return NULL;
+    object->debug_sought = true;
+    TRY(debug_search_separate(object));
+    *file = object->debug;
+    return NULL;
+}
+
+Error *object_file_with(Object *object, const char *section, ElfFile **file)
+{
+    *file = object->binary;
+    if (*file && debug_sections_has(*file, section))
+        return NULL;
+    TRY(object_debug_file(object, file));
+    if (*file && !debug_sections_has(*file, section))
+        *file = NULL;
+    return NULL;
+}
+
+const ObjectIdentity *object_identity(const Object *object)
+{
+    return &object->identity;
+}
+
+uint64_t object_entry(const Object *object)
+{
+    return object->binary ? object->binary->header.e_entry : 0;
+}
+
+bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)
+{
+    for (size_t i = 0; i < object->identity.range_count; i++) {
+        const CodeRange *range = &object->identity.ranges[i];
+        if (offset >= range->offset && offset - range->offset < range->size) {
+            *address = range->address + (offset - range->offset);
+            return true;
+        }
+    }
+    return false;
+}
+
+Bytes object_code(const Object *object, uint64_t address)
+{
+    return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
+}

@@ -1,0 +1,53 @@
+// A program or library: its ELF file, and the separate debug file if it has one.
+//
+// An "offset" is a position in the file, which is what a trace holds; an "address" is the one
+// that the linker gave. An object is for one thread at a time.
+#pragma once
+
+#include "object/build_id.h"
+
+typedef struct Object Object;
+
+// Where to look, beyond the usual places. Zeroed is fine. It must outlive the objects.
+typedef struct {
+    VECTOR(const char *) debug_dirs;
+    const char *sysroot;
+} ObjectSearch;
+
+// An executable segment.
+typedef struct {
+    uint64_t offset, size, address;
+} CodeRange;
+
+enum { MOST_CODE_RANGES = 8 };
+
+// What a recording keeps of an object, to know it again.
+typedef struct {
+    const char *path;
+    BuildId build_id;
+    uint64_t size, modified;
+    size_t range_count;
+    CodeRange ranges[MOST_CODE_RANGES];
+    Bytes image; // the file itself, where none is on disk
+} ObjectIdentity;
+
+// The file that is open on `fd`, which this takes over. `path` is where the target saw it.
+MUST_CHECK Error *object_from_fd(int fd, const char *path, const ObjectSearch *search,
+                                 Object **object);
+
+// Finds the very file that was recorded, or else its debug file. The error says what became of it.
+MUST_CHECK Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search,
+                              Object **object);
+void object_close(Object *object);
+
+// A scope guard.
+void object_release(Object **object);
+
+const ObjectIdentity *object_identity(const Object *object);
+uint64_t object_entry(const Object *object);
+
+// False for an offset outside the code.
+bool object_address_of(const Object *object, uint64_t offset, uint64_t *address);
+
+// The machine code from `address` to the end of its segment; empty if it is not at hand.
+Bytes object_code(const Object *object, uint64_t address);

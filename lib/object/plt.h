@@ -1,0 +1,17 @@
+// The stubs through which a file calls into other libraries. They have no symbols.
+#pragma once
+
+#include "object/elf_file.h"
+
+typedef struct {
+    uint64_t start;
+    const char *target; // NULL where the relocation has no symbol, as for a file's own ifunc
+    uint64_t resolver;  // the address of that ifunc
+} PltStub;
+
+// False if the address is in no stub.
+bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub);
+
+// For each kind of CPU: the address of the slot that the stub at `address` jumps through, or 0.
+uint64_t plt_stub_slot(Bytes code, uint64_t address);
+size_t plt_stub_size(const ElfSection *section, Bytes code);

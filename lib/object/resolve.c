@@ -1,0 +1,198 @@
+#include "object/resolve.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+#include "object/dwarf_units.h"
+#include "object/plt.h"
+#include "object/symbols.h"
+
+typedef struct {
+    Object *object;
+    const Addresses *addresses;
+    Names *names;
+    SymbolMatches matches;
+    TABLE(StringId) global_stems; // of the symbols that were hit
+} Resolver;
+
+static void resolver_free(Resolver *resolver)
+{
+    symbol_matches_free(&resolver->matches);
+    table_free(&resolver->global_stems);
+}
+
+static const char *module_name(const Object *object)
+{
+    return path_base_name(object->identity.path);
+}
+
+static Error *add_stem(Names *names, const Symbol *symbol, StringId *stem)
+{
+    return strings_add_sized(&names->strings, symbol->name, symbol_stem_length(symbol->name), stem);
+}
+
+static Error *list_global_stems(Resolver *resolver)
+{
+    const char *previous = NULL;
+    for (size_t i = 0; i < resolver->addresses->count; i++) {
+        const Symbol *symbol = &resolver->matches.symbols[i];
+        if (!symbol->name || symbol->is_local || symbol->name == previous)
+            continue;
+        previous = symbol->name;
+        StringId stem;
+        uint32_t id;
+        TRY(add_stem(resolver->names, symbol, &stem));
+        TRY(table_intern(&resolver->global_stems, &stem, &id));
+    }
+    return NULL;
+}
+
+static Error *add_symbol_function(Resolver *resolver, const Symbol *symbol, uint32_t *function)
+{
+    Names *names = resolver->names;
+    Demangled demangled;
+    TRY(demangle(&names->strings, symbol->name, &demangled));
+    // Static functions of one name are told apart by file; but f.cold is local even if f is not.
+    StringId stem, file = 0;
+    TRY(add_stem(names, symbol, &stem));
+    bool is_part = symbol->name[strlen(strings_get(&names->strings, stem))] == '.';
+    if (!is_part || table_find_id(&resolver->global_stems, &stem) == NO_ID)
+        TRY(strings_add(&names->strings, symbol->file, &file));
+    return names_add_function(names, demangled, file, 0, function);
+}
+
+static Error *add_stub_function(Resolver *resolver, const PltStub *stub, uint32_t *function)
+{
+    Names *names = resolver->names;
+    const char *target = stub->target;
+    SCOPED(symbol_matches_free) SymbolMatches matches = {0};
+    if (stub->resolver) {
+        uint64_t address = stub->resolver;
+        TRY(symbols_match(resolver->object, &(Addresses){&address, 1, 1}, &matches));
+        target = matches.symbols->name;
+    }
+    if (!target)
+        return names_add_unnamed(names, module_name(resolver->object), stub->start, function);
+    Demangled demangled;
+    TRY(demangle(&names->strings, target, &demangled));
+    StringId *texts[] = {&demangled.name, &demangled.signature};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        TRY(strings_add_format(&names->strings, texts[i], "%s@plt",
+                               strings_get(&names->strings, *texts[i])));
+    return names_add_function(names, demangled, 0, 0, function);
+}
+
+// Never the nearest symbol: the function's own start if the unwind table has it.
+static Error *add_function_without_symbol(Resolver *resolver, uint64_t address, uint32_t *function)
+{
+    Object *object = resolver->object;
+    PltStub stub;
+    if (object->binary && plt_find(object->binary, address, &stub))
+        return add_stub_function(resolver, &stub, function);
+    ExtentMatch match;
+    TRY(object_extent_at(object, address, &match));
+    return names_add_unnamed(resolver->names, module_name(object),
+                             match.covered ? match.extent.start : address, function);
+}
+
+// The symbol is what callers write (malloc) where DWARF has an inner name (__GI___libc_malloc),
+// and taking it keeps names the same with and without lines.
+static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t id)
+{
+    Demangled *known = &names->functions.items[id].names;
+    StringId stem;
+    TRY(add_stem(names, symbol, &stem));
+    if (stem == known->symbol || stem == known->name || !symbol->has_size)
+        return NULL;
+    return demangle(&names->strings, symbol->name, known);
+}
+
+// Gives each place its real function, where DWARF did not.
+static Error *apply_symbols(Resolver *resolver)
+{
+    Names *names = resolver->names;
+    const char *previous = NULL; // neighbours mostly share a symbol
+    uint32_t function = NO_ID;
+    for (size_t i = 0; i < resolver->addresses->count; i++) {
+        const Symbol *symbol = &resolver->matches.symbols[i];
+        if (!names->places.items[i].count)
+            TRY(names_set_place(names, i, (NamedFrame){.function = NO_ID}));
+        NamedFrame *frame = &names->frames.items[names->places.items[i].first];
+        bool is_repeat =
+            symbol->name && symbol->name == previous && symbol->start == symbol[-1].start;
+        previous = symbol->name;
+        if (frame->function != NO_ID) {
+            if (symbol->name && !is_repeat)
+                TRY(prefer_symbol(names, symbol, frame->function));
+            function = frame->function;
+            continue;
+        }
+        if (!symbol->name)
+            TRY(add_function_without_symbol(resolver, resolver->addresses->items[i], &function));
+        else if (!is_repeat)
+            TRY(add_symbol_function(resolver, symbol, &function));
+        frame->function = function;
+    }
+    return NULL;
+}
+
+static Error *add_advice(const Resolver *resolver, bool lacks_lines)
+{
+    const Object *object = resolver->object;
+    Names *names = resolver->names;
+    const char *path = object->identity.path;
+    bool is_stripped = !resolver->matches.is_complete;
+    if (!is_stripped && !lacks_lines)
+        return NULL;
+    if (object->rejected_debug)
+        return strings_add_format(&names->strings, &names->advice,
+                                  "the debug file %s is of another build; get the one that matches",
+                                  object->rejected_debug);
+    if (object->identity.image.size)
+        return strings_add(&names->strings, "the kernel keeps no names for its inner functions",
+                           &names->advice);
+    bool is_packaged = strncmp(path, "/usr/local/", 11) != 0 &&
+                       (strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
+                        strncmp(path, "/bin/", 5) == 0 || strncmp(path, "/sbin/", 6) == 0);
+    const char *remedy = is_packaged   ? "install its debug package (-dbgsym, -dbg or -debuginfo)"
+                         : is_stripped ? "build it with -g and do not strip it"
+                                       : "build it with -g";
+    return strings_add_format(
+        &names->strings, &names->advice, "%s; %s, or name its debug file's folder with --debug-dir",
+        is_stripped ? "it is stripped" : "it has no line information", remedy);
+}
+
+static Error *read_lines(Resolver *resolver, bool *lacks_lines)
+{
+    Names *names = resolver->names;
+    ElfFile *file;
+    TRY(object_file_with(resolver->object, "info", &file));
+    *lacks_lines = !file;
+    if (!file)
+        return NULL;
+    Error *error = dwarf_resolve(resolver->object, file, resolver->addresses, names);
+    if (!error)
+        return strings_add(&names->strings, file->path, &names->debug_file);
+    if (error_code(error) == ENOMEM)
+        return error;
+    Error *failure = strings_add_format(&names->strings, &names->warning,
+                                        "the debug information in %s is damaged (%s), so lines and "
+                                        "inlined functions are missing; rebuild or reinstall it",
+                                        file->path, error_message(error));
+    error_free(error);
+    return failure;
+}
+
+Error *object_resolve(Object *object, const Addresses *addresses, bool with_lines, Names *names)
+{
+    SCOPED(resolver_free) Resolver resolver = {object, addresses, names};
+    TRY(vector_resize(&names->places, addresses->count));
+    bool lacks_lines = false;
+    if (with_lines)
+        TRY(read_lines(&resolver, &lacks_lines));
+    TRY(symbols_match(object, addresses, &resolver.matches));
+    TRY(strings_add(&names->strings, resolver.matches.source, &names->symbols));
+    TRY(list_global_stems(&resolver));
+    TRY(apply_symbols(&resolver));
+    return add_advice(&resolver, lacks_lines);
+}
