@@ -1,0 +1,72 @@
+#include "capture/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static Error *cannot_write(const char *path)
+{
+    return error_new("cannot write %s: %s; choose another place with -o", path, strerror(errno));
+}
+
+static Error *open_draft(Destination *destination, const char *path)
+{
+    TRY(memory_format(&destination->path, "%s", path));
+    AUTO_FREE char *draft = NULL;
+    TRY(memory_format(&draft, "%s.XXXXXX", path));
+    destination->fd = mkostemp(draft, O_CLOEXEC); // mode 0600
+    if (destination->fd < 0)
+        return cannot_write(path);
+    destination->draft = TAKE(draft);
+    return NULL;
+}
+
+Error *destination_open(Destination *destination, const char *path)
+{
+    *destination = (Destination){.fd = -1};
+    if (strcmp(path, "-") == 0) {
+        if (isatty(STDOUT_FILENO))
+            return error_new("a trace is not for a terminal; redirect stdout, or use -o FILE");
+        destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        return destination->fd < 0 ? cannot_write("standard output") : NULL;
+    }
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid != geteuid() &&
+        status.st_uid != 0)
+        return error_new("%s is another user's symbolic link; choose another place with -o", path);
+    if (stat(path, &status) != 0)
+        return open_draft(destination, path);
+    if (S_ISREG(status.st_mode)) {
+        AUTO_FREE char *real_path = realpath(path, NULL);
+        return real_path ? open_draft(destination, real_path) : cannot_write(path);
+    }
+    destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return destination->fd < 0 ? cannot_write(path) : NULL;
+}
+
+Error *destination_commit(Destination *destination)
+{
+    if (!destination->draft)
+        return NULL;
+    AUTO_FREE char *old = NULL;
+    TRY(memory_format(&old, "%s.old", destination->path));
+    if (rename(destination->path, old) != 0 && errno != ENOENT)
+        return error_new("cannot move the earlier trace to %s: %s; choose another name with -o",
+                         old, strerror(errno));
+    if (rename(destination->draft, destination->path) != 0)
+        return cannot_write(destination->path);
+    free(TAKE(destination->draft));
+    return NULL;
+}
+
+void destination_close(Destination *destination)
+{
+    file_close(&destination->fd);
+    if (destination->draft)
+        unlink(destination->draft);
+    free(TAKE(destination->draft));
+    free(TAKE(destination->path));
+}

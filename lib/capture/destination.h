@@ -1,0 +1,19 @@
+// The file that a trace goes to. It is written under a draft name until the command has started,
+// so that a failed start costs no earlier trace.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int fd;
+    char *path;  // with links followed; NULL for a stream or a device
+    char *draft; // until it is committed
+} Destination;
+
+// "-" is stdout.
+MUST_CHECK Error *destination_open(Destination *destination, const char *path);
+
+// Gives the file its name; one that had the name becomes NAME.old.
+MUST_CHECK Error *destination_commit(Destination *destination);
+
+void destination_close(Destination *destination);

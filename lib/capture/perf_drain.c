@@ -1,0 +1,208 @@
+#include "capture/perf_drain.h"
+
+#include "capture/perf_registers.h"
+
+enum {
+    WORD = 8,
+    // With perf_open.c's sample_type, a sample starts with id, pid and tid, time; and every other
+    // record ends with pid and tid, time, id.
+    SAMPLE_TIME_OFFSET = 3 * WORD,
+    TRAILER_SIZE = 3 * WORD,
+    KERNEL_BUILD_ID_ROOM = 20,
+};
+
+void perf_drain_free(PerfDrain *drain)
+{
+    vector_free(&drain->heap);
+}
+
+static TaskMoment read_task(Cursor *record, uint64_t time)
+{
+    TaskMoment task = {.pid = cursor_u32(record), .time = time};
+    task.tid = cursor_u32(record);
+    return task;
+}
+
+static bool is_wanted(const PerfDrain *drain, TaskMoment task)
+{
+    return !drain->only_pid || task.pid == drain->only_pid;
+}
+
+static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
+{
+    uint64_t id = cursor_u64(record);
+    const PerfCounter *counter = table_find(&drain->session->counters, &id);
+    RawSample sample = {.task = read_task(record, time)};
+    if (!counter || counter->event == NO_ID || !is_wanted(drain, sample.task))
+        return NULL;
+    const PerfEvent *event = &drain->session->events.items[counter->event];
+    cursor_u64(record); // the time
+    sample.metric = counter->event;
+    sample.weight = event->spec.frequency ? cursor_u64(record) : event->spec.period;
+    if (event->with_kernel)
+        sample.kernel_addresses = cursor_bytes(record, cursor_u64(record) * WORD);
+
+    uint64_t abi = cursor_u64(record);
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
+        perf_registers_read(record, &sample.registers);
+    Bytes room = cursor_bytes(record, cursor_u64(record));
+    uint64_t used = room.size ? cursor_u64(record) : 0;
+    sample.stack_is_full = used >= room.size;
+    sample.is_foreign = abi == PERF_SAMPLE_REGS_ABI_32;
+    sample.stack =
+        (StackCopy){sample.registers.values[REGISTER_SP], SMALLER(used, room.size), room.data};
+    return record->failed ? NULL : sink_sample(drain->sink, &sample);
+}
+
+static Error *handle_mapping(PerfDrain *drain, Cursor *record, uint16_t misc, uint64_t time)
+{
+    TaskMoment task = read_task(record, time);
+    MappingEvent event = {.pid = task.pid, .start = cursor_u64(record)};
+    event.size = cursor_u64(record);
+    event.offset = cursor_u64(record);
+    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        size_t size = cursor_u32(record) & 0xff;
+        Bytes id = cursor_bytes(record, KERNEL_BUILD_ID_ROOM);
+        event.build_id = build_id_from((Bytes){id.data, SMALLER(size, id.size)});
+    } else {
+        cursor_u64(record); // the device
+        event.inode = cursor_u64(record);
+        cursor_u64(record); // its generation
+    }
+    cursor_u64(record); // protection and flags
+    event.path = cursor_string(record);
+    if (record->failed || !is_wanted(drain, task))
+        return NULL;
+    return space_map(&drain->sink->space, task, &event);
+}
+
+static Error *handle_name(PerfDrain *drain, Cursor *record, uint16_t misc, uint64_t time)
+{
+    TaskMoment task = read_task(record, time);
+    const char *name = cursor_string(record);
+    if (!is_wanted(drain, task))
+        return NULL;
+    Space *space = &drain->sink->space;
+    return misc & PERF_RECORD_MISC_COMM_EXEC ? space_exec(space, task, name)
+                                             : space_rename(space, task, name);
+}
+
+static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork, uint64_t time)
+{
+    TaskMoment pids = read_task(record, time), tids = read_task(record, time);
+    TaskMoment task = {pids.pid, tids.pid, time};
+    if (!is_wanted(drain, task))
+        return NULL;
+    if (is_fork)
+        return space_fork(&drain->sink->space, task, pids.tid, tids.tid);
+    space_exit(&drain->sink->space, task);
+    return NULL;
+}
+
+static Error *count_loss(PerfDrain *drain, bool of_samples, uint64_t count, uint64_t time)
+{
+    *(of_samples ? &drain->lost_samples : &drain->lost_changes) += count;
+    if (!of_samples)
+        TRY(space_refresh(&drain->sink->space));
+    return sink_loss(drain->sink, (TraceLoss){of_samples ? TRACE_LOST_SAMPLES : TRACE_LOST_CHANGES,
+                                              time, count});
+}
+
+static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
+                            struct perf_event_header header)
+{
+    Cursor record = cursor_over(ring_record(&stream->ring, header.size, drain->spare));
+    cursor_bytes(&record, sizeof header);
+    uint64_t time = stream->next_time;
+    switch (header.type) {
+    case PERF_RECORD_SAMPLE:
+        return handle_sample(drain, &record, time);
+    case PERF_RECORD_MMAP2:
+        return handle_mapping(drain, &record, header.misc, time);
+    case PERF_RECORD_COMM:
+        return handle_name(drain, &record, header.misc, time);
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        return handle_fork_or_exit(drain, &record, header.type == PERF_RECORD_FORK, time);
+    case PERF_RECORD_LOST:
+        cursor_u64(&record); // the id
+        return count_loss(drain, stream->has_samples, cursor_u64(&record), time);
+    case PERF_RECORD_LOST_SAMPLES: // by the hardware
+        return sink_loss(drain->sink, (TraceLoss){TRACE_LOST_SAMPLES, time, cursor_u64(&record)});
+    case PERF_RECORD_THROTTLE:
+        return sink_loss(drain->sink, (TraceLoss){TRACE_THROTTLED, time, 1});
+    default:
+        return NULL;
+    }
+}
+
+// Whether the stream has a record from before `limit`; notes its time.
+static bool look_ahead(PerfStream *stream, uint64_t limit)
+{
+    struct perf_event_header header;
+    if (!ring_peek(&stream->ring, &header))
+        return false;
+    size_t offset =
+        header.type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET : header.size - TRAILER_SIZE + WORD;
+    stream->next_time = ring_word(&stream->ring, offset);
+    return stream->next_time < limit;
+}
+
+static void sift_down(PerfDrain *drain, size_t at)
+{
+    const PerfStream *streams = drain->session->streams.items;
+    uint32_t *heap = drain->heap.items, moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < drain->heap.count; at = child) {
+        child += child + 1 < drain->heap.count &&
+                 streams[heap[child + 1]].next_time < streams[heap[child]].next_time;
+        if (streams[moved].next_time <= streams[heap[child]].next_time)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+// The clock is read before the rings are. Whatever a sample from before then depends on, such as
+// the mapping of its code, was published before the sample was taken, and so is seen here too.
+static Error *drain_until(PerfDrain *drain, uint64_t limit)
+{
+    PerfStream *streams = drain->session->streams.items;
+    drain->heap.count = 0;
+    for (uint32_t i = 0; i < drain->session->streams.count; i++) {
+        ring_refresh(&streams[i].ring);
+        if (look_ahead(&streams[i], limit))
+            TRY(vector_push(&drain->heap, i));
+    }
+    for (size_t i = drain->heap.count / 2; i-- > 0;)
+        sift_down(drain, i);
+    while (drain->heap.count) {
+        PerfStream *stream = &streams[drain->heap.items[0]];
+        struct perf_event_header header;
+        ring_peek(&stream->ring, &header);
+        TRY(handle_record(drain, stream, header));
+        ring_advance(&stream->ring, header.size);
+        if (!look_ahead(stream, limit))
+            drain->heap.items[0] = drain->heap.items[--drain->heap.count];
+        sift_down(drain, 0);
+    }
+    return NULL;
+}
+
+Error *perf_drain(PerfDrain *drain)
+{
+    return drain_until(drain, clock_ns(CLOCK_MONOTONIC));
+}
+
+Error *perf_drain_finish(PerfDrain *drain)
+{
+    TRY(drain_until(drain, UINT64_MAX));
+    // The kernel tells of a loss only with the next record that fits, and there may be none.
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t samples = perf_session_lost(drain->session, true);
+    uint64_t changes = perf_session_lost(drain->session, false);
+    if (samples > drain->lost_samples)
+        TRY(count_loss(drain, true, samples - drain->lost_samples, now));
+    if (changes > drain->lost_changes)
+        TRY(count_loss(drain, false, changes - drain->lost_changes, now));
+    return NULL;
+}

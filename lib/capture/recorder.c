@@ -1,0 +1,259 @@
+#include "capture/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/utsname.h>
+
+#include "capture/destination.h"
+#include "capture/perf_drain.h"
+#include "capture/target.h"
+
+static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
+static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
+// Changes come in bursts, so after one the next are left to gather for a moment.
+static const uint64_t CHANGE_PAUSE = 2 * NS_PER_MS;
+
+struct Recorder {
+    const RecordOptions *options;
+    Destination destination;
+    Target target;
+    PerfSession session;
+    Sink sink;
+    PerfDrain drain;
+    Buffer command;
+    struct utsname system;
+    VECTOR(struct pollfd) watched; // the signals, the rings of samples, then those of changes
+    size_t urgent_count;           // all but the last
+    TraceEnd end;
+};
+
+void recorder_destroy(Recorder *recorder)
+{
+    if (!recorder)
+        return;
+    perf_drain_free(&recorder->drain);
+    sink_free(&recorder->sink);
+    perf_session_close(&recorder->session);
+    target_free(&recorder->target);
+    destination_close(&recorder->destination);
+    buffer_free(&recorder->command);
+    vector_free(&recorder->watched);
+    free(recorder);
+}
+
+// There is one for each event on each CPU, and one for each file that the target maps.
+static void allow_more_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static Error *open_events(Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
+    AUTO_VECTOR VECTOR(EventSpec) events = {0};
+    TRY(vector_resize(&events, 1));
+    TRY(event_parse("cpu-clock", events.items));
+    memcpy(events.items->name, "cpu", sizeof "cpu");
+    VECTOR_EACH (event, &options->events)
+        TRY(vector_push(&events, *event));
+    PerfRequest request = {recorder->target.pid, events.items, events.count, options->frequency,
+                           .follow_children = !options->no_inherit};
+    TRY(perf_session_open(&recorder->session, &request));
+
+    recorder->drain.session = &recorder->session;
+    recorder->drain.sink = &recorder->sink;
+    recorder->drain.only_pid = options->no_inherit ? (uint32_t)recorder->target.pid : 0;
+    TRY(vector_push(&recorder->watched, (struct pollfd){recorder->target.signals, POLLIN, 0}));
+    for (int has_samples = 1; has_samples >= 0; has_samples--) {
+        recorder->urgent_count = recorder->watched.count;
+        VECTOR_EACH (stream, &recorder->session.streams)
+            if (stream->has_samples == has_samples)
+                TRY(vector_push(&recorder->watched, (struct pollfd){stream->fd, POLLIN, 0}));
+    }
+    return NULL;
+}
+
+static Error *describe_write_failure(const Recorder *recorder, Error *cause)
+{
+    if (!cause || error_code(cause) == ENOMEM)
+        return cause;
+    Error *error = error_new("cannot write %s: %s; make room, or choose another place with -o",
+                             recorder->options->path, error_message(cause));
+    error_free(cause);
+    return error;
+}
+
+static Error *start_trace(Recorder *recorder)
+{
+    VECTOR_EACH (event, &recorder->session.events) {
+        const EventSpec *spec = &event->spec;
+        uint64_t frequency = event_is_clock(spec) ? NS_PER_SECOND / spec->period : spec->frequency;
+        TRY(vector_push(&recorder->sink.metrics,
+                        (TraceMetric){spec->name, spec->unit, frequency, spec->period}));
+    }
+    for (char **word = recorder->options->command; *word; word++)
+        buffer_put(&recorder->command, *word, strlen(*word) + 1);
+    TRY(buffer_check(&recorder->command));
+    uname(&recorder->system);
+    TraceRecording recording = {
+        .start_time = clock_ns(CLOCK_MONOTONIC),
+        .start_unix_time = clock_ns(CLOCK_REALTIME),
+        .flags = recorder->session.events.items->with_kernel ? TRACE_KERNEL_SAMPLED : 0,
+        .stack_bytes = recorder->session.plan.stack_bytes,
+        .recorder = DPROF_VERSION,
+        .architecture = ARCHITECTURE_NAME,
+        .host = recorder->system.nodename,
+        .kernel = recorder->system.release,
+        .command = buffer_bytes(&recorder->command),
+    };
+    return describe_write_failure(
+        recorder, sink_start(&recorder->sink, recorder->destination.fd, &recording));
+}
+
+Error *recorder_create(const RecordOptions *options, Recorder **result)
+{
+    TRY(ALLOCATE(result, 1));
+    Recorder *recorder = *result;
+    recorder->options = options;
+    recorder->target = (Target){.channel = -1, .signals = -1};
+    TRY(destination_open(&recorder->destination, options->path));
+    // Limits and signals change only after the fork, so the target keeps its own.
+    TRY(target_spawn(&recorder->target, options->command, strcmp(options->path, "-") == 0));
+    allow_more_descriptors();
+    TRY(open_events(recorder));
+    return start_trace(recorder);
+}
+
+Error *recorder_launch(Recorder *recorder)
+{
+    return target_release(&recorder->target, recorder->options->command[0]);
+}
+
+static void wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_changes)
+{
+    struct pollfd *watched = recorder->watched.items;
+    size_t count = *had_changes ? recorder->urgent_count : recorder->watched.count;
+    if (*had_changes)
+        timeout = SMALLER(timeout, CHANGE_PAUSE);
+    *had_changes = false;
+    struct timespec limit = {(time_t)(timeout / NS_PER_SECOND), (long)(timeout % NS_PER_SECOND)};
+    if (ppoll(watched, count, &limit, NULL) <= 0)
+        return;
+    for (size_t i = 1; i < count; i++) {
+        *had_changes |= i >= recorder->urgent_count && (watched[i].revents & POLLIN);
+        // The kernel lets go of a process that gains privileges, though it lives on.
+        if (watched[i].revents & (POLLHUP | POLLERR))
+            watched[i].fd = -1;
+    }
+    if (watched[0].revents)
+        target_attend(&recorder->target);
+}
+
+static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, void *context)
+{
+    Sink *sink = &recorder->sink;
+    uint64_t start = sink->recording.start_time, duration = recorder->options->duration;
+    uint64_t deadline = duration ? start + duration : UINT64_MAX;
+    uint64_t next_tick = start + TICK, next_flush = start + FLUSH_INTERVAL;
+    bool had_changes = false;
+    for (uint64_t now = start; !recorder->target.has_ended && now < deadline;) {
+        wait_for_work(recorder, sink_has_chores(sink) ? 0 : SMALLER(next_tick, deadline) - now,
+                      &had_changes);
+        TRY(perf_drain(&recorder->drain));
+        if (sink_has_chores(sink))
+            TRY(sink_do_chore(sink));
+        now = clock_ns(CLOCK_MONOTONIC);
+        if (now < next_tick)
+            continue;
+        next_tick += (now - next_tick) / TICK * TICK + TICK;
+        if (now >= next_flush) {
+            TRY(sink_flush(sink, now));
+            next_flush = next_tick - TICK + FLUSH_INTERVAL;
+        }
+        RecordProgress progress = recorder_progress(recorder);
+        handler(context, &progress);
+    }
+    return NULL;
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static TraceEnd describe_end(const Target *target)
+{
+    TraceEnd end = {.time = clock_ns(CLOCK_MONOTONIC)};
+    if (!target->has_ended) {
+        proc_read_times((uint32_t)target->pid, &end.user_time, &end.system_time);
+        return end;
+    }
+    end.flags = TRACE_TARGET_EXITED;
+    end.exit_status = (uint64_t)target->status;
+    end.user_time = timeval_ns(target->usage.ru_utime);
+    end.system_time = timeval_ns(target->usage.ru_stime);
+    end.peak_rss = (uint64_t)target->usage.ru_maxrss * 1024;
+    return end;
+}
+
+static size_t count_survivors(const Recorder *recorder)
+{
+    // With changes lost, the end of a process may just have gone unseen.
+    bool can_tell = recorder->target.has_ended && !recorder->drain.lost_changes;
+    size_t count = 0;
+    VECTOR_EACH (entry, &recorder->sink.space.processes)
+        count += can_tell && entry->pid != (uint32_t)recorder->target.pid;
+    return count;
+}
+
+static Error *finish(Recorder *recorder)
+{
+    perf_session_stop(&recorder->session);
+    recorder->end = describe_end(&recorder->target);
+    TRY(perf_drain_finish(&recorder->drain));
+    if (count_survivors(recorder))
+        TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
+    return sink_finish(&recorder->sink, &recorder->end);
+}
+
+Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
+{
+    Error *error = destination_commit(&recorder->destination);
+    if (!error)
+        error = describe_write_failure(recorder, record_until_done(recorder, handler, context));
+    if (!error)
+        error = describe_write_failure(recorder, finish(recorder));
+    // The command may run on for long, and should not pay for events that nobody reads.
+    perf_session_close(&recorder->session);
+    return error;
+}
+
+RecordProgress recorder_progress(const Recorder *recorder)
+{
+    const Sink *sink = &recorder->sink;
+    uint64_t now = recorder->end.time ? recorder->end.time : clock_ns(CLOCK_MONOTONIC);
+    return (RecordProgress){
+        .elapsed = now - sink->recording.start_time,
+        .file_size = trace_bytes_written(sink->writer),
+        .samples = sink->totals.samples,
+        .lost = sink->totals.lost,
+        .truncated = sink->totals.truncated,
+        .throttled = sink->totals.throttled,
+        .kernel_sampled = sink->recording.flags & TRACE_KERNEL_SAMPLED,
+        .stack_bytes = (uint32_t)sink->recording.stack_bytes,
+        .user_time = recorder->end.user_time,
+        .system_time = recorder->end.system_time,
+        .has_survivors = count_survivors(recorder) != 0,
+        .command_ended = recorder->target.has_ended,
+    };
+}
+
+int recorder_wait(Recorder *recorder)
+{
+    target_wait(&recorder->target);
+    return recorder->target.status;
+}

@@ -1,0 +1,217 @@
+#include "capture/sink.h"
+
+#include <linux/perf_event.h>
+
+enum { MOST_STACKS_IN_SEGMENT = 1 << 20 };
+static const uint64_t SEGMENT_TIME = 60 * NS_PER_SECOND;
+
+void sink_free(Sink *sink)
+{
+    trace_writer_destroy(TAKE(sink->writer));
+    vector_free(&sink->metrics);
+    space_free(&sink->space);
+    unwinder_free(&sink->unwinder);
+    vector_free(&sink->frames);
+    kallsyms_free(&sink->kallsyms);
+    table_free(&sink->symbols_written);
+}
+
+static Error *begin_segment(Sink *sink, uint64_t now)
+{
+    sink->segment++;
+    sink->frames_named = 0;
+    table_free(&sink->symbols_written);
+    sink->recording.segment_time = now;
+    TRY(trace_begin_segment(sink->writer, &sink->recording));
+    VECTOR_EACH (metric, &sink->metrics)
+        TRY(trace_write(sink->writer, &(TraceItem){TRACE_METRIC, .metric = *metric}, NULL));
+    return trace_flush(sink->writer);
+}
+
+Error *sink_start(Sink *sink, int fd, const TraceRecording *recording)
+{
+    sink->recording = *recording;
+    TRY(trace_writer_create(fd, &sink->writer));
+    return begin_segment(sink, recording->start_time);
+}
+
+static Error *write_image(Sink *sink, Image *image)
+{
+    static const TraceModuleKind kinds[] = {[IMAGE_PROGRAM] = TRACE_MODULE_PROGRAM,
+                                            [IMAGE_LIBRARY] = TRACE_MODULE_LIBRARY,
+                                            [IMAGE_GENERATED] = TRACE_MODULE_JIT};
+    TraceItem item = {TRACE_MODULE, .module = {kinds[image->kind], image->id, image->path,
+                                               build_id_bytes(&image->build_id)}};
+    if (image->object) {
+        const ObjectIdentity *identity = object_identity(image->object);
+        item.module.file_size = identity->size;
+        item.module.file_time = identity->modified;
+        item.module.image = identity->image;
+        item.module.range_count = SMALLER(identity->range_count, TRACE_MOST_RANGES);
+        for (size_t i = 0; i < item.module.range_count; i++) {
+            CodeRange range = identity->ranges[i];
+            item.module.ranges[i] = (TraceRange){range.offset, range.size, range.address};
+        }
+    }
+    image->written_in = sink->segment;
+    return trace_write(sink->writer, &item, &image->written_id);
+}
+
+static Error *write_mapping(Sink *sink, const SpaceProcess *process, Mapping *mapping)
+{
+    if (mapping->image->written_in != sink->segment)
+        TRY(write_image(sink, mapping->image));
+    mapping->written_in = sink->segment;
+    TraceMapping record = {mapping->image->written_id, process->pid, mapping->start,
+                           mapping->end - mapping->start, mapping->offset};
+    return trace_write(sink->writer, &(TraceItem){TRACE_MAPPING, .mapping = record}, NULL);
+}
+
+static Error *write_thread(Sink *sink, SpaceThread *thread)
+{
+    const SpaceProcess *process = thread->process;
+    TraceThread record = {thread->tid,  thread->start_time,  thread->name,
+                          process->pid, process->start_time, process->name};
+    thread->written_in = sink->segment;
+    return trace_write(sink->writer, &(TraceItem){TRACE_THREAD, .thread = record},
+                       &thread->written_id);
+}
+
+static Error *push_fixed(Sink *sink, TraceModuleKind kind, uint64_t offset)
+{
+    static const char *const paths[] = {[TRACE_MODULE_MARKER] = "",
+                                        [TRACE_MODULE_KERNEL] = "[kernel]",
+                                        [TRACE_MODULE_UNKNOWN] = "[unknown]"};
+    FixedModule *module = &sink->fixed[kind];
+    if (module->written_in != sink->segment) {
+        TraceItem item = {TRACE_MODULE, .module = {.kind = kind, .path = paths[kind]}};
+        TRY(trace_write(sink->writer, &item, &module->written_id));
+        module->written_in = sink->segment;
+    }
+    return vector_push(&sink->frames, (TraceFrame){offset, module->written_id});
+}
+
+static Error *push_kernel_frames(Sink *sink, Bytes addresses)
+{
+    for (Cursor words = cursor_over(addresses); cursor_left(&words);) {
+        uint64_t address = cursor_u64(&words);
+        if (address && address < PERF_CONTEXT_MAX)
+            TRY(push_fixed(sink, TRACE_MODULE_KERNEL, address - (sink->frames.count != 0)));
+    }
+    return NULL;
+}
+
+// Sets *cut if the frames do not reach the root.
+static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const RawSample *sample,
+                               TraceMarker *cut)
+{
+    *cut = TRACE_CUT_NO_STACK;
+    if (!sample->registers.known)
+        return NULL;
+    Unwinder *unwinder = &sink->unwinder;
+    StackCopy stack = sample->is_foreign ? (StackCopy){0} : sample->stack;
+    TRY(unwinder_walk(unwinder, process, &stack, sample->registers));
+    VECTOR_EACH (frame, &unwinder->frames) {
+        Mapping *mapping = frame->mapping;
+        if (!mapping) {
+            // Inside exec, the registers are still those of the program that is gone.
+            if (sink->frames.count)
+                return NULL;
+            TRY(push_fixed(sink, TRACE_MODULE_UNKNOWN, 0));
+            break;
+        }
+        if (mapping->written_in != sink->segment)
+            TRY(write_mapping(sink, process, mapping));
+        TRY(vector_push(&sink->frames, (TraceFrame){mapping_offset(mapping, frame->address),
+                                                    mapping->image->written_id}));
+    }
+    if (unwinder->end == WALK_WHOLE)
+        *cut = 0;
+    else if (sample->stack.size)
+        *cut = unwinder->end == WALK_BEYOND_COPY && sample->stack_is_full && !sample->is_foreign
+                   ? TRACE_CUT_TOO_DEEP
+                   : TRACE_CUT_NO_RULE;
+    return NULL;
+}
+
+Error *sink_sample(Sink *sink, const RawSample *raw)
+{
+    SpaceThread *thread;
+    TRY(space_thread(&sink->space, raw->task, &thread));
+    if (thread->written_in != sink->segment)
+        TRY(write_thread(sink, thread));
+    sink->frames.count = 0;
+    TraceMarker cut;
+    TRY(push_kernel_frames(sink, raw->kernel_addresses));
+    TRY(push_user_frames(sink, thread->process, raw, &cut));
+    if (cut)
+        TRY(push_fixed(sink, TRACE_MODULE_MARKER, cut));
+    TraceSample sample = {raw->metric, thread->written_id, 0, raw->task.time, raw->weight};
+    TRY(trace_write_stack(sink->writer, sink->frames.items, sink->frames.count, &sample.stack));
+    sink->totals.samples++;
+    sink->totals.truncated += cut != 0;
+    return trace_write_sample(sink->writer, &sample);
+}
+
+Error *sink_loss(Sink *sink, TraceLoss loss)
+{
+    sink->totals.lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
+    sink->totals.throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
+    return trace_write(sink->writer, &(TraceItem){TRACE_LOSS, .loss = loss}, NULL);
+}
+
+Error *sink_note(Sink *sink, const char *text)
+{
+    return trace_write(sink->writer, &(TraceItem){TRACE_NOTE, .note = text}, NULL);
+}
+
+bool sink_has_chores(const Sink *sink)
+{
+    return sink->fixed[TRACE_MODULE_KERNEL].written_in && !sink->kallsyms.is_read;
+}
+
+Error *sink_do_chore(Sink *sink)
+{
+    return kallsyms_read_some(&sink->kallsyms, "/proc/kallsyms");
+}
+
+// Only this boot knows the kernel's names, so those that were hit go into the trace.
+static Error *write_kernel_symbols(Sink *sink)
+{
+    const FixedModule *kernel = &sink->fixed[TRACE_MODULE_KERNEL];
+    if (kernel->written_in != sink->segment || !sink->kallsyms.is_read)
+        return NULL;
+    for (; sink->frames_named < trace_frame_count(sink->writer); sink->frames_named++) {
+        TraceFrame frame = trace_frame_at(sink->writer, sink->frames_named);
+        TraceSymbol record = {.module = kernel->written_id};
+        const KernelSymbol *symbol =
+            frame.module == record.module
+                ? kallsyms_find(&sink->kallsyms, frame.offset, &record.size)
+                : NULL;
+        if (!symbol || table_find(&sink->symbols_written, &symbol->start))
+            continue;
+        uint32_t id;
+        TRY(table_intern(&sink->symbols_written, &symbol->start, &id));
+        record.start = symbol->start;
+        record.name = symbol->name;
+        TRY(trace_write(sink->writer, &(TraceItem){TRACE_SYMBOL, .symbol = record}, NULL));
+    }
+    return NULL;
+}
+
+Error *sink_flush(Sink *sink, uint64_t now)
+{
+    TRY(write_kernel_symbols(sink));
+    bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
+                  trace_stack_count(sink->writer) >= MOST_STACKS_IN_SEGMENT;
+    return is_due && !sink_has_chores(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
+}
+
+Error *sink_finish(Sink *sink, const TraceEnd *end)
+{
+    while (sink_has_chores(sink))
+        TRY(sink_do_chore(sink));
+    TRY(write_kernel_symbols(sink));
+    TRY(trace_write(sink->writer, &(TraceItem){TRACE_END, .end = *end}, NULL));
+    return trace_flush(sink->writer);
+}

@@ -1,0 +1,61 @@
+// Where every source of events ends: it unwinds samples, and writes each to the trace after
+// whatever that refers to. Modules, mappings and threads are written when a segment first needs
+// them, which is all that it takes to make segments stand alone.
+#pragma once
+
+#include "capture/kallsyms.h"
+#include "formats/trace/writer.h"
+#include "unwind/walk.h"
+
+typedef struct {
+    TaskMoment task;
+    uint32_t metric;
+    uint64_t weight;
+    Bytes kernel_addresses; // 64-bit words, leaf first, among perf's context markers
+    Registers registers;    // none are known if the thread had no user side
+    StackCopy stack;
+    bool stack_is_full; // the stack may go on beyond the copy
+    bool is_foreign;    // a 32-bit process
+} RawSample;
+
+typedef struct {
+    uint64_t samples, lost, truncated, throttled;
+} SinkTotals;
+
+// A module without a file, and when it was last written, as in Image.
+typedef struct {
+    uint32_t written_id, written_in;
+} FixedModule;
+
+// Zeroed, but for what sink_start sets.
+typedef struct {
+    TraceWriter *writer;
+    TraceRecording recording;
+    VECTOR(TraceMetric) metrics;
+    uint32_t segment; // from 1
+    Space space;
+    Unwinder unwinder;
+    VECTOR(TraceFrame) frames;
+    FixedModule fixed[TRACE_MODULE_UNKNOWN + 1]; // by kind
+    Kallsyms kallsyms;
+    size_t frames_named;             // of this segment's
+    TABLE(uint64_t) symbols_written; // by address, in this segment
+    SinkTotals totals;
+} Sink;
+
+// Call it with `metrics` filled in. Their names and the recording's text must outlive the sink.
+MUST_CHECK Error *sink_start(Sink *sink, int fd, const TraceRecording *recording);
+void sink_free(Sink *sink);
+
+MUST_CHECK Error *sink_sample(Sink *sink, const RawSample *sample);
+MUST_CHECK Error *sink_loss(Sink *sink, TraceLoss loss);
+MUST_CHECK Error *sink_note(Sink *sink, const char *text);
+
+// Slow work, done in slices of a few milliseconds between drains.
+bool sink_has_chores(const Sink *sink);
+MUST_CHECK Error *sink_do_chore(Sink *sink);
+
+// Writes out what has gathered, and starts a new segment if one is due.
+MUST_CHECK Error *sink_flush(Sink *sink, uint64_t now);
+
+MUST_CHECK Error *sink_finish(Sink *sink, const TraceEnd *end);

@@ -1,0 +1,132 @@
+#include "capture/target.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+static _Noreturn void become_target(int channel, char **command, bool stdout_to_stderr)
+{
+    char go;
+    if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
+        if (stdout_to_stderr)
+            dup2(STDERR_FILENO, STDOUT_FILENO);
+        execvp(command[0], command);
+        int code = errno;
+        send(channel, &code, sizeof code, MSG_NOSIGNAL);
+    }
+    _exit(EXIT_FAILURE);
+}
+
+// Whoever waits for the target to close a pipe must not be kept waiting by the recorder's copy.
+// The recorder's own descriptors are those that close on exec.
+static void drop_inherited_descriptors(void)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    closedir(descriptors);
+}
+
+static Error *take_signals(Target *target)
+{
+    sigset_t taken;
+    sigemptyset(&taken);
+    sigaddset(&taken, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
+        sigaddset(&taken, passed_signals[i]);
+    sigprocmask(SIG_BLOCK, &taken, NULL);
+    signal(SIGCHLD, SIG_DFL); // were it ignored, the exit status would be lost
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGTTOU, SIG_IGN);
+    target->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    return target->signals < 0 ? error_from_errno(errno, "cannot watch for signals") : NULL;
+}
+
+Error *target_spawn(Target *target, char **command, bool stdout_to_stderr)
+{
+    *target = (Target){.channel = -1, .signals = -1};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_from_errno(errno, "cannot start %s", command[0]);
+    AUTO_CLOSE int child_end = ends[1];
+    target->channel = ends[0];
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_from_errno(errno, "cannot start %s", command[0]);
+    if (pid == 0) {
+        close(target->channel);
+        become_target(child_end, command, stdout_to_stderr);
+    }
+    target->pid = pid;
+    drop_inherited_descriptors();
+    return take_signals(target);
+}
+
+Error *target_release(Target *target, const char *name)
+{
+    int code = 0;
+    send(target->channel, "", 1, MSG_NOSIGNAL);
+    ssize_t size = TEMP_FAILURE_RETRY(read(target->channel, &code, sizeof code));
+    file_close(&target->channel);
+    if (size != sizeof code)
+        return NULL;
+    target_wait(target);
+    const char *remedy = code != ENOENT      ? "check that it is a program which you may run"
+                         : strchr(name, '/') ? "check the path"
+                                             : "give its path, such as ./NAME, or check PATH";
+    return error_with_code(code, "cannot run %s: %s; %s", name, strerror(code), remedy);
+}
+
+void target_attend(Target *target)
+{
+    struct signalfd_siginfo info;
+    while (read(target->signals, &info, sizeof info) == sizeof info) {
+        // The terminal signals the whole group, and the target has had that one already; but it
+        // tells only the session's leader of a hang-up.
+        bool is_own_hangup = info.ssi_signo == SIGHUP && getsid(0) == getpid();
+        bool has_reached_target =
+            (info.ssi_code == SI_KERNEL && !is_own_hangup && getpgid(target->pid) == getpgrp()) ||
+            info.ssi_pid == (uint32_t)target->pid;
+        if (info.ssi_signo != SIGCHLD && !has_reached_target && !target->has_ended)
+            kill(target->pid, (int)info.ssi_signo);
+    }
+    int status;
+    if (target->has_ended || wait4(target->pid, &status, WNOHANG, &target->usage) != target->pid)
+        return;
+    target->has_ended = true;
+    target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void target_wait(Target *target)
+{
+    for (target_attend(target); !target->has_ended; target_attend(target))
+        poll(&(struct pollfd){target->signals, POLLIN, 0}, 1, -1);
+}
+
+void target_free(Target *target)
+{
+    bool is_held = target->pid && target->channel >= 0;
+    file_close(&target->channel);
+    if (is_held)
+        waitpid(target->pid, NULL, 0);
+    file_close(&target->signals);
+}

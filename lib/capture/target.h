@@ -1,0 +1,33 @@
+// The command being recorded: started, held before its exec until the events are open, and then
+// left alone. It inherits everything as it would without dprof.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+typedef struct {
+    pid_t pid;
+    int channel; // to the child, until it has run exec
+    int signals; // readable when target_attend has something to do
+    bool has_ended;
+    int status; // as a shell gives it: 128+N for signal N
+    struct rusage usage;
+} Target;
+
+// Forks. From here on this process takes its signals through target->signals, and holds none of
+// the descriptors that the target inherited but stderr. `stdout_to_stderr` is for when the trace
+// goes to stdout.
+MUST_CHECK Error *target_spawn(Target *target, char **command, bool stdout_to_stderr);
+
+// Lets it exec. If that fails, the error has the errno value.
+MUST_CHECK Error *target_release(Target *target, const char *name);
+
+// Notices the target's end, and passes on signals that were sent to this process alone.
+void target_attend(Target *target);
+
+void target_wait(Target *target);
+
+// A target that was never released ends without running anything.
+void target_free(Target *target);

@@ -1,0 +1,180 @@
+#include "space/images.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "space/proc.h"
+
+#define VDSO_PATH "[vdso]"
+#define DELETED " (deleted)"
+
+void images_free(Images *images)
+{
+    VECTOR_EACH (image, &images->all) {
+        object_close((*image)->object);
+        free(*image);
+    }
+    vector_free(&images->all);
+    table_free(&images->files);
+    strings_free(&images->paths);
+}
+
+// Takes over the object.
+static Error *add_image(Images *images, Image image, Image **result)
+{
+    SCOPED(object_release) Object *object = image.object;
+    image.id = (uint32_t)images->all.count;
+    TRY(vector_reserve(&images->all, images->all.count + 1));
+    TRY(ALLOCATE(result, 1));
+    if (object)
+        image.build_id = object_identity(object)->build_id;
+    image.object = TAKE(object);
+    **result = image;
+    return vector_push(&images->all, *result);
+}
+
+Error *images_add_generated(Images *images, Image **image)
+{
+    return add_image(images, (Image){.kind = IMAGE_GENERATED, .path = "[jit]"}, image);
+}
+
+// The search for the very file that a target mapped, whose path may mean another by now, or here.
+typedef struct {
+    Images *images;
+    const MappingEvent *event;
+    const char *path;
+    Object *object;
+    bool is_not_elf;
+} Hunt;
+
+static Error *try_file(Hunt *hunt, const char *place)
+{
+    if (hunt->object || hunt->is_not_elf)
+        return NULL;
+    const MappingEvent *event = hunt->event;
+    AUTO_CLOSE int fd = -1;
+    struct stat status;
+    TRY(error_tolerate(file_open_regular(place, &fd, &status)));
+    // Devices are not compared: under overlayfs and btrfs, stat gives another than the mapping.
+    if (fd < 0 || (!event->build_id.size && status.st_ino != event->inode))
+        return NULL;
+    SCOPED(object_release) Object *object = NULL;
+    int owned = fd;
+    fd = -1;
+    Error *error = object_from_fd(owned, hunt->path, &hunt->images->search, &object);
+    hunt->is_not_elf = error && error_code(error) == ENOEXEC && !event->build_id.size;
+    TRY(error_tolerate(error));
+    if (object && (!event->build_id.size ||
+                   build_id_equal(&event->build_id, &object_identity(object)->build_id)))
+        hunt->object = TAKE(object);
+    return NULL;
+}
+
+// A memfd has no name but the target's descriptor for it.
+static Error *try_descriptors(Hunt *hunt)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "/proc/%u/fd/*", hunt->event->pid);
+    SCOPED(globfree) glob_t links = {0};
+    if (hunt->object || glob(pattern, GLOB_NOSORT, NULL, &links) != 0)
+        return NULL;
+    for (size_t i = 0; i < links.gl_pathc; i++) {
+        char target[PATH_MAX] = "";
+        if (readlink(links.gl_pathv[i], target, sizeof target - 1) > 0 &&
+            strcmp(target, hunt->event->path) == 0)
+            TRY(try_file(hunt, links.gl_pathv[i]));
+    }
+    return NULL;
+}
+
+static Error *hunt_file(Hunt *hunt)
+{
+    const MappingEvent *event = hunt->event;
+    char place[PATH_MAX + 64];
+    TRY(try_file(hunt, hunt->path));
+    snprintf(place, sizeof place, "/proc/%u/root%s", event->pid, hunt->path);
+    TRY(try_file(hunt, place));
+    snprintf(place, sizeof place, "/proc/%u/exe", event->pid);
+    TRY(try_file(hunt, place));
+    snprintf(place, sizeof place, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, event->pid,
+             event->start, event->start + event->size);
+    TRY(try_file(hunt, place));
+    return try_descriptors(hunt);
+}
+
+static Error *note_vdso(void *bytes, const MappingEvent *event)
+{
+    if (strcmp(event->path, VDSO_PATH) == 0)
+        *(Bytes *)bytes = (Bytes){(const uint8_t *)getauxval(AT_SYSINFO_EHDR), event->size};
+    return NULL;
+}
+
+// Every 64-bit process has the same vDSO, so this one's own serves.
+static Error *open_vdso(Hunt *hunt)
+{
+    ObjectIdentity identity = {.path = VDSO_PATH};
+    TRY(error_tolerate(proc_read_mappings(0, note_vdso, &identity.image)));
+    if (!identity.image.data || hunt->event->start <= UINT32_MAX)
+        return NULL;
+    return error_tolerate(object_find(&identity, &hunt->images->search, &hunt->object));
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return *path != '/' && strcmp(path, VDSO_PATH) != 0;
+}
+
+static Error *make_key(Images *images, const MappingEvent *event, ImageKey *key)
+{
+    size_t length = strlen(event->path);
+    if (length > strlen(DELETED) && strcmp(event->path + length - strlen(DELETED), DELETED) == 0)
+        length -= strlen(DELETED);
+    StringId path;
+    TRY(strings_add_sized(&images->paths, event->path, length, &path));
+    *key = (ImageKey){event->build_id, path, event->inode, 0};
+    // Without a build ID, only its time shows that a file was rewritten in place.
+    struct stat status;
+    if (event->inode && stat(event->path, &status) == 0 && status.st_ino == event->inode)
+        key->modified = file_modified_ns(&status);
+    if (strcmp(event->path, VDSO_PATH) == 0)
+        key->inode = event->start <= UINT32_MAX;
+    return NULL;
+}
+
+Error *images_find(Images *images, const MappingEvent *event, bool is_program, Image **image)
+{
+    *image = NULL;
+    if (is_anonymous(event->path))
+        return NULL;
+    ImageKey key;
+    TRY(make_key(images, event, &key));
+    const ImageEntry *known = table_find(&images->files, &key);
+    if (known) {
+        *image = known->image;
+        return NULL;
+    }
+    Hunt hunt = {images, event, strings_get(&images->paths, (StringId)key.path)};
+    TRY(*event->path == '/' ? hunt_file(&hunt) : open_vdso(&hunt));
+    if (!hunt.is_not_elf) {
+        Image found = {.kind = is_program ? IMAGE_PROGRAM : IMAGE_LIBRARY,
+                       .path = hunt.path,
+                       .build_id = event->build_id,
+                       .object = hunt.object};
+        TRY(add_image(images, found, image));
+    }
+    ImageEntry *entry;
+    TRY(table_put(&images->files, &key, &entry));
+    entry->image = *image;
+    return NULL;
+}

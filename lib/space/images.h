@@ -1,0 +1,55 @@
+// The distinct things that processes map as code, each opened once however often it is mapped.
+#pragma once
+
+#include "base/strings.h"
+#include "base/table.h"
+#include "object/object.h"
+
+typedef enum { IMAGE_PROGRAM, IMAGE_LIBRARY, IMAGE_GENERATED } ImageKind;
+
+typedef struct {
+    uint32_t id;
+    ImageKind kind;
+    const char *path; // as the target saw it
+    BuildId build_id;
+    Object *object; // NULL if the file could not be had, and for generated code
+    // For the user of the images to note under what id, and when, it last wrote this one out.
+    uint32_t written_id, written_in;
+} Image;
+
+// One executable mapping, as the kernel reports it.
+typedef struct {
+    uint32_t pid;
+    uint64_t start, size, offset;
+    const char *path;
+    BuildId build_id; // if the kernel gave one
+    uint64_t inode;   // otherwise
+} MappingEvent;
+
+typedef struct {
+    BuildId build_id;
+    uint64_t path; // a StringId
+    uint64_t inode, modified;
+} ImageKey;
+
+typedef struct {
+    ImageKey key;
+    Image *image;
+} ImageEntry;
+
+// Zeroed is empty.
+typedef struct {
+    VECTOR(Image *) all; // by id
+    TABLE(ImageEntry) files;
+    Strings paths;
+    ObjectSearch search;
+} Images;
+
+void images_free(Images *images);
+
+// The image behind a mapping, or NULL if it is not of a file with code: generated code, then.
+MUST_CHECK Error *images_find(Images *images, const MappingEvent *event, bool is_program,
+                              Image **image);
+
+// A new image, for all the generated code of one process.
+MUST_CHECK Error *images_add_generated(Images *images, Image **image);

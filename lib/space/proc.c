@@ -1,0 +1,69 @@
+#include "space/proc.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+
+static Error *read_entry(uint32_t pid, const char *entry, Buffer *contents)
+{
+    char path[64];
+    if (pid)
+        snprintf(path, sizeof path, "/proc/%u/%s", pid, entry);
+    else
+        snprintf(path, sizeof path, "/proc/self/%s", entry);
+    return file_read_all(path, contents);
+}
+
+Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    TRY(read_entry(pid, "maps", &contents));
+    char *rest = (char *)buffer_text(&contents);
+    TRY(buffer_check(&contents));
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        MappingEvent event = {.pid = pid};
+        uint64_t end;
+        char access[5];
+        int path_at = 0;
+        // NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit their types
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &event.start,
+                   &end, access, &event.offset, &event.inode, &path_at) != 5 ||
+            !strchr(access, 'x'))
+            continue;
+        event.size = end - event.start;
+        event.path = line + path_at;
+        TRY(visit(context, &event));
+    }
+    return NULL;
+}
+
+void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE])
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(tid, "comm", &contents));
+    if (buffer_size(&contents) > 1)
+        snprintf(name, TASK_NAME_SIZE, "%.*s", (int)buffer_size(&contents) - 1,
+                 buffer_text(&contents));
+}
+
+bool proc_read_times(uint32_t pid, uint64_t *user, uint64_t *system)
+{
+    enum { FIELDS_BEFORE_TIMES = 12 }; // counted from the end of the name
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(pid, "stat", &contents));
+    char *at = strrchr(buffer_text(&contents), ')');
+    for (int i = 0; at && i < FIELDS_BEFORE_TIMES; i++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return false;
+    uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    *user = *system = 0;
+    for (int own_then_children = 0; own_then_children < 2; own_then_children++) {
+        *user += strtoull(at, &at, 10) * tick;
+        *system += strtoull(at, &at, 10) * tick;
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+// What /proc says of a live process, for when the kernel's own news of it is missing.
+#pragma once
+
+#include "space/images.h"
+
+enum { TASK_NAME_SIZE = 16 };
+
+typedef Error *MappingVisitor(void *context, const MappingEvent *event);
+
+// Visits the executable mappings; pid 0 is this process.
+MUST_CHECK Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context);
+
+// Leaves `name` alone if the thread is gone.
+void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE]);
+
+// The CPU time of a process and the children that it has waited for, in ns.
+bool proc_read_times(uint32_t pid, uint64_t *user, uint64_t *system);

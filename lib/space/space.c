@@ -1,0 +1,198 @@
+#include "space/space.h"
+
+#include <stdio.h>
+
+static void process_destroy(SpaceProcess *process)
+{
+    if (process)
+        vector_free(&process->mappings);
+    free(process);
+}
+
+void space_free(Space *space)
+{
+    VECTOR_EACH (entry, &space->processes)
+        process_destroy(entry->process);
+    table_free(&space->processes);
+    table_free(&space->threads);
+    images_free(&space->images);
+}
+
+static void set_name(char name[TASK_NAME_SIZE], const char *text)
+{
+    snprintf(name, TASK_NAME_SIZE, "%s", text);
+}
+
+Mapping *space_find_mapping(const SpaceProcess *process, uint64_t address)
+{
+    size_t before = vector_count_up_to(&process->mappings, start, address);
+    Mapping *mapping = before ? &process->mappings.items[before - 1] : NULL;
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
+// The kernel reports no unmapping, so a new mapping replaces whatever it overlaps.
+static Error *insert_mapping(SpaceProcess *process, Mapping added)
+{
+    TRY(vector_reserve(&process->mappings, process->mappings.count + 2));
+    Mapping *all = process->mappings.items, pieces[3];
+    size_t first = vector_count_up_to(&process->mappings, end, added.start);
+    size_t end = vector_count_up_to(&process->mappings, start, added.end - 1), count = 0;
+    if (first < end && all[first].start < added.start) {
+        pieces[count] = all[first];
+        pieces[count++].end = added.start;
+    }
+    pieces[count++] = added;
+    if (first < end && all[end - 1].end > added.end) {
+        pieces[count] = all[end - 1];
+        pieces[count].offset = mapping_offset(&all[end - 1], added.end);
+        pieces[count++].start = added.end;
+    }
+    memmove(all + first + count, all + end, (process->mappings.count - end) * sizeof *all);
+    memcpy(all + first, pieces, count * sizeof *all);
+    process->mappings.count = process->mappings.count + count - (end - first);
+    return NULL;
+}
+
+typedef struct {
+    Space *space;
+    SpaceProcess *process;
+} MappingTarget;
+
+static Error *add_mapping(void *context, const MappingEvent *event)
+{
+    const MappingTarget *target = context;
+    SpaceProcess *process = target->process;
+    Mapping mapping = {event->start, event->start + event->size, event->offset};
+    if (mapping.end <= mapping.start)
+        return NULL;
+    TRY(images_find(&target->space->images, event, !process->has_program, &mapping.image));
+    process->has_program |= mapping.image != NULL;
+    if (!mapping.image) {
+        if (!process->generated)
+            TRY(images_add_generated(&target->space->images, &process->generated));
+        mapping.image = process->generated;
+        mapping.offset = mapping.start;
+    }
+    return insert_mapping(process, mapping);
+}
+
+static Error *read_mappings(Space *space, SpaceProcess *process)
+{
+    return error_tolerate(
+        proc_read_mappings(process->pid, add_mapping, &(MappingTarget){space, process}));
+}
+
+static void remove_thread(Space *space, uint32_t tid)
+{
+    const SpaceThread *thread = table_find(&space->threads, &tid);
+    if (!thread)
+        return;
+    SpaceProcess *process = thread->process;
+    table_remove(&space->threads, &tid);
+    if (--process->thread_count)
+        return;
+    table_remove(&space->processes, &process->pid);
+    process_destroy(process);
+}
+
+static void remove_process(Space *space, uint32_t pid)
+{
+    remove_thread(space, pid);
+    for (size_t i = space->threads.count; i-- > 0 && table_find(&space->processes, &pid);)
+        if (space->threads.items[i].process->pid == pid)
+            remove_thread(space, space->threads.items[i].tid);
+}
+
+static SpaceProcess *find_process(const Space *space, uint32_t pid)
+{
+    const ProcessEntry *entry = table_find(&space->processes, &pid);
+    return entry ? entry->process : NULL;
+}
+
+// Adds the thread, and an empty process of the same name if it has none. It ends any older thread
+// with its id.
+static Error *add_thread(Space *space, TaskMoment task, const char *name, SpaceThread **thread)
+{
+    remove_thread(space, task.tid);
+    ProcessEntry *entry;
+    TRY(table_put(&space->processes, &task.pid, &entry));
+    if (!entry->process) {
+        TRY(ALLOCATE(&entry->process, 1));
+        *entry->process = (SpaceProcess){.pid = task.pid, .start_time = task.time};
+        set_name(entry->process->name, name);
+    }
+    TRY(table_put(&space->threads, &task.tid, thread));
+    **thread = (SpaceThread){.tid = task.tid, .start_time = task.time, .process = entry->process};
+    set_name((*thread)->name, name);
+    entry->process->thread_count++;
+    return NULL;
+}
+
+Error *space_thread(Space *space, TaskMoment task, SpaceThread **thread)
+{
+    *thread = table_find(&space->threads, &task.tid);
+    if (*thread && (*thread)->process->pid == task.pid)
+        return NULL;
+    const SpaceProcess *known = find_process(space, task.pid);
+    char name[TASK_NAME_SIZE];
+    set_name(name, known ? known->name : "[unknown]");
+    proc_read_name(task.tid, name);
+    TRY(add_thread(space, task, name, thread));
+    return known ? NULL : read_mappings(space, (*thread)->process);
+}
+
+Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid, uint32_t parent_tid)
+{
+    SpaceThread *thread;
+    TRY(space_thread(space, (TaskMoment){parent_pid, parent_tid, child.time}, &thread));
+    char name[TASK_NAME_SIZE];
+    set_name(name, thread->name);
+    if (child.pid != parent_pid)
+        remove_process(space, child.pid);
+    TRY(add_thread(space, child, name, &thread));
+    const SpaceProcess *parent = find_process(space, parent_pid);
+    if (!parent || parent == thread->process)
+        return NULL;
+    thread->process->has_program = true;
+    VECTOR_EACH (mapping, &parent->mappings)
+        TRY(vector_push(&thread->process->mappings,
+                        (Mapping){mapping->start, mapping->end, mapping->offset, mapping->image}));
+    return NULL;
+}
+
+Error *space_exec(Space *space, TaskMoment task, const char *name)
+{
+    remove_process(space, task.pid);
+    SpaceThread *thread;
+    return add_thread(space, task, name, &thread);
+}
+
+Error *space_rename(Space *space, TaskMoment task, const char *name)
+{
+    SpaceThread *thread;
+    TRY(space_thread(space, task, &thread));
+    set_name(thread->name, name);
+    if (task.tid == task.pid)
+        set_name(thread->process->name, name);
+    thread->written_in = 0;
+    return NULL;
+}
+
+Error *space_map(Space *space, TaskMoment task, const MappingEvent *event)
+{
+    SpaceThread *thread;
+    TRY(space_thread(space, task, &thread));
+    return add_mapping(&(MappingTarget){space, thread->process}, event);
+}
+
+void space_exit(Space *space, TaskMoment task)
+{
+    remove_thread(space, task.tid);
+}
+
+Error *space_refresh(Space *space)
+{
+    VECTOR_EACH (entry, &space->processes)
+        TRY(read_mappings(space, entry->process));
+    return NULL;
+}

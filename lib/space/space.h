@@ -1,0 +1,71 @@
+// The live processes, their threads and their code mappings. Feed it changes in time order, and it
+// tells how things stood at that moment.
+#pragma once
+
+#include "space/proc.h"
+
+typedef struct {
+    uint64_t start, end;
+    uint64_t offset; // of `start` in the image; for generated code, the address itself
+    Image *image;
+    uint32_t written_in; // for the user, as in Image
+} Mapping;
+
+typedef struct {
+    uint32_t pid;
+    uint64_t start_time; // of the fork or the exec
+    char name[TASK_NAME_SIZE];
+    VECTOR(Mapping) mappings; // sorted and disjoint
+    uint32_t thread_count;
+    bool has_program; // the first file that is mapped after an exec
+    Image *generated;
+} SpaceProcess;
+
+typedef struct {
+    uint32_t tid;
+    uint64_t start_time;
+    char name[TASK_NAME_SIZE];
+    SpaceProcess *process;
+    uint32_t written_id, written_in; // for the user; a new name clears written_in
+} SpaceThread;
+
+typedef struct {
+    uint32_t pid;
+    SpaceProcess *process;
+} ProcessEntry;
+
+// Zeroed is empty.
+typedef struct {
+    Images images;
+    TABLE(ProcessEntry) processes;
+    TABLE(SpaceThread) threads;
+} Space;
+
+// One thread at one moment.
+typedef struct {
+    uint32_t pid, tid;
+    uint64_t time;
+} TaskMoment;
+
+void space_free(Space *space);
+
+// The thread, good until the next change. One that was never announced is looked up in /proc.
+MUST_CHECK Error *space_thread(Space *space, TaskMoment task, SpaceThread **thread);
+
+// A new thread or process.
+MUST_CHECK Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid,
+                             uint32_t parent_tid);
+MUST_CHECK Error *space_exec(Space *space, TaskMoment task, const char *name);
+MUST_CHECK Error *space_rename(Space *space, TaskMoment task, const char *name);
+MUST_CHECK Error *space_map(Space *space, TaskMoment task, const MappingEvent *event);
+void space_exit(Space *space, TaskMoment task);
+
+// After changes were lost: takes every process's mappings from /proc.
+MUST_CHECK Error *space_refresh(Space *space);
+
+Mapping *space_find_mapping(const SpaceProcess *process, uint64_t address);
+
+static inline uint64_t mapping_offset(const Mapping *mapping, uint64_t address)
+{
+    return address - mapping->start + mapping->offset;
+}

@@ -1,0 +1,246 @@
+#include "unwind/bare.h"
+
+#include "base/cursor.h"
+#include "object/extents.h"
+
+enum {
+    WORD = 8,
+    DIRECT_CALL_SIZE = 5,
+    LONGEST_CALL = 7,
+    LONGEST_FUNCTION = 1 << 18,
+    LONGEST_PROLOGUE = 32,
+    LONGEST_ENTRY_CODE = 128,
+    SLOTS_SEARCHED = 64,
+};
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define PUSH_FP "\x55"
+#define RETURN "\xc3"
+#define SYSCALL "\x0f\x05"
+
+#define STARTS_WITH(code, literal) \
+    ((code).size >= sizeof(literal) - 1 && memcmp((code).data, literal, sizeof(literal) - 1) == 0)
+
+static Bytes skip(Bytes code, size_t size)
+{
+    return size < code.size ? (Bytes){code.data + size, code.size - size} : (Bytes){0};
+}
+
+// mov %rsp, %rbp
+static bool sets_frame_pointer(Bytes code)
+{
+    return STARTS_WITH(code, "\x48\x89\xe5") || STARTS_WITH(code, "\x48\x8b\xec");
+}
+
+Error *bare_survey(Object *object, uint64_t address, BareCode *result)
+{
+    enum { SETUP_SIZE = 3 };
+    uint64_t floor;
+    *result = (BareCode){0};
+    TRY(object_function_floor(object, address, &floor, &result->floor_is_start));
+    const ObjectIdentity *identity = object_identity(object);
+    for (size_t i = 0; i < identity->range_count; i++)
+        if (identity->ranges[i].address <= address)
+            floor = LARGER(floor, identity->ranges[i].address);
+    result->floor_is_start &= address - floor <= LONGEST_FUNCTION;
+    result->to_floor = (uint32_t)SMALLER(address - floor, LONGEST_FUNCTION);
+    Bytes code = object_code(object, address - result->to_floor);
+    for (size_t end = SMALLER(result->to_floor, code.size); end > SETUP_SIZE; end--) {
+        // A compiler may schedule other instructions between the push and the move.
+        size_t at = end - SETUP_SIZE, reach = SMALLER(at, LONGEST_PROLOGUE);
+        if (sets_frame_pointer(skip(code, at)) && memchr(code.data + at - reach, *PUSH_FP, reach)) {
+            result->has_frame_setup = true;
+            result->to_frame_setup = result->to_floor - (uint32_t)end;
+            break;
+        }
+    }
+    return NULL;
+}
+
+// The code at a run-time address; empty where it is generated, or its file is missing.
+static Bytes code_at(const Mapping *mapping, uint64_t address)
+{
+    uint64_t linked;
+    const Object *object = mapping->image->object;
+    if (!object || !object_address_of(object, mapping_offset(mapping, address), &linked))
+        return (Bytes){0};
+    return object_code(object, linked);
+}
+
+static size_t indirect_call_size(Bytes code)
+{
+    if (code.size < 3 || code.data[0] != 0xff || (code.data[1] >> 3 & 7) != 2)
+        return 0;
+    unsigned mode = code.data[1] >> 6, base = code.data[1] & 7;
+    bool has_index = mode != 3 && base == 4;
+    bool is_absolute = mode == 0 && (has_index ? code.data[2] & 7 : base) == 5;
+    return 2 + has_index + (mode == 2 || is_absolute ? 4 : mode == 1);
+}
+
+// Whether a call instruction ends at `address`. *callee is 0 unless the call is direct.
+static bool follows_call(const SpaceProcess *process, uint64_t address, uint64_t *callee)
+{
+    *callee = 0;
+    const Mapping *mapping = space_find_mapping(process, address - 1);
+    if (!mapping || !mapping->image->object)
+        return mapping != NULL;
+    Cursor call = cursor_over(code_at(mapping, address - DIRECT_CALL_SIZE));
+    if (cursor_u8(&call) == 0xe8) {
+        *callee = address + (uint64_t)(int32_t)cursor_u32(&call);
+        return true;
+    }
+    for (size_t size = 2; size <= LONGEST_CALL; size++)
+        if (indirect_call_size(code_at(mapping, address - size)) == size)
+            return true;
+    return false;
+}
+
+// A signal handler returns here, with no call.
+static bool is_signal_return(Bytes code)
+{
+    return STARTS_WITH(code, "\x48\xc7\xc0\x0f\0\0\0" SYSCALL) ||
+           STARTS_WITH(code, "\xb8\x0f\0\0\0" SYSCALL);
+}
+
+static StepResult step_signal_frame(const StackCopy *stack, Registers *registers)
+{
+    enum { CONTEXT_OFFSET = 40 }; // of uc_mcontext in ucontext_t
+    static const uint8_t order[] = {
+        REGISTER_R8,  REGISTER_R9,  REGISTER_R10, REGISTER_R11, REGISTER_R12, REGISTER_R13,
+        REGISTER_R14, REGISTER_R15, REGISTER_DI,  REGISTER_SI,  REGISTER_FP,  REGISTER_BX,
+        REGISTER_DX,  REGISTER_AX,  REGISTER_CX,  REGISTER_SP,  REGISTER_PC};
+    uint64_t context = registers->values[REGISTER_SP] + CONTEXT_OFFSET;
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (!stack_read(stack, context + i * WORD, &registers->values[order[i]]))
+            return STEP_BEYOND_COPY;
+    registers->known = (1u << REGISTER_COUNT) - 1;
+    return STEP_INTERRUPTED;
+}
+
+// Takes the step only if it leads to a return address.
+static StepResult try_rule(const BareFrame *frame, const SimpleRule *rule, const StackCopy *stack,
+                           Registers *registers)
+{
+    Registers caller = *registers;
+    StepResult result = step_simple(rule, stack, &caller);
+    if (result != STEP_CALLER)
+        return result;
+    uint64_t pc = caller.values[REGISTER_PC], callee;
+    const Mapping *mapping = space_find_mapping(frame->process, pc);
+    if (pc && !follows_call(frame->process, pc, &callee) &&
+        !(mapping && is_signal_return(code_at(mapping, pc))))
+        return STEP_FAILED;
+    // Only a chain of frame pointers ends with a null return address.
+    if (!pc && rule->cfa_register != REGISTER_FP)
+        return STEP_FAILED;
+    *registers = caller;
+    return STEP_CALLER;
+}
+
+static const SimpleRule at_entry = {
+    .cfa_register = REGISTER_SP, .cfa_offset = WORD, .return_offset = -WORD};
+
+static void note_saved(SimpleRule *rule, unsigned reg, int32_t offset)
+{
+    if (PRESERVED_REGISTERS >> reg & 1)
+        rule->saved_offsets[__builtin_popcount(PRESERVED_REGISTERS & ((1u << reg) - 1))] =
+            (int16_t)offset;
+}
+
+// Follows the pushes and the one subtraction with which a function starts, as far as they have run.
+static SimpleRule read_prologue(Bytes code, size_t size_run)
+{
+    static const uint8_t by_encoding[] = {REGISTER_AX, REGISTER_CX, REGISTER_DX, REGISTER_BX,
+                                          REGISTER_SP, REGISTER_FP, REGISTER_SI, REGISTER_DI};
+    SimpleRule rule = at_entry;
+    code.size = SMALLER(code.size, SMALLER(size_run, LONGEST_PROLOGUE));
+    if (STARTS_WITH(code, ENDBR64))
+        code = skip(code, strlen(ENDBR64));
+    for (;;) {
+        size_t extended = STARTS_WITH(code, "\x41");
+        if (code.size <= extended || (code.data[extended] & 0xf8) != 0x50)
+            break;
+        unsigned number = code.data[extended] & 7;
+        rule.cfa_offset += WORD;
+        note_saved(&rule, extended ? REGISTER_R8 + number : by_encoding[number], -rule.cfa_offset);
+        code = skip(code, extended + 1);
+    }
+    Cursor operand = cursor_over(skip(code, 3));
+    if (STARTS_WITH(code, "\x48\x83\xec"))
+        rule.cfa_offset += cursor_u8(&operand) & INT8_MAX;
+    else if (STARTS_WITH(code, "\x48\x81\xec"))
+        rule.cfa_offset += (int32_t)(cursor_u32(&operand) & 0xffffff);
+    return rule;
+}
+
+// In stripped code, a direct call on the stack may show a function that starts in (floor, address].
+static uint64_t find_start_on_stack(const BareFrame *frame, uint64_t floor, uint64_t address,
+                                    const StackCopy *stack, uint64_t sp)
+{
+    uint64_t start = 0, word, callee;
+    for (size_t i = 0; i < SLOTS_SEARCHED && stack_read(stack, sp + i * WORD, &word); i++)
+        if (follows_call(frame->process, word, &callee) && callee >= floor && callee <= address)
+            start = LARGER(start, callee);
+    return start;
+}
+
+static StepResult step_frame_pointer(const BareFrame *frame, const StackCopy *stack,
+                                     Registers *registers)
+{
+    SimpleRule rule = {.cfa_register = REGISTER_FP, .cfa_offset = 2 * WORD, .return_offset = -WORD};
+    note_saved(&rule, REGISTER_FP, -2 * WORD);
+    StepResult result = try_rule(frame, &rule, stack, registers);
+    // Where the others were saved is unknown.
+    registers->known &= ~(uint32_t)PRESERVED_REGISTERS | 1u << REGISTER_FP;
+    return result;
+}
+
+static bool is_entry_code(const BareFrame *frame, uint64_t floor, uint64_t address)
+{
+    const Object *object = frame->mapping->image->object;
+    uint64_t linked;
+    if (!object_address_of(object, mapping_offset(frame->mapping, address), &linked))
+        return false;
+    uint64_t distance = linked - object_entry(object);
+    return distance <= address - floor && distance < LONGEST_ENTRY_CODE;
+}
+
+// libc's clone ends its table before the system call, because two threads come out of it.
+static bool is_after_clone(const Mapping *mapping, uint64_t pc)
+{
+    enum { LONGEST_WAY_OUT = 9 }; // syscall; test; jl; jz; ret
+    for (size_t back = 0; back <= LONGEST_WAY_OUT; back++)
+        if (STARTS_WITH(code_at(mapping, pc - back), SYSCALL "\x48\x85\xc0\x7c"))
+            return true;
+    return false;
+}
+
+StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *registers)
+{
+    const Mapping *mapping = frame->mapping;
+    uint64_t pc = registers->values[REGISTER_PC], address = pc - !frame->is_exact;
+    Bytes code = code_at(mapping, pc);
+    if (!code_at(mapping, address).size)
+        return step_frame_pointer(frame, stack, registers);
+    if (is_signal_return(code))
+        return step_signal_frame(stack, registers);
+    if (frame->is_exact && STARTS_WITH(code, RETURN))
+        return try_rule(frame, &at_entry, stack, registers);
+    if (frame->is_exact && is_after_clone(mapping, pc))
+        return registers->values[REGISTER_AX] ? try_rule(frame, &at_entry, stack, registers)
+                                              : STEP_OUTERMOST;
+
+    uint64_t floor = address - frame->code.to_floor, start = floor;
+    uint64_t setup = frame->code.has_frame_setup ? address - frame->code.to_frame_setup : 0;
+    if (!frame->code.floor_is_start)
+        start = find_start_on_stack(frame, LARGER(floor, setup), address, stack,
+                                    registers->values[REGISTER_SP]);
+    if (is_entry_code(frame, LARGER(floor, start), address))
+        return STEP_OUTERMOST;
+    if (setup > start)
+        return step_frame_pointer(frame, stack, registers);
+    if (!start)
+        return STEP_FAILED;
+    SimpleRule rule = read_prologue(code_at(mapping, start), pc - start);
+    return try_rule(frame, &rule, stack, registers);
+}

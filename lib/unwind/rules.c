@@ -1,0 +1,55 @@
+#include "unwind/rules.h"
+
+#include "object/cfi.h"
+
+enum { OFFSET_BITS = 36, MOST_RULES = 1 << 20 };
+
+_Static_assert(sizeof(Rule) == 32, "two rules to a cache line");
+
+void rules_free(Rules *rules)
+{
+    table_free(&rules->table);
+    arena_free(&rules->rows);
+}
+
+static Error *work_out(Rules *rules, Object *object, uint64_t offset, Rule *rule)
+{
+    uint64_t address;
+    if (!object_address_of(object, offset, &address))
+        return NULL;
+    CfiRow row;
+    bool found;
+    TRY(object_cfi_row(object, address, &row, &found));
+    if (!found) {
+        BareCode bare;
+        TRY(bare_survey(object, address, &bare));
+        rule->bare = bare;
+        return NULL;
+    }
+    SimpleRule simple = {0};
+    RuleKind kind = rule_reduce(&row, &simple);
+    rule->simple = simple;
+    if (kind == RULE_GENERAL && !(rule->general = arena_copy(&rules->rows, &row, sizeof row)))
+        return error_no_memory();
+    rule->kind = kind;
+    return NULL;
+}
+
+Error *rules_find(Rules *rules, const Image *image, uint64_t offset, const Rule **result)
+{
+    static const Rule none = {.kind = RULE_NONE};
+    *result = &none;
+    if (!image->object || offset >> OFFSET_BITS)
+        return NULL;
+    uint64_t key = (uint64_t)image->id << OFFSET_BITS | offset;
+    Rule *rule = table_find(&rules->table, &key);
+    if (!rule) {
+        // Only a very long recording of ever new code gets here, and its old rules are stale.
+        if (rules->table.count == MOST_RULES)
+            rules_free(rules);
+        TRY(table_put(&rules->table, &key, &rule));
+        TRY(work_out(rules, image->object, offset, rule));
+    }
+    *result = rule;
+    return NULL;
+}
