@@ -1,0 +1,160 @@
+#include "cmd/input.h"
+
+#include "formats/trace/format.h"
+#include "profile/task_roots.h"
+
+static Error *parse_focus(const Option *option, const char *text, void *filter)
+{
+    return filter_add_pattern(filter, RULE_FOCUS, text);
+}
+
+static Error *parse_ignore(const Option *option, const char *text, void *filter)
+{
+    return filter_add_pattern(filter, RULE_IGNORE, text);
+}
+
+static Error *parse_hide(const Option *option, const char *text, void *filter)
+{
+    return filter_add_pattern(filter, RULE_HIDE, text);
+}
+
+static Error *parse_id(const Option *option, const char *text, void *ids)
+{
+    uint64_t id;
+    TRY(units_parse_whole(text, 0, INT32_MAX, &id));
+    return vector_push((IdVector *)ids, (uint32_t)id);
+}
+
+static Error *parse_ids(const Option *option, const char *text, void *ids)
+{
+    return options_split(option, text, ids, parse_id);
+}
+
+static Error *parse_comm(const Option *option, const char *text, void *filter)
+{
+    return filter_add_comm(filter, text);
+}
+
+static Error *parse_comms(const Option *option, const char *text, void *filter)
+{
+    // A name may itself hold a comma.
+    TRY(filter_add_comm(filter, text));
+    return options_split(option, text, filter, parse_comm);
+}
+
+static Error *parse_time_range(const Option *option, const char *text, void *field)
+{
+    TimeRange *range = field;
+    const char *dash = strchr(text, '-');
+    if (!dash || !text[1])
+        return error_new("'%s' is not a range; write one like 1s-2.5s, 500ms- or -2s", text);
+    AUTO_FREE char *from = NULL;
+    TRY(memory_format(&from, "%.*s", (int)(dash - text), text));
+    *range = (TimeRange){0};
+    if (*from)
+        TRY(units_parse_duration(from, &range->from));
+    if (dash[1])
+        TRY(units_parse_duration(dash + 1, &range->to));
+    if (dash[1] && range->to <= range->from)
+        return error_new("'%s' does not end after it starts; put the earlier time first", text);
+    return NULL;
+}
+
+static Error *parse_roots(const Option *option, const char *text, void *field)
+{
+    int index;
+    TRY(option_choice(option, text, &index));
+    *(TaskRoots *)field = index ? ROOTS_PROCESS : ROOTS_THREAD;
+    return NULL;
+}
+
+#define FIELD(member) offsetof(InputOptions, member)
+
+const Option selection_options[] = {
+    {"input", 'i', "FILE", "the trace to read (default: dprof.data; - is stdin)", option_text,
+     FIELD(path)},
+    {"metric", 0, "METRIC",
+     "what to measure by: cpu (the default), samples, or an event "
+     "recorded with -e",
+     option_text, FIELD(metric)},
+    {"focus", 0, "RE", "keep only stacks with a function that matches", parse_focus, FIELD(filter)},
+    {"ignore", 0, "RE", "drop stacks with a function that matches", parse_ignore, FIELD(filter)},
+    {"hide", 0, "RE", "drop matching frames; their cost goes to the caller", parse_hide,
+     FIELD(filter)},
+    {"pid", 0, "PID,...", "keep only these processes", parse_ids, FIELD(filter.pids)},
+    {"tid", 0, "TID,...", "keep only these threads", parse_ids, FIELD(filter.tids)},
+    {"comm", 0, "NAME,...", "keep only threads or processes with these names", parse_comms,
+     FIELD(filter)},
+    {"time", 0, "FROM-TO", "keep only this stretch, counted from the start: 1s-2.5s, 500ms-, -2s",
+     parse_time_range, FIELD(replay.time)},
+    {"no-inline", 0, NULL, "count inlined functions as part of their callers", option_flag,
+     FIELD(filter.no_inline)},
+    {0},
+};
+
+static Error *parse_debug_dir(const Option *option, const char *text, void *field)
+{
+    ObjectSearch *search = field;
+    TRY(vector_push(&search->debug_dirs, NULL));
+    return option_text(option, text, vector_last(&search->debug_dirs));
+}
+
+const Option symbol_options[] = {
+    {"debug-dir", 0, "DIR", "look for debug files here too; may be repeated", parse_debug_dir,
+     FIELD(replay.search)},
+    {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_text,
+     FIELD(replay.search.sysroot)},
+    {0},
+};
+
+static const char *const root_names[] = {"thread", "process", NULL};
+
+const Option stack_options[] = {
+    {"by", 0, "TASK", "give each thread or process a root of its own", parse_roots, FIELD(roots),
+     .choices = root_names},
+    {"fold-recursion", 0, NULL, "merge recursive calls into the outermost one", option_flag,
+     FIELD(filter.fold_recursion)},
+    {0},
+};
+
+void input_options_release(void *options)
+{
+    InputOptions *input = options;
+    filter_free(&input->filter);
+    vector_free(&input->replay.search.debug_dirs);
+}
+
+static Error *note_empty_selection(Input *input, const InputOptions *options)
+{
+    if (slice_total(&input->slice))
+        return NULL;
+    if (options->replay.time.from || options->replay.time.to ||
+        (input->slice.unfiltered_total && filter_is_selective(&options->filter)))
+        return profile_add_note(&input->profile,
+                                "no sample matches the selection; try with less of it");
+    return profile_add_note(&input->profile,
+                            "there are no samples of %s; record a longer run, or raise -F",
+                            profile_text(&input->profile, input->slice.metric->name));
+}
+
+Error *input_load(Input *input, const InputOptions *options, InputDetail detail)
+{
+    Profile *profile = &input->profile;
+    ReplayOptions replay = options->replay;
+    replay.with_lines = detail == NAMES_AND_LINES || !options->filter.no_inline;
+    TRY(profile_init(profile));
+    TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, &replay, profile));
+    uint32_t metric;
+    TRY(profile_find_metric(profile, options->metric, &metric));
+    if (options->roots != ROOTS_NONE)
+        TRY(profile_add_task_roots(profile,
+                                   options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS));
+    TRY(slice_build(&input->slice, profile, &options->filter, metric));
+    return note_empty_selection(input, options);
+}
+
+void input_free(Input *input)
+{
+    slice_free(&input->slice);
+    profile_free(&input->profile);
+}

@@ -1,0 +1,42 @@
+// The options that every reading command shares, and the loading that they govern.
+#pragma once
+
+#include "cmd/options.h"
+#include "profile/slice.h"
+#include "replay/replay.h"
+
+typedef enum { ROOTS_NONE, ROOTS_THREAD, ROOTS_PROCESS } TaskRoots;
+
+// The first member of each reading command's options.
+typedef struct {
+    const char *path, *metric;
+    Filter filter;
+    TaskRoots roots;
+    ReplayOptions replay;
+} InputOptions;
+
+extern const Option selection_options[], symbol_options[];
+
+// --by thread|process and --fold-recursion, for the commands that show whole stacks.
+extern const Option stack_options[];
+
+// The last entries of a reading command's groups.
+#define INPUT_OPTION_GROUPS             \
+    {"Selection", selection_options},   \
+    {                                   \
+        "Finding names", symbol_options \
+    }
+
+// A Command's `release`, where the InputOptions are all that needs it.
+void input_options_release(void *options);
+
+typedef struct {
+    Profile profile;
+    Slice slice;
+} Input;
+
+// With NAMES_ONLY and --no-inline, no debug information is read.
+typedef enum { NAMES_ONLY, NAMES_AND_LINES } InputDetail;
+
+MUST_CHECK Error *input_load(Input *input, const InputOptions *options, InputDetail detail);
+void input_free(Input *input);

@@ -1,0 +1,126 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "cmd/command.h"
+#include "cmd/output.h"
+
+static const Command *const commands[] = {
+    &record_command, &report_command,       &graph_command,  &flame_command,
+    &info_command,   &export_pprof_command, &export_command,
+};
+
+static void print_overview(FILE *stream)
+{
+    fputs("dprof: a profiler for native Linux programs\n\n"
+          "Usage: dprof COMMAND [OPTIONS]\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  dprof record -- ./server --port 8080\n"
+          "  dprof report\n"
+          "  dprof flame\n\n"
+          "'dprof COMMAND --help' describes a command; 'dprof --version' gives the version.\n",
+          stream);
+}
+
+static void print_help(const Command *command)
+{
+    printf("Usage: dprof %s [OPTIONS]%s%s\n\n%s\n", command->name, command->arguments ? " " : "",
+           command->arguments ? command->arguments : "", command->description);
+    options_print_help(command->groups);
+    printf("\nExamples:\n%s\n\nThe manual: man dprof-%s\n", command->examples, command->name);
+}
+
+static Error *check_arguments(const Command *command, char **arguments)
+{
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    if (count < command->least_arguments)
+        return error_new("an argument is missing; use: dprof %s [OPTIONS] %s", command->name,
+                         command->arguments);
+    if (count > command->most_arguments)
+        return error_new("unexpected argument '%s'; name a trace with -i FILE, or see 'dprof %s "
+                         "--help'",
+                         arguments[command->most_arguments], command->name);
+    return NULL;
+}
+
+static Error *parse_and_run(const Command *command, char **argv, void *options, int *status)
+{
+    ParsedLine line = {0};
+    *status = command->runs_command ? STATUS_OWN_FAILURE : STATUS_USAGE;
+    TRY(options_parse(command->groups, command->runs_command, argv, options, &line));
+    if (!line.wants_help)
+        TRY(check_arguments(command, line.arguments));
+    *status = 0;
+    if (line.wants_help)
+        print_help(command);
+    else
+        TRY(command->run(options, line.arguments, status));
+    return NULL;
+}
+
+static Error *run_command(const Command *command, char **argv, int *status)
+{
+    AUTO_FREE char *options = NULL;
+    TRY(ALLOCATE(&options, command->options_size));
+    memcpy(options, command->defaults, command->options_size);
+    Error *error = parse_and_run(command, argv, options, status);
+    command->release(options);
+    if (error && !*status && command->runs_command)
+        *status = STATUS_OWN_FAILURE;
+    return error;
+}
+
+static Error *dispatch(char **argv, int *status)
+{
+    const char *name = argv[0];
+    if (strcmp(name, "--version") == 0) {
+        puts("dprof " DPROF_VERSION);
+        return NULL;
+    }
+    if (strcmp(name, "help") == 0 && argv[1]) {
+        name = argv[1];
+        argv[1] = "--help";
+    } else if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 ||
+               strcmp(name, "-h") == 0) {
+        print_overview(stdout);
+        return NULL;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return run_command(commands[i], argv, status);
+    *status = STATUS_USAGE;
+    return error_new("unknown command '%s'; 'dprof --help' lists the commands", name);
+}
+
+// A file opened later must not land on a standard descriptor that the caller closed. These
+// stand-ins close on exec, so a target still finds them closed, and writes to them fail.
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+    reserve_standard_descriptors();
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_overview(stderr);
+        return STATUS_USAGE;
+    }
+    int status = 0;
+    Error *error = dispatch(argv + 1, &status);
+    if (!error)
+        error = output_flush(stdout, "standard output");
+    if (!error)
+        return status;
+    output_error(error);
+    error_free(error);
+    return status ? status : STATUS_FAILURE;
+}

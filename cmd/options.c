@@ -1,0 +1,198 @@
+#include "cmd/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/units.h"
+
+enum { HELP_COLUMN = 28, HELP_WIDTH = 80, FIRST_LONG_CODE = 256 };
+
+Error *option_flag(const Option *option, const char *text, void *field)
+{
+    *(bool *)field = true;
+    return NULL;
+}
+
+Error *option_text(const Option *option, const char *text, void *field)
+{
+    *(const char **)field = text;
+    return *text ? NULL : error_new("the %s is empty; give one", option->argument);
+}
+
+Error *option_text_list(const Option *option, const char *text, void *field)
+{
+    TextList *list = field;
+    TRY(vector_push(list, NULL));
+    return option_text(option, text, vector_last(list));
+}
+
+Error *option_choice(const Option *option, const char *text, void *field)
+{
+    SCOPED(buffer_free) Buffer known = {0};
+    for (int i = 0; option->choices[i]; i++) {
+        if (strcmp(option->choices[i], text) == 0) {
+            memcpy(field, &i, sizeof i);
+            return NULL;
+        }
+        const char *separator = !i ? "" : option->choices[i + 1] ? ", " : " or ";
+        buffer_put_format(&known, "%s%s", separator, option->choices[i]);
+    }
+    return error_new("'%s' is not a choice; use %s", text, buffer_text(&known));
+}
+
+Error *option_whole(const Option *option, const char *text, void *field)
+{
+    return units_parse_whole(text, option->lowest, option->highest, field);
+}
+
+Error *option_percent(const Option *option, const char *text, void *field)
+{
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || (*end && strcmp(end, "%") != 0) ||
+        !(percent >= 0 && percent <= (double)option->highest))
+        return error_new("'%s' is not a percentage from 0 to %s", text,
+                         units_count((int64_t)option->highest).text);
+    *(double *)field = percent;
+    return NULL;
+}
+
+Error *option_duration(const Option *option, const char *text, void *field)
+{
+    TRY(units_parse_duration(text, field));
+    return *(uint64_t *)field ? NULL : error_new("the time is zero; write one like 30s or 500ms");
+}
+
+Error *options_split(const Option *option, const char *list, void *field, OptionParser *parse)
+{
+    AUTO_FREE char *copy = NULL;
+    TRY(memory_format(&copy, "%s", list));
+    for (char *rest = copy; rest;)
+        TRY(parse(option, strsep(&rest, ","), field));
+    return NULL;
+}
+
+typedef struct {
+    const Option *option;
+    void *field;
+} Binding;
+
+// The tables in the form that getopt_long takes.
+typedef struct {
+    VECTOR(Binding) bindings;
+    VECTOR(struct option) long_options;
+    Buffer letters;
+} Syntax;
+
+static void syntax_free(Syntax *syntax)
+{
+    vector_free(&syntax->bindings);
+    vector_free(&syntax->long_options);
+    buffer_free(&syntax->letters);
+}
+
+static Error *syntax_build(Syntax *syntax, const OptionGroup *groups, void *options)
+{
+    for (const OptionGroup *group = groups; group->options; group++) {
+        for (const Option *option = group->options; option->name; option++) {
+            int code = FIRST_LONG_CODE + (int)syntax->bindings.count;
+            TRY(vector_push(&syntax->long_options,
+                            (struct option){option->name, option->argument != NULL, NULL, code}));
+            TRY(vector_push(&syntax->bindings,
+                            (Binding){option, (char *)options + group->offset + option->offset}));
+            if (option->letter)
+                buffer_put_format(&syntax->letters, option->argument ? "%c:" : "%c",
+                                  option->letter);
+        }
+    }
+    TRY(vector_push(&syntax->long_options, (struct option){"help", no_argument, NULL, 'h'}));
+    TRY(vector_push(&syntax->long_options, (struct option){0}));
+    return buffer_check(&syntax->letters);
+}
+
+static const Binding *syntax_find(const Syntax *syntax, int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &syntax->bindings.items[code - FIRST_LONG_CODE];
+    VECTOR_EACH (binding, &syntax->bindings)
+        if (code && binding->option->letter == code)
+            return binding;
+    return NULL;
+}
+
+static Error *misuse(const Syntax *syntax, char **argv)
+{
+    const Binding *binding = syntax_find(syntax, optopt);
+    if (binding && binding->option->argument)
+        return error_new("%s needs a value: %s", argv[optind - 1], binding->option->argument);
+    if (binding)
+        return error_new("--%s takes no value; give it alone", binding->option->name);
+    if (optopt)
+        return error_new("unknown option -%c; 'dprof %s --help' lists the options", optopt,
+                         argv[0]);
+    return error_new("unknown option %s; 'dprof %s --help' lists the options", argv[optind - 1],
+                     argv[0]);
+}
+
+// getopt takes any unique prefix, which a later option could make ambiguous in users' scripts.
+static Error *require_whole_name(const Option *option, char **argv)
+{
+    const char *word = optarg && optarg == argv[optind - 1] ? argv[optind - 2] : argv[optind - 1];
+    size_t length = strcspn(word, "=");
+    if (length == strlen("--") + strlen(option->name))
+        return NULL;
+    return error_new("unknown option %.*s; did you mean --%s?", (int)length, word, option->name);
+}
+
+Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **argv, void *options,
+                     ParsedLine *line)
+{
+    SCOPED(syntax_free) Syntax syntax = {0};
+    buffer_put_text(&syntax.letters, stop_at_argument ? "+h" : "h");
+    TRY(syntax_build(&syntax, groups, options));
+    int argc = 0;
+    while (argv[argc])
+        argc++;
+    opterr = 0;
+    for (int code; (code = getopt_long(argc, argv, buffer_text(&syntax.letters),
+                                       syntax.long_options.items, NULL)) != -1;) {
+        line->wants_help = code == 'h';
+        if (line->wants_help)
+            return NULL;
+        const Binding *binding = syntax_find(&syntax, code);
+        if (!binding)
+            return misuse(&syntax, argv);
+        const Option *option = binding->option;
+        if (code >= FIRST_LONG_CODE)
+            TRY(require_whole_name(option, argv));
+        TRY(error_wrap(option->parse(option, optarg, binding->field), "--%s", option->name));
+    }
+    line->arguments = argv + optind;
+    return NULL;
+}
+
+static void print_option(const Option *option)
+{
+    int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    used += printf("--%s%s%s", option->name, option->argument ? " " : "",
+                   option->argument ? option->argument : "");
+    for (const char *text = option->help; *text; used = 0) {
+        size_t length = strlen(text), room = HELP_WIDTH - HELP_COLUMN;
+        const char *space = length > room ? memrchr(text, ' ', room + 1) : NULL;
+        if (space)
+            length = (size_t)(space - text);
+        printf("%*s%.*s\n", LARGER(HELP_COLUMN - used, 1), "", (int)length, text);
+        text += length + (space != NULL);
+    }
+}
+
+void options_print_help(const OptionGroup *groups)
+{
+    for (const OptionGroup *group = groups; group->options; group++) {
+        if (group->title)
+            printf("\n%s:\n", group->title);
+        for (const Option *option = group->options; option->name; option++)
+            print_option(option);
+    }
+}

@@ -1,0 +1,54 @@
+// Options are declared once, in tables, from which both the parser and --help are made.
+#pragma once
+
+#include "base/vector.h"
+
+typedef struct Option Option;
+
+// Stores `text` (NULL for a flag) in `field`, which lies at option->offset in the group's struct.
+typedef Error *OptionParser(const Option *option, const char *text, void *field);
+
+struct Option {
+    const char *name; // NULL ends a table
+    char letter;
+    const char *argument; // its name in the help; NULL for a flag
+    const char *help;
+    OptionParser *parse;
+    size_t offset;
+    const char *const *choices; // for option_choice; ends in NULL
+    uint64_t lowest, highest;   // for option_whole
+};
+
+typedef struct {
+    const char *title;
+    const Option *options;
+    size_t offset; // of the group's struct in the command's options
+} OptionGroup;
+
+enum { MOST_OPTION_GROUPS = 4 };
+
+typedef VECTOR(const char *) TextList;
+
+// By the type of their field:
+OptionParser option_flag;      // bool
+OptionParser option_text;      // const char *
+OptionParser option_text_list; // TextList: one item each time it is given
+OptionParser option_choice;    // an enum or int: the index among the choices
+OptionParser option_whole;     // uint64_t
+OptionParser option_percent;   // double
+OptionParser option_duration;  // uint64_t, in ns
+
+// Calls `parse` for each item of a comma-separated list.
+MUST_CHECK Error *options_split(const Option *option, const char *list, void *field,
+                                OptionParser *parse);
+
+typedef struct {
+    char **arguments; // what is left after the options; ends in NULL
+    bool wants_help;
+} ParsedLine;
+
+// argv[0] is the command's name. With `stop_at_argument`, options end at the first other word.
+MUST_CHECK Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **argv,
+                                void *options, ParsedLine *line);
+
+void options_print_help(const OptionGroup *groups);

@@ -1,0 +1,195 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "capture/recorder.h"
+#include "capture/ring_plan.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "formats/trace/format.h"
+
+enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32, STATUS_WIDTH = 52 };
+
+typedef struct {
+    RecordOptions record;
+    bool quiet;
+} RecordCommandOptions;
+
+typedef struct {
+    bool wanted, shown;
+} StatusLine;
+
+static ShortText count(uint64_t value)
+{
+    return units_count((int64_t)value);
+}
+
+static ShortText duration(uint64_t ns)
+{
+    return units_format(UNIT_NANOSECONDS, (int64_t)ns);
+}
+
+// The line goes into the terminal's top right corner and the cursor is put back, so it neither
+// breaks into the target's output nor overwrites a prompt that the target has half written.
+static void draw_status(const char *text)
+{
+    size_t width = output_for(stderr).width;
+    if (width > STATUS_WIDTH && tcgetpgrp(STDERR_FILENO) == getpgrp())
+        dprintf(STDERR_FILENO, "\0337\033[1;%zuH\033[0;%dm%*.*s\0338", width - STATUS_WIDTH + 1,
+                *text ? 7 : 0, STATUS_WIDTH, STATUS_WIDTH, text);
+}
+
+static void show_status(void *context, const RecordProgress *progress)
+{
+    StatusLine *line = context;
+    if (!line->wanted)
+        return;
+    char text[512];
+    snprintf(text, sizeof text, "dprof %.0f s: %s samples, %s lost, %s ",
+             (double)progress->elapsed / NS_PER_SECOND, count(progress->samples).text,
+             count(progress->lost).text,
+             units_format(UNIT_BYTES, (int64_t)progress->file_size).text);
+    draw_status(text);
+    line->shown = true;
+}
+
+static void print_caveats(const RecordProgress *result)
+{
+    double system_percent = units_percent((int64_t)result->system_time,
+                                          (int64_t)(result->system_time + result->user_time));
+    if (!result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
+        output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->system_time).text,
+                       system_percent);
+    if (result->lost)
+        output_message("samples were lost when the buffers filled; sample less often (-F), or "
+                       "raise 'ulimit -l' for larger buffers");
+    if (result->throttled)
+        output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
+    if (result->stack_bytes < FULL_STACK_BYTES)
+        output_message("locked memory is short, so only %s of each stack was copied; raise "
+                       "'ulimit -l' to 8192",
+                       units_format(UNIT_BYTES, result->stack_bytes).text);
+    if (result->has_survivors)
+        output_message(RECORD_SURVIVORS_NOTE);
+}
+
+static void print_summary(const RecordOptions *options, const RecordProgress *result)
+{
+    bool to_stdout = strcmp(options->path, "-") == 0;
+    output_message(
+        "%s sample%s in %s, %s lost, %s truncated; wrote %s to %s", count(result->samples).text,
+        units_plural(result->samples), duration(result->elapsed).text, count(result->lost).text,
+        count(result->truncated).text, units_format(UNIT_BYTES, (int64_t)result->file_size).text,
+        to_stdout ? "standard output" : options->path);
+    print_caveats(result);
+    SCOPED(buffer_free) Buffer input = {0};
+    if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
+        buffer_put_text(&input, " -i ");
+        text_quote_for_shell(&input, options->path);
+    }
+    if (!to_stdout)
+        output_message("next: dprof report%s", buffer_text(&input));
+    if (!result->command_ended)
+        output_message("the recording is over, and %s runs on; Ctrl-C ends it",
+                       options->command[0]);
+}
+
+static void recorder_release(Recorder **recorder)
+{
+    recorder_destroy(*recorder);
+}
+
+static Error *run(void *parsed, char **arguments, int *status)
+{
+    RecordCommandOptions *options = parsed;
+    options->record.command = arguments;
+    SCOPED(recorder_release) Recorder *recorder = NULL;
+    TRY(recorder_create(&options->record, &recorder));
+    Error *error = recorder_launch(recorder);
+    if (error) {
+        *status = error_code(error) == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        return error;
+    }
+
+    const char *terminal = getenv("TERM");
+    StatusLine line = {!options->quiet && isatty(STDERR_FILENO) &&
+                       !(terminal && strcmp(terminal, "dumb") == 0)};
+    error = recorder_run(recorder, show_status, &line);
+    if (line.shown)
+        draw_status("");
+    RecordProgress result = recorder_progress(recorder);
+    if (error) {
+        output_error(error);
+        error_free(error);
+        output_message("the recording has stopped, and what was written can be read");
+        return error_new("%s ended with status %d", arguments[0], recorder_wait(recorder));
+    }
+    if (!options->quiet)
+        print_summary(&options->record, &result);
+    *status = recorder_wait(recorder);
+    return NULL;
+}
+
+static void release(void *options)
+{
+    vector_free(&((RecordCommandOptions *)options)->record.events);
+}
+
+static Error *parse_event(const Option *option, const char *text, void *field)
+{
+    RecordOptions *options = field;
+    EventSpec event;
+    TRY(event_parse(text, &event));
+    VECTOR_EACH (known, &options->events)
+        if (strcmp(known->name, event.name) == 0)
+            return error_new("%s is given twice; give it once", event.name);
+    if (options->events.count == MOST_EVENTS)
+        return error_new("more than %d events; record fewer at a time", MOST_EVENTS);
+    return vector_push(&options->events, event);
+}
+
+static Error *parse_events(const Option *option, const char *text, void *field)
+{
+    return options_split(option, text, field, parse_event);
+}
+
+#define FIELD(member) offsetof(RecordCommandOptions, member)
+
+static const Option own_options[] = {
+    {"output", 'o', "FILE",
+     "where to write (default: dprof.data; - is stdout); an existing file "
+     "becomes FILE.old",
+     option_text, FIELD(record.path)},
+    {"frequency", 'F', "HZ", "samples a second of CPU time (default: 999)", option_whole,
+     FIELD(record.frequency), .lowest = 1, .highest = 100000},
+    {"event", 'e', "EVENT,...",
+     "also sample an event such as page-faults or cycles:u, as a metric "
+     "of that name",
+     parse_events, FIELD(record)},
+    {"duration", 0, "TIME", "stop recording after TIME (30s, 500ms, 2m); the command runs on",
+     option_duration, FIELD(record.duration)},
+    {"no-inherit", 0, NULL, "leave out child processes; threads are always followed", option_flag,
+     FIELD(record.no_inherit)},
+    {"quiet", 'q', NULL, "print nothing but errors", option_flag, FIELD(quiet)},
+    {0},
+};
+
+const Command record_command = {
+    .name = "record",
+    .summary = "run a command and record where its time goes",
+    .arguments = "[--] COMMAND...",
+    .least_arguments = 1,
+    .most_arguments = SIZE_MAX,
+    .runs_command = true,
+    .description = "Runs COMMAND and samples the stacks of all its threads and children. It needs\n"
+                   "no root, rebuild or frame pointers, and exits with COMMAND's status.",
+    .examples = "  dprof record -- ./server --port 8080\n"
+                "  dprof record -o build.data -F 199 -- make -j8\n"
+                "  dprof record -e page-faults --duration 30s -- ./importer",
+    .groups = {{"Options", own_options}},
+    .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH,
+                                                         .frequency = DEFAULT_FREQUENCY}},
+    .options_size = sizeof(RecordCommandOptions),
+    .run = run,
+    .release = release,
+};

@@ -1,0 +1,270 @@
+#include "replay/raw.h"
+
+#include "base/text.h"
+
+typedef struct {
+    RawProfile *raw;
+    Profile *profile;
+    TimeRange time;
+    uint64_t start_time, last_time;
+    // From the ids of the current segment to the lasting ones.
+    IdVector metrics, modules, threads, frames, stacks;
+} Reading;
+
+static void reading_free(Reading *reading)
+{
+    vector_free(&reading->metrics);
+    vector_free(&reading->modules);
+    vector_free(&reading->threads);
+    vector_free(&reading->frames);
+    vector_free(&reading->stacks);
+}
+
+void raw_free(RawProfile *raw)
+{
+    VECTOR_EACH (module, &raw->modules)
+        vector_free(&module->symbols);
+    table_free(&raw->modules);
+    table_free(&raw->frames);
+    table_free(&raw->stacks);
+    table_free(&raw->samples);
+    arena_free(&raw->images);
+}
+
+static Error *add_command(Profile *profile, Bytes words)
+{
+    SCOPED(buffer_free) Buffer line = {0};
+    for (Cursor cursor = cursor_over(words); cursor_left(&cursor);) {
+        buffer_put_text(&line, buffer_size(&line) ? " " : "");
+        text_quote_for_shell(&line, cursor_string(&cursor));
+    }
+    TRY(strings_add(&profile->strings, buffer_text(&line), &profile->recording.command));
+    return buffer_check(&line);
+}
+
+static Error *read_recording(Reading *reading, const TraceRecording *source)
+{
+    reading->metrics.count = reading->modules.count = reading->threads.count = 0;
+    reading->frames.count = reading->stacks.count = 0;
+    TRY(vector_push(&reading->stacks, STACK_ROOT));
+    reading->raw->has_end = false;
+    if (reading->raw->has_recording)
+        return NULL;
+    reading->raw->has_recording = true;
+    reading->raw->stack_bytes = source->stack_bytes;
+    reading->start_time = reading->last_time = source->start_time;
+    Recording *recording = &reading->profile->recording;
+    Strings *strings = &reading->profile->strings;
+    recording->start_unix_ns = source->start_unix_time;
+    recording->kernel_sampled = source->flags & TRACE_KERNEL_SAMPLED;
+    TRY(strings_add(strings, source->recorder, &recording->recorder));
+    TRY(strings_add(strings, source->architecture, &recording->architecture));
+    TRY(strings_add(strings, source->host, &recording->host));
+    TRY(strings_add(strings, source->kernel, &recording->kernel));
+    return add_command(reading->profile, source->command);
+}
+
+static Error *read_metric(Reading *reading, const TraceMetric *source)
+{
+    enum { MOST_METRICS = 256 };
+    Profile *profile = reading->profile;
+    if (profile->metrics.count > MOST_METRICS)
+        return error_new("%s has more than %d metrics; it is damaged",
+                         profile_text(profile, profile->recording.path), MOST_METRICS);
+    uint32_t id;
+    TRY(profile_add_metric(profile, source->name,
+                           source->unit <= UNIT_BYTES ? source->unit : UNIT_COUNT, &id));
+    profile->metrics.items[id].frequency = source->frequency;
+    profile->metrics.items[id].period = source->period;
+    return vector_push(&reading->metrics, id);
+}
+
+static Error *fill_identity(Reading *reading, const TraceModule *source, RawModule *module)
+{
+    ObjectIdentity *identity = &module->identity;
+    *identity = (ObjectIdentity){profile_text(reading->profile, (StringId)module->key.path),
+                                 module->key.build_id, source->file_size, source->file_time,
+                                 SMALLER(source->range_count, MOST_CODE_RANGES)};
+    for (size_t i = 0; i < identity->range_count; i++) {
+        TraceRange range = source->ranges[i];
+        identity->ranges[i] = (CodeRange){range.offset, range.size, range.address};
+    }
+    if (!source->image.size)
+        return NULL;
+    identity->image.data =
+        arena_copy(&reading->raw->images, source->image.data, source->image.size);
+    identity->image.size = source->image.size;
+    return identity->image.data ? NULL : error_no_memory();
+}
+
+static Error *read_module(Reading *reading, const TraceModule *source)
+{
+    StringId path;
+    TRY(strings_add(&reading->profile->strings, source->path, &path));
+    RawModuleKey key = {build_id_from(source->build_id),
+                        SMALLER(source->kind, TRACE_MODULE_UNKNOWN), path};
+    if (!key.build_id.size)
+        key.version = source->kind == TRACE_MODULE_JIT ? source->serial : source->file_time;
+    uint32_t id;
+    TRY(table_intern(&reading->raw->modules, &key, &id));
+    RawModule *module = &reading->raw->modules.items[id];
+    if (!module->identity.size)
+        TRY(fill_identity(reading, source, module));
+    return vector_push(&reading->modules, id);
+}
+
+static RawModule *module_at(const Reading *reading, uint32_t id)
+{
+    return &reading->raw->modules.items[reading->modules.items[id]];
+}
+
+static void read_mapping(Reading *reading, const TraceMapping *source)
+{
+    TraceMapping *known = &module_at(reading, source->module)->mapping;
+    if (!known->size)
+        *known = *source;
+    uint64_t end = LARGER(known->offset + known->size, source->offset + source->size);
+    if (source->offset < known->offset) {
+        known->start -= known->offset - source->offset;
+        known->offset = source->offset;
+    }
+    known->size = end - known->offset;
+}
+
+static Error *read_thread(Reading *reading, const TraceThread *source)
+{
+    Profile *profile = reading->profile;
+    uint32_t process, id;
+    TRY(table_intern(&profile->processes, &((TaskKey){source->pid, source->process_start_time}),
+                     &process));
+    TRY(strings_add(&profile->strings, source->process_name,
+                    &profile->processes.items[process].name));
+    TRY(table_intern(&profile->threads, &((TaskKey){source->tid, source->start_time}), &id));
+    profile->threads.items[id].process = process;
+    TRY(strings_add(&profile->strings, source->name, &profile->threads.items[id].name));
+    return vector_push(&reading->threads, id);
+}
+
+static Error *read_frame(Reading *reading, TraceFrame source)
+{
+    RawFrame frame = {source.offset, reading->modules.items[source.module]};
+    uint32_t id;
+    TRY(table_intern(&reading->raw->frames, &frame, &id));
+    return vector_push(&reading->frames, id);
+}
+
+static Error *read_stack(Reading *reading, TraceStack source)
+{
+    RawProfile *raw = reading->raw;
+    StackNode node = {reading->stacks.items[source.parent], reading->frames.items[source.frame]};
+    uint32_t id;
+    TRY(table_intern(&raw->stacks, &node, &id));
+    RawFrame frame = raw->frames.items[node.frame];
+    bool is_cut = raw->modules.items[frame.module].key.kind == TRACE_MODULE_MARKER &&
+                  frame.offset < COUNT_OF(raw->cuts);
+    raw->stacks.items[id].cut =
+        is_cut ? (uint32_t)frame.offset : raw->stacks.items[node.parent].cut;
+    return vector_push(&reading->stacks, id);
+}
+
+static Error *read_sample(Reading *reading, const TraceSample *source)
+{
+    RawProfile *raw = reading->raw;
+    RawSampleKey key = {reading->stacks.items[source->stack],
+                        reading->threads.items[source->thread],
+                        reading->metrics.items[source->metric]};
+    reading->profile->recording.samples++;
+    raw->cuts[raw->stacks.items[key.stack].cut]++;
+    reading->last_time = LARGER(reading->last_time, source->time);
+    uint64_t elapsed = LARGER(source->time, reading->start_time) - reading->start_time;
+    if (elapsed < reading->time.from || (reading->time.to && elapsed >= reading->time.to))
+        return NULL;
+    RawSample *sample;
+    TRY(table_put(&raw->samples, &key, &sample));
+    sample->weight = value_add(sample->weight, (int64_t)source->weight);
+    sample->count++;
+    return NULL;
+}
+
+static Error *read_symbol(Reading *reading, const TraceSymbol *source)
+{
+    RawSymbol symbol = {source->start, source->size};
+    TRY(strings_add(&reading->profile->strings, source->name, &symbol.name));
+    return vector_push(&module_at(reading, source->module)->symbols, symbol);
+}
+
+static void read_loss(Reading *reading, TraceLoss loss)
+{
+    Recording *recording = &reading->profile->recording;
+    recording->lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
+    recording->throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
+    reading->raw->lost_changes += loss.kind == TRACE_LOST_CHANGES ? loss.count : 0;
+}
+
+static void read_end(Reading *reading, const TraceEnd *end)
+{
+    Recording *recording = &reading->profile->recording;
+    reading->raw->has_end = true;
+    reading->last_time = LARGER(reading->last_time, end->time);
+    recording->exited = end->flags & TRACE_TARGET_EXITED;
+    recording->exit_status = (int)(end->exit_status & 0xff);
+    recording->user_ns = end->user_time;
+    recording->system_ns = end->system_time;
+    recording->peak_rss = end->peak_rss;
+}
+
+static Error *read_item(Reading *reading, const TraceItem *item)
+{
+    switch (item->kind) {
+    case TRACE_SAMPLE:
+        return read_sample(reading, &item->sample);
+    case TRACE_STACK:
+        return read_stack(reading, item->stack);
+    case TRACE_FRAME:
+        return read_frame(reading, item->frame);
+    case TRACE_RECORDING:
+        return read_recording(reading, &item->recording);
+    case TRACE_METRIC:
+        return read_metric(reading, &item->metric);
+    case TRACE_MODULE:
+        return read_module(reading, &item->module);
+    case TRACE_THREAD:
+        return read_thread(reading, &item->thread);
+    case TRACE_SYMBOL:
+        return read_symbol(reading, &item->symbol);
+    case TRACE_NOTE:
+        return profile_add_note(reading->profile, "%s", item->note);
+    case TRACE_MAPPING:
+        read_mapping(reading, &item->mapping);
+        break;
+    case TRACE_LOSS:
+        read_loss(reading, item->loss);
+        break;
+    case TRACE_END:
+        read_end(reading, &item->end);
+        break;
+    case TRACE_NOTHING:
+        break;
+    }
+    return NULL;
+}
+
+Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *profile)
+{
+    SCOPED(reading_free) Reading reading = {raw, profile, time};
+    uint32_t root;
+    TRY(table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &root));
+    TraceItem item;
+    do {
+        TRY(trace_read(reader, &item));
+        TRY(read_item(&reading, &item));
+    } while (item.kind != TRACE_NOTHING);
+
+    Recording *recording = &profile->recording;
+    raw->ending = trace_reader_ending(reader);
+    recording->format_version = raw->ending.version;
+    recording->complete = raw->has_end && raw->ending.condition == TRACE_WHOLE;
+    recording->duration_ns = reading.last_time - reading.start_time;
+    recording->truncated = recording->samples - raw->cuts[0];
+    return NULL;
+}

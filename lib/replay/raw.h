@@ -1,0 +1,61 @@
+// A whole trace summed up, before any name is known. Segments are merged, so its size follows the
+// distinct stacks and not the samples. Private to lib/replay.
+#pragma once
+
+#include "formats/trace/reader.h"
+#include "replay/replay.h"
+
+typedef struct {
+    uint64_t start, size;
+    StringId name; // in the profile
+} RawSymbol;
+
+typedef struct {
+    BuildId build_id;
+    uint64_t kind, path; // a TraceModuleKind and a StringId
+    uint64_t version;    // what else tells it from another of that path
+} RawModuleKey;
+
+typedef struct {
+    RawModuleKey key;
+    ObjectIdentity identity;
+    TraceMapping mapping; // the first, widened to cover the later ones
+    VECTOR(RawSymbol) symbols;
+} RawModule;
+
+typedef struct {
+    uint64_t offset, module;
+} RawFrame;
+
+typedef struct {
+    StackNode node;
+    uint32_t cut; // the TraceMarker at its root, or 0
+} RawStack;
+
+typedef struct {
+    uint32_t stack;
+    uint32_t thread, metric; // in the profile
+} RawSampleKey;
+
+typedef struct {
+    RawSampleKey key;
+    int64_t weight, count;
+} RawSample;
+
+typedef struct {
+    TABLE(RawModule) modules;
+    TABLE(RawFrame) frames;
+    TABLE(RawStack) stacks; // 0 is the empty one
+    TABLE(RawSample) samples;
+    Arena images;
+
+    // Of the whole recording, whatever the time range:
+    bool has_recording, has_end;
+    TraceEnding ending;
+    uint64_t stack_bytes, lost_changes;
+    uint64_t cuts[TRACE_CUT_NO_STACK + 1]; // samples, by TraceMarker
+} RawProfile;
+
+// Threads, metrics, notes and the facts of the recording go straight into the profile.
+MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *profile);
+void raw_free(RawProfile *raw);

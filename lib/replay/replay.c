@@ -1,0 +1,109 @@
+#include "replay/replay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "replay/caveats.h"
+#include "replay/naming.h"
+
+static void reader_release(TraceReader **reader)
+{
+    trace_reader_close(*reader);
+}
+
+static Error *open_trace(const char *path, int *fd)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    if (is_stdin && isatty(STDIN_FILENO))
+        return error_new("standard input is a terminal; pipe a trace in, or use -i FILE");
+    *fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    struct stat status;
+    if (*fd >= 0 && fstat(*fd, &status) == 0 && S_ISDIR(status.st_mode))
+        return error_new("%s is a folder; name a trace with -i FILE", path);
+    if (*fd >= 0)
+        return NULL;
+    const char *remedy = errno == EACCES ? "a trace is private to the user who recorded it, so "
+                                           "read it as that user"
+                                         : "make a trace with 'dprof record -- COMMAND', or name "
+                                           "one with -i FILE";
+    return error_new("cannot open %s: %s; %s", path, strerror(errno), remedy);
+}
+
+static Error *read_raw(const char *path, TimeRange time, Profile *profile, RawProfile *raw)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(open_trace(path, &fd));
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    TRY(strings_add(&profile->strings, name, &profile->recording.path));
+    SCOPED(reader_release) TraceReader *reader = NULL;
+    TRY(trace_reader_open(fd, name, &reader));
+    TRY(raw_read(raw, reader, time, profile));
+    if (!profile->metrics.count)
+        return error_new("%s is %s before its first sample; record again", name,
+                         raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
+    struct stat status;
+    bool has_size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    profile->recording.file_size = has_size ? (uint64_t)status.st_size : raw->ending.whole_size;
+    return NULL;
+}
+
+// Adds the stacks that the samples use, with their names. `stacks` maps the raw ones to them.
+static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile *profile,
+                         uint32_t *stacks)
+{
+    AUTO_FREE bool *stack_wanted = NULL;
+    AUTO_FREE bool *frame_wanted = NULL;
+    TRY(ALLOCATE(&stack_wanted, raw->stacks.count));
+    TRY(ALLOCATE(&frame_wanted, raw->frames.count));
+    VECTOR_EACH (sample, &raw->samples)
+        stack_wanted[sample->key.stack] = true;
+    for (size_t i = raw->stacks.count; i-- > 1;) {
+        StackNode node = raw->stacks.items[i].node;
+        stack_wanted[node.parent] |= stack_wanted[i];
+        frame_wanted[node.frame] |= stack_wanted[i];
+    }
+
+    SCOPED(named_frames_free) NamedFrames named = {0};
+    TRY(name_frames(raw, frame_wanted, options, profile, &named));
+    for (size_t i = 1; i < raw->stacks.count; i++) {
+        StackNode node = raw->stacks.items[i].node;
+        FrameSpan span = named.spans[node.frame];
+        stacks[i] = stacks[node.parent];
+        for (uint32_t j = 0; stack_wanted[i] && j < span.count; j++)
+            TRY(profile_add_stack(profile, stacks[i], named.frames.items[span.first + j],
+                                  &stacks[i]));
+    }
+    return NULL;
+}
+
+// `samples` counts those of the first metric, which is CPU time unless that was turned off.
+static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
+{
+    uint32_t samples;
+    TRY(profile_add_metric(profile, "samples", UNIT_COUNT, &samples));
+    VECTOR_EACH (source, &raw->samples) {
+        Sample sample = {stacks[source->key.stack], source->key.thread};
+        TRY(profile_add_value(profile, sample, source->key.metric, source->weight));
+        profile->metrics.items[source->key.metric].sample_count += (uint64_t)source->count;
+        if (source->key.metric == 0)
+            TRY(profile_add_value(profile, sample, samples, source->count));
+    }
+    profile->metrics.items[samples].sample_count = profile->metrics.items[0].sample_count;
+    return NULL;
+}
+
+Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
+{
+    SCOPED(raw_free) RawProfile raw = {0};
+    TRY(read_raw(path, options->time, profile, &raw));
+    TRY(add_caveats(&raw, profile));
+    // Nothing is looked up in these from here on, and naming needs the memory.
+    hash_index_free(&raw.stacks.index);
+    hash_index_free(&raw.frames.index);
+    AUTO_FREE uint32_t *stacks = NULL;
+    TRY(ALLOCATE(&stacks, raw.stacks.count));
+    TRY(add_stacks(&raw, options, profile, stacks));
+    return add_values(&raw, stacks, profile);
+}
