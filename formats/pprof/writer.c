@@ -161,7 +161,7 @@ static Error *write_sample(Writer *writer, SliceSample sample)
 }
 
 // pprof takes the first mapping for the program. Of several, that should be the costliest one
-// rather than the shell that started it.
+// rather than the shell that started it. It warns if there is none, even with nothing selected.
 static Error *reserve_main_mapping(Writer *writer)
 {
     SCOPED(totals_free) Totals modules = {0};
@@ -171,6 +171,9 @@ static Error *reserve_main_mapping(Writer *writer)
     VECTOR_EACH (group, &modules.groups)
         if (writer->profile->modules.items[group->key.id].kind == MODULE_PROGRAM)
             return table_intern(&writer->modules, &group->key.id, &id);
+    for (uint32_t module = 0; module < writer->profile->modules.count; module++)
+        if (writer->profile->modules.items[module].kind == MODULE_PROGRAM)
+            return table_intern(&writer->modules, &module, &id);
     return NULL;
 }
 
