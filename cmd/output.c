@@ -56,7 +56,7 @@ Error *output_notes(const Slice *slice)
 {
     SCOPED(notes_free) Notes notes = {0};
     TRY(notes_collect(slice, &notes));
-    fflush(stdout);
+    TRY(output_flush(stdout, "standard output"));
     TextOutput out = output_for(stderr);
     style_notes(&out, &notes);
     return NULL;
@@ -64,9 +64,10 @@ Error *output_notes(const Slice *slice)
 
 Error *output_flush(FILE *stream, const char *name)
 {
-    if ((fflush(stream) == 0 && !ferror(stream)) || errno == EPIPE)
-        return NULL;
-    return error_from_errno(errno, "cannot write to %s", name);
+    if ((fflush(stream) != 0 || ferror(stream)) && errno != EPIPE)
+        return error_from_errno(errno, "cannot write to %s", name);
+    clearerr(stream); // errno will not say EPIPE for long
+    return NULL;
 }
 
 static bool is_trace(const char *path)

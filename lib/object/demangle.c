@@ -58,7 +58,7 @@ static void remove_abi_tags(Buffer *buffer)
 {
     char *text = (char *)buffer_text(buffer), *end;
     for (char *tag = text; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     buffer->bytes.count = strlen(text);
 }
 

@@ -13,5 +13,5 @@ typedef struct {
 bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub);
 
 // For each kind of CPU: the address of the slot that the stub at `address` jumps through, or 0.
-uint64_t plt_stub_slot(Bytes code, uint64_t address);
+uint64_t plt_stub_slot(Bytes bytes, uint64_t address);
 size_t plt_stub_size(const ElfSection *section, Bytes code);
