@@ -83,7 +83,7 @@ lint-style: | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run tests/setup
-	mandoc -Tlint man/*
+	mandoc -Tlint man/*.[1-8]
 	$(if $(SCRIPTS),tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS))
 
 $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)

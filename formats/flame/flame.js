@@ -163,8 +163,9 @@ function fit(name, columns) {
         best = Array.from(elideTemplates(name, depth));
     if (best.length > columns && columns < data.leastCutColumns)
         return "";
+    const head = columns < 20 ? columns - 1 : Math.floor((columns - 1) / 3);
     if (best.length > columns)
-        best.splice(Math.floor((columns - 1) / 3), best.length - columns + 1, "…");
+        best.splice(head, best.length - columns + 1, "…");
     return best.join("");
 }
 

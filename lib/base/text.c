@@ -97,16 +97,18 @@ static bool elide_templates(Buffer *out, const char *text, size_t kept_depth, co
     return depth == 0;
 }
 
-// Keeps a third from the start and the rest from the end, where a name says most.
+// Keeps a third from the start and the rest from the end, where a qualified name says most. In a
+// narrow space, two scraps would say less than the start alone.
 static size_t cut_middle(Buffer *out, const char *text, size_t width, const char *ellipsis)
 {
+    enum { NARROW = 20 };
     size_t left = text_width(text), used = text_width(ellipsis);
     if (width < used) {
         ellipsis = "";
         used = 0;
     }
     const char *at = text;
-    for (size_t head_end = used + (width - used) / 3;;) {
+    for (size_t head_end = width < NARROW ? width : used + (width - used) / 3;;) {
         Character character = text_decode(at);
         if (used + character_width(character) > head_end)
             break;
@@ -116,7 +118,7 @@ static size_t cut_middle(Buffer *out, const char *text, size_t width, const char
     }
     buffer_put(out, text, (size_t)(at - text));
     buffer_put_text(out, ellipsis);
-    while (used + left > width) {
+    while (*at && (used + left > width || width < NARROW)) {
         Character character = text_decode(at);
         left -= character_width(character);
         at += character.size;

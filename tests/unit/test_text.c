@@ -71,9 +71,10 @@ static void a_rust_impl_keeps_its_type(void **state)
 
 static void the_middle_gives_way_last(void **state)
 {
-    assert_fitted("abcdefghijklmnopqrstuvwxyz", 10, "abc…uvwxyz");
-    assert_fitted("unpaired>brackets<here", 10, "unp…s<here");
-    assert_fitted("名前名前名前", 6, "…名前");
+    assert_fitted("abcdefghijklmnopqrstuvwxyz", 22, "abcdefg…mnopqrstuvwxyz");
+    assert_fitted("abcdefghijklmnopqrstuvwxyz", 10, "abcdefghi…");
+    assert_fitted("unpaired>brackets<here", 10, "unpaired>…");
+    assert_fitted("名前名前名前", 6, "名前…");
     assert_fitted("abc", 0, "");
 }
 
