@@ -142,6 +142,7 @@ Error *input_load(Input *input, const InputOptions *options, InputDetail detail)
     Profile *profile = &input->profile;
     ReplayOptions replay = options->replay;
     replay.with_lines = detail == NAMES_AND_LINES || !options->filter.no_inline;
+    object_survive_truncation();
     TRY(profile_init(profile));
     TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, &replay, profile));
     uint32_t metric;

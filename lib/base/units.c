@@ -94,6 +94,24 @@ Error *units_parse_duration(const char *text, uint64_t *ns)
     return error_new("'%s' is not a time; write one like 30s, 500ms or 2m", text);
 }
 
+Error *units_parse_size(const char *text, uint64_t *bytes)
+{
+    size_t number_size = strspn(text, "0123456789.");
+    char *end;
+    double number = strtod(text, &end);
+    const char *suffix = *end ? end : "B";
+    bool ends_well = !suffix[1] || strcmp(suffix + 1, "B") == 0 || strcmp(suffix + 1, "iB") == 0;
+    for (size_t i = 0; number_size && end == text + number_size && i < COUNT_OF(byte_scales); i++) {
+        double scaled = number * (double)byte_scales[i].size;
+        if (toupper((unsigned char)*suffix) == *byte_scales[i].suffix && ends_well &&
+            scaled < (double)INT64_MAX) {
+            *bytes = (uint64_t)scaled;
+            return NULL;
+        }
+    }
+    return error_new("'%s' is not a size; write one like 512K, 100M or 2G", text);
+}
+
 Error *units_parse_whole(const char *text, uint64_t lowest, uint64_t highest, uint64_t *value)
 {
     char *end;

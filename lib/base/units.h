@@ -35,6 +35,9 @@ const char *units_plural(uint64_t count);
 // "30s", "1.5ms", "2m", "1h"; a bare number is seconds.
 MUST_CHECK Error *units_parse_duration(const char *text, uint64_t *ns);
 
+// "4096", "64K", "1.5M", "2G", in powers of 1024; "MB" and "MiB" do as well as "M".
+MUST_CHECK Error *units_parse_size(const char *text, uint64_t *bytes);
+
 // A decimal whole number within the bounds.
 MUST_CHECK Error *units_parse_whole(const char *text, uint64_t lowest, uint64_t highest,
                                     uint64_t *value);

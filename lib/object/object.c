@@ -1,9 +1,14 @@
 #include "object/internal.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "object/debug_search.h"
 #include "object/debug_sections.h"
+#include "object/keeper.h"
 
 void object_close(Object *object)
 {
@@ -91,6 +96,19 @@ static Error *open_recorded(const ObjectIdentity *identity, const char *root, El
     return NULL;
 }
 
+static Error *open_kept(const ObjectIdentity *identity, ElfFile **result)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(keeper_find(identity, &path));
+    SCOPED(elf_file_release) ElfFile *file = NULL;
+    TRY(elf_file_open(path, &file));
+    if (is_recorded_file(identity, file, true)) {
+        elf_file_release(result);
+        *result = TAKE(file);
+    }
+    return NULL;
+}
+
 static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *search,
                           ElfFile **file)
 {
@@ -98,7 +116,13 @@ static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *se
         return elf_file_from_bytes(identity->image, identity->path, file);
     if (search->sysroot)
         TRY(error_tolerate(open_recorded(identity, search->sysroot, file)));
-    return *file ? NULL : open_recorded(identity, "", file);
+    Error *missing = *file ? NULL : open_recorded(identity, "", file);
+    // A smaller file with the same build ID has been stripped since.
+    if (missing || (*file)->bytes.size < identity->size)
+        error_free(open_kept(identity, file));
+    if (*file)
+        error_free(missing);
+    return *file ? NULL : missing;
 }
 
 Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, Object **result)
@@ -148,6 +172,32 @@ const ObjectIdentity *object_identity(const Object *object)
 uint64_t object_entry(const Object *object)
 {
     return object->binary ? object->binary->header.e_entry : 0;
+}
+
+bool object_is_intact(const Object *object)
+{
+    const ElfFile *file = object->binary;
+    struct stat status;
+    return !file || file->fd < 0 ||
+           (fstat(file->fd, &status) == 0 && (uint64_t)status.st_size == file->bytes.size &&
+            file_modified_ns(&status) == file->modified);
+}
+
+static void map_zeros(int number, siginfo_t *info, void *context)
+{
+    uintptr_t page = (uintptr_t)getpagesize();
+    char *start = (char *)info->si_addr - (uintptr_t)info->si_addr % page;
+    if (info->si_code != BUS_ADRERR ||
+        mmap(start, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+void object_survive_truncation(void)
+{
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = map_zeros, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)

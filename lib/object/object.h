@@ -46,6 +46,13 @@ void object_release(Object **object);
 const ObjectIdentity *object_identity(const Object *object);
 uint64_t object_entry(const Object *object);
 
+// False once the file has been written to in place, after which its contents mean nothing.
+bool object_is_intact(const Object *object);
+
+// Reading a file that is cut short while it is mapped raises SIGBUS. After this, the missing part
+// reads as zeros instead, and so as damage. It sets a handler for the whole process.
+void object_survive_truncation(void);
+
 // False for an offset outside the code.
 bool object_address_of(const Object *object, uint64_t offset, uint64_t *address);
 
