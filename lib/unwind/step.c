@@ -120,10 +120,10 @@ static bool evaluate(Machine *machine, CfiRule rule, uint64_t *result)
             *top += operand;
             break;
         case CFI_LOAD:
-            machine->beyond_copy = !stack_read(machine->stack, *top, top);
-            if (machine->beyond_copy)
-                return false;
-            break;
+            if (stack_read(machine->stack, *top, top))
+                break;
+            machine->beyond_copy |= *top >= machine->stack->address;
+            return false;
         case CFI_DUPLICATE:
             top[1] = top[0];
             top++;
@@ -155,7 +155,7 @@ static void recover(Machine *machine, unsigned reg, Registers *caller)
         if (reg == REGISTER_PC)
             caller->known &= ~(1u << reg);
         restore(machine->stack, value, reg, caller);
-        machine->beyond_copy |= !register_is_known(caller, reg);
+        machine->beyond_copy |= !register_is_known(caller, reg) && value >= machine->stack->address;
     }
 }
 
