@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 
-enum { MOST_CPUS = 1 << 16, PMU_TYPE_SHIFT = 32 };
+enum { MOST_CPUS = 1 << 16, PMU_TYPE_SHIFT = 32, SHORTEST_CLOCK_PERIOD = 10000 };
 
 static const struct {
     const char *name, *alias;
@@ -132,6 +132,20 @@ static Error *take_rate(char *name, EventSpec *event)
     return NULL;
 }
 
+static bool find_counter(const char *name, EventSpec *event)
+{
+    return find_named(name, event) || find_cache(name, event) || find_raw(name, event);
+}
+
+// The kernel silently lengthens a shorter period, and the samples would weigh too little.
+static Error *check_clock_period(const EventSpec *event)
+{
+    if (!event_is_clock(event) || !event->period || event->period >= SHORTEST_CLOCK_PERIOD)
+        return NULL;
+    return error_new("the period of %s is in nanoseconds; use %d or more", event->name,
+                     SHORTEST_CLOCK_PERIOD);
+}
+
 Error *event_parse(const char *text, EventSpec *event)
 {
     *event = (EventSpec){0};
@@ -144,16 +158,16 @@ Error *event_parse(const char *text, EventSpec *event)
     char *colon = strrchr(name, ':');
     if (colon && parse_modifiers(colon + 1, event))
         *colon = '\0';
-    if (find_named(name, event) || find_cache(name, event) || find_raw(name, event)) {
+    if (find_counter(name, event)) {
         event->unit = event_is_clock(event) ? UNIT_NANOSECONDS : UNIT_COUNT;
-        return NULL;
+        return check_clock_period(event);
     }
     if (!(colon = strchr(name, ':')))
         return error_new("unknown event '%s'; try page-faults, cycles or cache-misses, or see "
                          "'man dprof-record'",
                          name);
     *colon = '\0';
-    if (find_named(name, event))
+    if (find_counter(name, event))
         return error_new("unknown modifier in '%s'; use u, k or p", text);
     *colon = ':';
     if (!event->period && !event->frequency)
