@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -24,6 +25,33 @@ static Error *open_draft(Destination *destination, const char *path)
     return NULL;
 }
 
+// In a folder such as /tmp, only their owners may rename or replace files.
+static Error *check_replaceable(const char *path)
+{
+    struct stat file, folder;
+    if (lstat(path, &file) != 0)
+        return NULL;
+    AUTO_FREE char *copy = NULL;
+    TRY(memory_format(&copy, "%s", path));
+    uid_t user = geteuid();
+    bool is_protected = user != 0 && file.st_uid != user && stat(dirname(copy), &folder) == 0 &&
+                        (folder.st_mode & S_ISVTX) && folder.st_uid != user;
+    if (!is_protected && !S_ISDIR(file.st_mode))
+        return NULL;
+    return error_new("cannot replace %s, which is %s; choose another name with -o", path,
+                     is_protected ? "another user's" : "a folder");
+}
+
+// The renaming comes once the command runs, when a failure would cost the whole recording.
+static Error *open_replacement(Destination *destination, const char *path)
+{
+    AUTO_FREE char *old = NULL;
+    TRY(memory_format(&old, "%s.old", path));
+    TRY(check_replaceable(path));
+    TRY(check_replaceable(old));
+    return open_draft(destination, path);
+}
+
 Error *destination_open(Destination *destination, const char *path)
 {
     *destination = (Destination){.fd = -1};
@@ -41,7 +69,7 @@ Error *destination_open(Destination *destination, const char *path)
         return open_draft(destination, path);
     if (S_ISREG(status.st_mode)) {
         AUTO_FREE char *real_path = realpath(path, NULL);
-        return real_path ? open_draft(destination, real_path) : cannot_write(path);
+        return real_path ? open_replacement(destination, real_path) : cannot_write(path);
     }
     destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     return destination->fd < 0 ? cannot_write(path) : NULL;
