@@ -81,8 +81,11 @@ static Error *describe_write_failure(const Recorder *recorder, Error *cause)
 {
     if (!cause || error_code(cause) == ENOMEM)
         return cause;
-    Error *error = error_new("cannot write %s: %s; make room, or choose another place with -o",
-                             recorder->options->path, error_message(cause));
+    const char *path = recorder->options->path;
+    Error *error =
+        error_new("cannot write %s: %s; %s, or choose another place with -o",
+                  strcmp(path, "-") == 0 ? "standard output" : path, error_message(cause),
+                  error_code(cause) == EPIPE ? "keep its reader running" : "make room");
     error_free(cause);
     return error;
 }
