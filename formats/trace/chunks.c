@@ -2,25 +2,19 @@
 
 #include <errno.h>
 #include <unistd.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
-enum { INPUT_SIZE = 64 << 10, OUTPUT_STEP = 16 << 10, LARGEST_WINDOW_LOG = 26 };
+enum { INPUT_SIZE = 64 << 10 };
 
 Error *chunk_reader_init(ChunkReader *reader, int fd)
 {
-    *reader = (ChunkReader){.fd = fd, .decompressor = ZSTD_createDCtx()};
-    if (!reader->decompressor)
-        return error_no_memory();
-    ZSTD_DCtx_setParameter(reader->decompressor, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
+    *reader = (ChunkReader){.fd = fd};
     return vector_reserve(&reader->input, INPUT_SIZE);
 }
 
 void chunk_reader_free(ChunkReader *reader)
 {
-    ZSTD_freeDCtx(TAKE(reader->decompressor));
+    zstd_decoder_free(&reader->decoder);
     vector_free(&reader->input);
-    vector_free(&reader->output);
 }
 
 Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes)
@@ -50,26 +44,17 @@ static void consume(ChunkReader *reader, size_t size)
 
 static Error *decompress(ChunkReader *reader, Chunk *chunk)
 {
-    reader->output.count = 0;
-    for (chunk->kind = CHUNK_DAMAGED; reader->output.count <= TRACE_LARGEST_CHUNK;) {
+    ZstdStep step = {.state = ZSTD_UNFINISHED};
+    while (step.state == ZSTD_UNFINISHED && step.output.size <= TRACE_LARGEST_CHUNK) {
         Bytes ahead;
         TRY(chunk_reader_peek(reader, 1, &ahead));
-        TRY(vector_reserve(&reader->output, reader->output.count + OUTPUT_STEP));
-        ZSTD_inBuffer in = {ahead.data, ahead.size, 0};
-        ZSTD_outBuffer out = {reader->output.items, reader->output.capacity, reader->output.count};
-        size_t result = ZSTD_decompressStream(reader->decompressor, &out, &in);
-        if (ZSTD_isError(result))
-            return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? error_no_memory()
-                                                                             : NULL;
-        bool is_stuck = !ahead.size && out.pos == reader->output.count;
-        consume(reader, in.pos);
-        reader->output.count = out.pos;
-        if (result == 0 || is_stuck) {
-            chunk->kind = result == 0 ? CHUNK_DATA : CHUNK_CUT;
-            chunk->data = (Bytes){reader->output.items, reader->output.count};
-            break;
-        }
+        TRY(zstd_decode(&reader->decoder, ahead, &step));
+        consume(reader, step.input_used);
     }
+    chunk->data = step.output;
+    chunk->kind = step.state == ZSTD_FINISHED  ? CHUNK_DATA
+                  : step.state == ZSTD_STARVED ? CHUNK_CUT
+                                               : CHUNK_DAMAGED;
     return NULL;
 }
 

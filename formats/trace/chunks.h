@@ -1,6 +1,7 @@
 // The outer layer of a trace: segment headers, and zstd frames that are given out only when whole.
 #pragma once
 
+#include "base/compression.h"
 #include "formats/trace/format.h"
 
 typedef enum {
@@ -20,8 +21,8 @@ typedef struct {
 
 typedef struct {
     int fd;
-    struct ZSTD_DCtx_s *decompressor;
-    VECTOR(uint8_t) input, output;
+    ZstdDecoder decoder;
+    VECTOR(uint8_t) input;
     size_t input_used;
     uint64_t offset; // in the file, of the first input byte not yet used
 } ChunkReader;

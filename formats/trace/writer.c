@@ -1,12 +1,10 @@
 #include "formats/trace/writer.h"
 
-#include <zstd.h>
-
+#include "base/compression.h"
 #include "base/file.h"
 #include "base/table.h"
 
 enum {
-    COMPRESSION_LEVEL = 3,
     USUAL_CHUNK = 1 << 20, // a chunk that grows past this is written at once
     SAMPLE_TICK = 1000,    // ns; the digits below would be noise, and most of the file
 };
@@ -34,9 +32,8 @@ typedef struct {
 struct TraceWriter {
     int fd;
     uint64_t bytes_written;
-    ZSTD_CCtx *compressor;
+    ZstdEncoder encoder;
     Buffer chunk, payload;
-    VECTOR(uint8_t) compressed;
     Batch frames, stacks, samples;
 
     // Of the segment:
@@ -53,11 +50,6 @@ Error *trace_writer_create(int fd, TraceWriter **writer)
 {
     TRY(ALLOCATE(writer, 1));
     (*writer)->fd = fd;
-    ZSTD_CCtx *compressor = (*writer)->compressor = ZSTD_createCCtx();
-    if (!compressor)
-        return error_no_memory();
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     return NULL;
 }
 
@@ -65,10 +57,9 @@ void trace_writer_destroy(TraceWriter *writer)
 {
     if (!writer)
         return;
-    ZSTD_freeCCtx(writer->compressor);
+    zstd_encoder_free(&writer->encoder);
     buffer_free(&writer->chunk);
     buffer_free(&writer->payload);
-    vector_free(&writer->compressed);
     for (size_t i = 0; i < MOST_COLUMNS; i++) {
         buffer_free(&writer->frames.columns[i]);
         buffer_free(&writer->stacks.columns[i]);
@@ -129,12 +120,9 @@ Error *trace_flush(TraceWriter *writer)
     if (!chunk.size)
         return NULL;
     buffer_clear(&writer->chunk);
-    TRY(vector_reserve(&writer->compressed, ZSTD_compressBound(chunk.size)));
-    size_t size = ZSTD_compress2(writer->compressor, writer->compressed.items,
-                                 writer->compressed.capacity, chunk.data, chunk.size);
-    if (ZSTD_isError(size))
-        return error_new("%s", ZSTD_getErrorName(size));
-    return write_bytes(writer, (Bytes){writer->compressed.items, size});
+    Bytes frame;
+    TRY(zstd_encode(&writer->encoder, chunk, &frame));
+    return write_bytes(writer, frame);
 }
 
 static Error *flush_if_large(TraceWriter *writer)

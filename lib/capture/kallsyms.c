@@ -1,9 +1,17 @@
 #include "capture/kallsyms.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
+#include "base/hash_index.h"
+#include "base/units.h"
+#include "object/cache.h"
 
 enum { SLICE_SIZE = 256 << 10, LONGEST_FUNCTION = 256 << 10 };
 
@@ -13,7 +21,10 @@ void kallsyms_free(Kallsyms *table)
         file_close(&table->fd);
     vector_free(&table->pending);
     vector_free(&table->symbols);
-    arena_free(&table->names);
+    buffer_free(&table->names);
+    if (table->kept.data)
+        munmap((void *)table->kept.data, table->kept.size);
+    *table = (Kallsyms){0};
 }
 
 // "ffffffff81000000 T name", with "\t[module]" after some.
@@ -30,18 +41,22 @@ static Error *add_line(Kallsyms *table, char *line)
     if (strncmp(name, "__pfx_", 6) == 0 ||
         (!is_code && table->symbols.count && !vector_last(&table->symbols)->name))
         return NULL;
-    if (is_code && !(symbol.name = arena_copy(&table->names, name, length)))
-        return error_no_memory();
+    if (is_code) {
+        buffer_put(&table->names, "", 1); // ends the name before, and keeps this offset from 0
+        symbol.name = (uint32_t)buffer_size(&table->names);
+        symbol.is_fleeting = strstr(name + length, "[bpf]") || strstr(name + length, "[__builtin");
+        buffer_put(&table->names, name, length);
+    }
     return vector_push(&table->symbols, symbol);
 }
 
 // Of several names for one address, the plainest comes last, where a search lands.
-static int by_start(const void *left, const void *right)
+static int by_start(const void *left, const void *right, void *names)
 {
     const KernelSymbol *a = left, *b = right;
     if (a->start != b->start || !a->name || !b->name)
         return a->start != b->start ? COMPARE(a->start, b->start) : !b->name - !a->name;
-    return COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+    return COMPARE(strspn((char *)names + b->name, "_"), strspn((char *)names + a->name, "_"));
 }
 
 static Error *add_lines(Kallsyms *table)
@@ -72,18 +87,87 @@ Error *kallsyms_read_some(Kallsyms *table, const char *path)
     if (table->is_read)
         TRY(vector_push(&table->pending, '\n'));
     TRY(add_lines(table));
-    if (table->is_read)
-        vector_sort(&table->symbols, by_start);
+    if (!table->is_read)
+        return NULL;
+    buffer_put(&table->names, "", 1);
+    TRY(buffer_check(&table->names));
+    vector_sort_with(&table->symbols, by_start, table->names.bytes.items);
     return NULL;
 }
 
-const KernelSymbol *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *size)
+// It changes with the boot, and with the name or address of any loaded module.
+static Error *entry_name(ShortText *name)
 {
-    size_t before = vector_count_up_to(&table->symbols, start, address);
-    if (!before)
+    SCOPED(buffer_free) Buffer contents = {0};
+    TRY(file_read_all("/proc/sys/kernel/random/boot_id", &contents));
+    uint64_t hash = hash_bytes(contents.bytes.items, buffer_size(&contents));
+    buffer_clear(&contents);
+    TRY(error_tolerate(file_read_all("/proc/modules", &contents)));
+    char *rest = (char *)buffer_text(&contents);
+    TRY(buffer_check(&contents));
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        const char *address = strstr(line, " 0x");
+        hash = hash_mix(hash, hash_bytes(line, strcspn(line, " ")));
+        hash = hash_mix(hash, address ? strtoull(address, NULL, 16) : 0);
+    }
+    snprintf(name->text, sizeof name->text, "kallsyms-%016" PRIx64, hash);
+    return NULL;
+}
+
+// The entry is the number of symbols, the symbols, and their names.
+Error *kallsyms_keep(const Kallsyms *table)
+{
+    uint64_t count = table->symbols.count;
+    Bytes parts[] = {{(const uint8_t *)&count, sizeof count},
+                     {(const uint8_t *)table->symbols.items, count * sizeof(KernelSymbol)},
+                     buffer_bytes(&table->names)};
+    if (!count)
         return NULL;
-    const KernelSymbol *symbol = &table->symbols.items[before - 1];
-    *size = before < table->symbols.count ? symbol[1].start - symbol->start : LONGEST_FUNCTION;
-    *size = SMALLER(*size, LONGEST_FUNCTION);
-    return symbol->name && address - symbol->start < *size ? symbol : NULL;
+    ShortText name;
+    TRY(entry_name(&name));
+    SCOPED(cache_draft_free) CacheDraft draft = CACHE_NO_DRAFT;
+    TRY(cache_draft_begin(&draft, name.text, parts[1].size + parts[2].size));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        TRY(file_write_all(draft.fd, parts[i]));
+    return cache_draft_commit(&draft);
+}
+
+Error *kallsyms_load_kept(Kallsyms *table)
+{
+    ShortText name;
+    TRY(entry_name(&name));
+    AUTO_FREE char *path = NULL;
+    TRY(cache_find(name.text, &path));
+    AUTO_CLOSE int fd = -1;
+    struct stat status;
+    TRY(file_open_regular(path, &fd, &status));
+    const uint8_t *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno(errno, "%s", path);
+    table->kept = (Bytes){bytes, (size_t)status.st_size};
+    table->is_read = true;
+    return NULL;
+}
+
+const char *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    const KernelSymbol *symbols = table->symbols.items;
+    size_t count = table->symbols.count;
+    Cursor names = cursor_over(table->kept.data ? table->kept : buffer_bytes(&table->names));
+    if (table->kept.data) {
+        Bytes entries = cursor_bytes(&names, cursor_u64(&names) * sizeof *symbols);
+        symbols = (const KernelSymbol *)entries.data;
+        count = entries.size / sizeof *symbols;
+    }
+    size_t before =
+        sorted_count_up_to(symbols, count, sizeof *symbols, offsetof(KernelSymbol, start), address);
+    if (!before || !symbols)
+        return NULL;
+    const KernelSymbol *symbol = &symbols[before - 1];
+    *start = symbol->start;
+    *size = before < count ? SMALLER(symbol[1].start - *start, LONGEST_FUNCTION) : LONGEST_FUNCTION;
+    cursor_bytes(&names, symbol->name);
+    const char *name = cursor_string(&names);
+    bool may_be_stale = table->kept.data && symbol->is_fleeting;
+    return symbol->name && *name && address - *start < *size && !may_be_stale ? name : NULL;
 }

@@ -1,12 +1,15 @@
 // The kernel's symbols, read a little at a time so that sampling is not held up.
+//
+// The kernel takes longer to print them than the recorder needs for seconds of samples, so the
+// table is kept in the cache for as long as the boot and its modules last.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
+#include "base/buffer.h"
 
 typedef struct {
     uint64_t start;
-    const char *name; // NULL where code ends
+    uint32_t name;        // its offset in the names; 0 where code ends
+    uint32_t is_fleeting; // of a BPF program or a trampoline, which come and go
 } KernelSymbol;
 
 // Zeroed is ready.
@@ -15,7 +18,8 @@ typedef struct {
     int fd;
     VECTOR(char) pending; // the start of a line
     VECTOR(KernelSymbol) symbols;
-    Arena names;
+    Buffer names;
+    Bytes kept; // a mapped table from the cache, which stands in for the two above
 } Kallsyms;
 
 void kallsyms_free(Kallsyms *table);
@@ -24,5 +28,9 @@ void kallsyms_free(Kallsyms *table);
 // its addresses, the table stays empty.
 MUST_CHECK Error *kallsyms_read_some(Kallsyms *table, const char *path);
 
-// NULL for an address in no known function.
-const KernelSymbol *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *size);
+// Both fail harmlessly. A loaded table lacks the fleeting symbols.
+MUST_CHECK Error *kallsyms_load_kept(Kallsyms *table);
+MUST_CHECK Error *kallsyms_keep(const Kallsyms *table);
+
+// The name of the function at an address, and its bounds; NULL if none is known.
+const char *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *start, uint64_t *size);

@@ -127,6 +127,7 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     // Limits and signals change only after the fork, so the target keeps its own.
     TRY(target_spawn(&recorder->target, options->command, strcmp(options->path, "-") == 0));
     allow_more_descriptors();
+    object_survive_truncation();
     TRY(open_events(recorder));
     return start_trace(recorder);
 }

@@ -9,6 +9,7 @@ void sink_free(Sink *sink)
 {
     trace_writer_destroy(TAKE(sink->writer));
     vector_free(&sink->metrics);
+    keeper_free(&sink->keeper);
     space_free(&sink->space);
     unwinder_free(&sink->unwinder);
     vector_free(&sink->frames);
@@ -42,6 +43,8 @@ static Error *write_image(Sink *sink, Image *image)
                                             [IMAGE_GENERATED] = TRACE_MODULE_JIT};
     TraceItem item = {TRACE_MODULE, .module = {kinds[image->kind], image->id, image->path,
                                                build_id_bytes(&image->build_id)}};
+    if (image->object && !image->written_in)
+        TRY(keeper_add(&sink->keeper, image->object));
     if (image->object) {
         const ObjectIdentity *identity = object_identity(image->object);
         item.module.file_size = identity->size;
@@ -165,14 +168,27 @@ Error *sink_note(Sink *sink, const char *text)
     return trace_write(sink->writer, &(TraceItem){TRACE_NOTE, .note = text}, NULL);
 }
 
-bool sink_has_chores(const Sink *sink)
+static bool awaits_kallsyms(const Sink *sink)
 {
     return sink->fixed[TRACE_MODULE_KERNEL].written_in && !sink->kallsyms.is_read;
 }
 
+bool sink_has_chores(const Sink *sink)
+{
+    return awaits_kallsyms(sink) || keeper_is_busy(&sink->keeper);
+}
+
 Error *sink_do_chore(Sink *sink)
 {
-    return kallsyms_read_some(&sink->kallsyms, "/proc/kallsyms");
+    Kallsyms *table = &sink->kallsyms;
+    if (keeper_is_busy(&sink->keeper))
+        return keeper_work(&sink->keeper);
+    if (!sink->tried_kept_kallsyms) {
+        sink->tried_kept_kallsyms = true;
+        return error_tolerate(kallsyms_load_kept(table));
+    }
+    TRY(kallsyms_read_some(table, "/proc/kallsyms"));
+    return table->is_read ? error_tolerate(kallsyms_keep(table)) : NULL;
 }
 
 // Only this boot knows the kernel's names, so those that were hit go into the trace.
@@ -183,18 +199,19 @@ static Error *write_kernel_symbols(Sink *sink)
         return NULL;
     for (; sink->frames_named < trace_frame_count(sink->writer); sink->frames_named++) {
         TraceFrame frame = trace_frame_at(sink->writer, sink->frames_named);
-        TraceSymbol record = {.module = kernel->written_id};
-        const KernelSymbol *symbol =
-            frame.module == record.module
-                ? kallsyms_find(&sink->kallsyms, frame.offset, &record.size)
-                : NULL;
-        if (!symbol || table_find(&sink->symbols_written, &symbol->start))
+        TraceSymbol symbol = {.module = kernel->written_id};
+        if (frame.module != symbol.module)
+            continue;
+        symbol.name = kallsyms_find(&sink->kallsyms, frame.offset, &symbol.start, &symbol.size);
+        if (!symbol.name && sink->kallsyms.kept.data) {
+            kallsyms_free(&sink->kallsyms); // only the kernel itself can tell, so ask it
+            break;
+        }
+        if (!symbol.name || table_find(&sink->symbols_written, &symbol.start))
             continue;
         uint32_t id;
-        TRY(table_intern(&sink->symbols_written, &symbol->start, &id));
-        record.start = symbol->start;
-        record.name = symbol->name;
-        TRY(trace_write(sink->writer, &(TraceItem){TRACE_SYMBOL, .symbol = record}, NULL));
+        TRY(table_intern(&sink->symbols_written, &symbol.start, &id));
+        TRY(trace_write(sink->writer, &(TraceItem){TRACE_SYMBOL, .symbol = symbol}, NULL));
     }
     return NULL;
 }
@@ -204,14 +221,16 @@ Error *sink_flush(Sink *sink, uint64_t now)
     TRY(write_kernel_symbols(sink));
     bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
                   trace_stack_count(sink->writer) >= MOST_STACKS_IN_SEGMENT;
-    return is_due && !sink_has_chores(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
+    return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
 }
 
 Error *sink_finish(Sink *sink, const TraceEnd *end)
 {
-    while (sink_has_chores(sink))
-        TRY(sink_do_chore(sink));
-    TRY(write_kernel_symbols(sink));
+    do {
+        while (sink_has_chores(sink))
+            TRY(sink_do_chore(sink));
+        TRY(write_kernel_symbols(sink));
+    } while (sink_has_chores(sink));
     TRY(trace_write(sink->writer, &(TraceItem){TRACE_END, .end = *end}, NULL));
     return trace_flush(sink->writer);
 }

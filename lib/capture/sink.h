@@ -5,6 +5,7 @@
 
 #include "capture/kallsyms.h"
 #include "formats/trace/writer.h"
+#include "object/keeper.h"
 #include "unwind/walk.h"
 
 typedef struct {
@@ -37,7 +38,9 @@ typedef struct {
     Unwinder unwinder;
     VECTOR(TraceFrame) frames;
     FixedModule fixed[TRACE_MODULE_UNKNOWN + 1]; // by kind
+    Keeper keeper;
     Kallsyms kallsyms;
+    bool tried_kept_kallsyms;
     size_t frames_named;             // of this segment's
     TABLE(uint64_t) symbols_written; // by address, in this segment
     SinkTotals totals;

@@ -2,8 +2,8 @@
 
 #include <libdeflate.h>
 #include <lzma.h>
-#include <zstd.h>
 
+#include "base/compression.h"
 #include "base/parallel.h"
 
 enum {
@@ -73,8 +73,7 @@ static Error *inflate_section(void *plan, size_t index)
     const Inflation *job = &((Inflations *)plan)->items[index];
     bool is_whole = false;
     if (job->method == COMPRESS_ZSTD) {
-        is_whole =
-            ZSTD_decompress(job->bytes, job->size, job->packed.data, job->packed.size) == job->size;
+        is_whole = zstd_decode_exactly(job->packed, job->bytes, job->size);
     } else if (job->method == ELFCOMPRESS_ZLIB) {
         struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
         if (!inflater)

@@ -15,7 +15,7 @@ void rules_free(Rules *rules)
 static Error *work_out(Rules *rules, Object *object, uint64_t offset, Rule *rule)
 {
     uint64_t address;
-    if (!object_address_of(object, offset, &address))
+    if (!object_address_of(object, offset, &address) || !object_is_intact(object))
         return NULL;
     CfiRow row;
     bool found;

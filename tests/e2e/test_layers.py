@@ -32,7 +32,7 @@ FREESTANDING = {"abi", "runtime"}
 HOME_OF_HEADER = {
     r"elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": "object",
     r"libiberty/.*|libdeflate\.h|lzma\.h": "object",
-    r"zstd(_errors)?\.h": "formats/trace",
+    r"zstd(_errors)?\.h": "base",
     r"zlib\.h": "formats/pprof",
     r"capstone/.*": "disasm",
     r"(ncursesw/)?n?curses\.h": "tui",

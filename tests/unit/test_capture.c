@@ -204,9 +204,9 @@ static Kallsyms read_symbols(const char *path)
 
 static const char *name_at(const Kallsyms *table, uint64_t address)
 {
-    uint64_t size;
-    const KernelSymbol *symbol = kallsyms_find(table, address, &size);
-    return symbol ? symbol->name : "";
+    uint64_t start, size;
+    const char *name = kallsyms_find(table, address, &start, &size);
+    return name ? name : "";
 }
 
 static void a_kernel_symbol_ends_where_the_next_or_the_code_does(void **state)
