@@ -7,6 +7,7 @@ from bench import AS_ORDINARY_USER
 from process import Cost
 
 DPROF, DPROF_AS_USER, PERF, PERF_Z = "dprof", "dprof as a user", "perf", "perf -z"
+DPROF_AGAIN = "dprof, with the cache that its last run left"
 
 
 @dataclasses.dataclass
@@ -15,17 +16,20 @@ class Recording:
     cost: Cost
 
 
-def record_command(bench, recorder):
+def record_command(bench, recorder, folder):
+    if recorder == DPROF:
+        bench.empty_cache()
+    own_cache = ["env", f"XDG_CACHE_HOME={folder}"]
     dprof = [bench.dprof, "record", "-F", "999"]
     perf = [*bench.perf, "record", "-F", "999", "--call-graph", "dwarf"]
-    return {DPROF: dprof, DPROF_AS_USER: AS_ORDINARY_USER + dprof,
+    return {DPROF: dprof, DPROF_AGAIN: dprof, DPROF_AS_USER: AS_ORDINARY_USER + own_cache + dprof,
             PERF: perf, PERF_Z: perf + ["-z"]}[recorder]
 
 
 def record(bench, recorder, workload, **options):
     folder = bench.new_folder(ordinary_user=recorder == DPROF_AS_USER)
     path = folder / "trace.data"
-    prefix = [*record_command(bench, recorder), "-o", path, "--"]
+    prefix = [*record_command(bench, recorder, folder), "-o", path, "--"]
     return Recording(path, workload(bench, prefix, folder, **options))
 
 
@@ -41,7 +45,7 @@ def interleave(bench, recorders, workload):
 def record_cpu_workload(bench, name):
     recorders = [DPROF, PERF, PERF_Z]
     if name == "Redis" and bench.is_root:
-        recorders.append(DPROF_AS_USER)
+        recorders += [DPROF_AGAIN, DPROF_AS_USER]
     return interleave(bench, recorders, workloads.CPU_WORKLOADS[name])
 
 

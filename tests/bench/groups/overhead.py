@@ -13,12 +13,17 @@ def share_of_a_core(runs):
 
 def measure(bench):
     runs = recordings.shared(bench, "Redis")
-    perf, dprof = share_of_a_core(runs[recordings.PERF]), share_of_a_core(runs[recordings.DPROF])
+    perf = share_of_a_core(runs[recordings.PERF])
+    user = "root" if bench.is_root else "a user"
     table = Table()
-    table.add(f"share of a core, as {'root' if bench.is_root else 'a user'}", "Redis",
-              percent(perf), percent(dprof), times(perf / dprof), TARGET_TEXT, dprof < TARGET)
-    if recordings.DPROF_AS_USER in runs:
-        dprof = share_of_a_core(runs[recordings.DPROF_AS_USER])
-        table.add("share of a core, as a user", "Redis", "", percent(dprof),
-                  target=TARGET_TEXT, met=dprof < TARGET)
+    for recorder, label in [(recordings.DPROF_AS_USER, "as a user, empty cache"),
+                            (recordings.DPROF_AGAIN, "as root, later runs"),
+                            (recordings.DPROF, f"as {user}, empty cache")]:
+        if recorder not in runs:
+            continue
+        dprof = share_of_a_core(runs[recorder])
+        # perf is not run as the other user, so there is nothing to compare that one with.
+        alone = recorder == recordings.DPROF_AS_USER
+        table.add(f"share of a core, {label}", "Redis", "" if alone else percent(perf),
+                  percent(dprof), "" if alone else times(perf / dprof), TARGET_TEXT, dprof < TARGET)
     return table
