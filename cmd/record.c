@@ -1,23 +1,19 @@
 #include <errno.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "capture/recorder.h"
 #include "capture/ring_plan.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/status_line.h"
 #include "formats/trace/format.h"
 
-enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32, STATUS_WIDTH = 52 };
+enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32 };
 
 typedef struct {
     RecordOptions record;
     bool quiet;
 } RecordCommandOptions;
-
-typedef struct {
-    bool wanted, shown;
-} StatusLine;
 
 static ShortText count(uint64_t value)
 {
@@ -29,28 +25,16 @@ static ShortText duration(uint64_t ns)
     return units_format(UNIT_NANOSECONDS, (int64_t)ns);
 }
 
-// The line goes into the terminal's top right corner and the cursor is put back, so it neither
-// breaks into the target's output nor overwrites a prompt that the target has half written.
-static void draw_status(const char *text)
+static void show_status(void *line, const RecordProgress *progress)
 {
-    size_t width = output_for(stderr).width;
-    if (width > STATUS_WIDTH && tcgetpgrp(STDERR_FILENO) == getpgrp())
-        dprintf(STDERR_FILENO, "\0337\033[1;%zuH\033[0;%dm%*.*s\0338", width - STATUS_WIDTH + 1,
-                *text ? 7 : 0, STATUS_WIDTH, STATUS_WIDTH, text);
-}
-
-static void show_status(void *context, const RecordProgress *progress)
-{
-    StatusLine *line = context;
-    if (!line->wanted)
+    if (!line)
         return;
     char text[512];
-    snprintf(text, sizeof text, "dprof %.0f s: %s samples, %s lost, %s ",
+    snprintf(text, sizeof text, " dprof: %.0f s, %s sample%s, %s lost, %s ",
              (double)progress->elapsed / NS_PER_SECOND, count(progress->samples).text,
-             count(progress->lost).text,
+             units_plural(progress->samples), count(progress->lost).text,
              units_format(UNIT_BYTES, (int64_t)progress->file_size).text);
-    draw_status(text);
-    line->shown = true;
+    status_line_show(line, text);
 }
 
 static void print_caveats(const RecordProgress *result)
@@ -61,8 +45,7 @@ static void print_caveats(const RecordProgress *result)
         output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->system_time).text,
                        system_percent);
     if (result->lost)
-        output_message("samples were lost when the buffers filled; sample less often (-F), or "
-                       "raise 'ulimit -l' for larger buffers");
+        output_message("samples were lost when the buffers filled; " TRACE_LOSS_REMEDY);
     if (result->throttled)
         output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
     if (result->stack_bytes < FULL_STACK_BYTES)
@@ -111,12 +94,9 @@ static Error *run(void *parsed, char **arguments, int *status)
         return error;
     }
 
-    const char *terminal = getenv("TERM");
-    StatusLine line = {!options->quiet && isatty(STDERR_FILENO) &&
-                       !(terminal && strcmp(terminal, "dumb") == 0)};
-    error = recorder_run(recorder, show_status, &line);
-    if (line.shown)
-        draw_status("");
+    StatusLine line = {0};
+    error = recorder_run(recorder, show_status, options->quiet ? NULL : &line);
+    status_line_hide(&line);
     RecordProgress result = recorder_progress(recorder);
     if (error) {
         output_error(error);

@@ -13,9 +13,10 @@ import pytest
 
 from harness import IS_ROOT, TIMEOUT_S, read_until_hangup, require, require_sampling
 from recording import TARGET_STATUS, Recording, wait_until
+from tmux import Tmux
 
 MS = 1_000_000
-STATUS_LINE = re.compile(rb"dprof \d+ s: [\d,]+ samples")
+STATUS_LINE = rb"dprof: \d+ s, [\d,]+ samples?, 0 lost"
 WITHOUT_CFI = ("-g0", "-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer")
 
 
@@ -301,3 +302,15 @@ def test_the_target_has_the_terminal(dprof):
 def test_there_is_no_status_line_in_a_pipe_or_when_quiet(dprof):
     assert b"\x1b" not in dprof.record("sleep", 0.4).stderr
     assert Terminal(dprof, "-q", "sleep", 0.4).finish(0) == b""
+
+
+def test_the_status_line_overwrites_none_of_the_targets_output(dprof):
+    script = "for n in $(seq 40); do printf '%075d' $n; sleep 0.03; echo; done; read reply"
+    terminal = Tmux(dprof, f'dprof record sh -c "$(cat <<"END"\n{script}\nEND\n)"')
+    terminal.wait_for(f"{40:075}")
+    assert re.search(STATUS_LINE.decode(), terminal.wait_for("0 lost").splitlines()[-1])
+    terminal.press("Enter")
+    terminal.wait_for("next: dprof report")
+    lines = terminal.screen("-S", "-").splitlines()
+    assert lines[:40] == [f"{number:075}" for number in range(1, 41)]
+    assert not re.search(STATUS_LINE.decode(), "\n".join(lines))
