@@ -27,7 +27,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(input_load(&input, &options->input, NAMES_ONLY));
     TRY(output_to_file(options->path, write_flame, &(FlameJob){&input, &options->flame}));
     if (strcmp(options->path, "-") != 0)
-        output_message("wrote %s; open it in a browser to zoom and search", options->path);
+        output_message("wrote SVG to %s; open it in a browser to zoom and search", options->path);
     return output_notes(&input.slice);
 }
 

@@ -96,13 +96,13 @@ static Error *parse_debug_dir(const Option *option, const char *text, void *fiel
 {
     ObjectSearch *search = field;
     TRY(vector_push(&search->debug_dirs, NULL));
-    return option_text(option, text, vector_last(&search->debug_dirs));
+    return option_folder(option, text, vector_last(&search->debug_dirs));
 }
 
 const Option symbol_options[] = {
     {"debug-dir", 0, "DIR", "look for debug files here too; may be repeated", parse_debug_dir,
      FIELD(replay.search)},
-    {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_text,
+    {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_folder,
      FIELD(replay.search.sysroot)},
     {0},
 };
@@ -128,10 +128,17 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
 {
     if (slice_total(&input->slice))
         return NULL;
-    if (options->replay.time.from || options->replay.time.to ||
-        (input->slice.unfiltered_total && filter_is_selective(&options->filter)))
-        return profile_add_note(&input->profile,
-                                "no sample matches the selection; try with less of it");
+    const Recording *recording = &input->profile.recording;
+    if (input->slice.unfiltered_total && filter_is_selective(&options->filter))
+        return filter_explain_emptiness(&options->filter, &input->profile);
+    if (options->replay.time.from || options->replay.time.to)
+        return profile_add_note(
+            &input->profile,
+            "no sample matches the selection: none lies in that time, and the "
+            "recording lasts %s",
+            units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
+    if (!recording->complete)
+        return NULL; // which has its own note
     return profile_add_note(&input->profile,
                             "there are no samples of %s; record a longer run, or raise -F",
                             profile_text(&input->profile, input->slice.metric->name));

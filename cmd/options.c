@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/units.h"
@@ -20,11 +21,19 @@ Error *option_text(const Option *option, const char *text, void *field)
     return *text ? NULL : error_new("the %s is empty; give one", option->argument);
 }
 
-Error *option_text_list(const Option *option, const char *text, void *field)
+Error *option_folder(const Option *option, const char *text, void *field)
+{
+    struct stat status;
+    if (stat(text, &status) != 0 || !S_ISDIR(status.st_mode))
+        return error_new("'%s' is not a folder; check the path", text);
+    return option_text(option, text, field);
+}
+
+Error *option_folders(const Option *option, const char *text, void *field)
 {
     TextList *list = field;
     TRY(vector_push(list, NULL));
-    return option_text(option, text, vector_last(list));
+    return option_folder(option, text, vector_last(list));
 }
 
 Error *option_choice(const Option *option, const char *text, void *field)

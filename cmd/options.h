@@ -30,13 +30,14 @@ enum { MOST_OPTION_GROUPS = 4 };
 typedef VECTOR(const char *) TextList;
 
 // By the type of their field:
-OptionParser option_flag;      // bool
-OptionParser option_text;      // const char *
-OptionParser option_text_list; // TextList: one item each time it is given
-OptionParser option_choice;    // an enum or int: the index among the choices
-OptionParser option_whole;     // uint64_t
-OptionParser option_percent;   // double
-OptionParser option_duration;  // uint64_t, in ns
+OptionParser option_flag;     // bool
+OptionParser option_text;     // const char *
+OptionParser option_folder;   // const char *: one that exists
+OptionParser option_folders;  // TextList: one item each time it is given
+OptionParser option_choice;   // an enum or int: the index among the choices
+OptionParser option_whole;    // uint64_t
+OptionParser option_percent;  // double
+OptionParser option_duration; // uint64_t, in ns
 
 // Calls `parse` for each item of a comma-separated list.
 MUST_CHECK Error *options_split(const Option *option, const char *list, void *field,

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { GAP = 2, WIDEST_SIDE = 28 };
+enum { GAP = 2 };
 
 const char *const GROUPING_NAMES[] = {"function", "line",    "file", "module",
                                       "thread",   "process", NULL};
@@ -51,7 +51,7 @@ GroupColumns group_columns(const TextOutput *out, const Totals *totals, size_t r
             size_t width = text_width(side_text(totals, &totals->groups.items[i], &scratch));
             widest = LARGER(widest, width);
         }
-        size_t limit = out->width ? LARGER(style_room(out, used) * 3 / 10, 8) : WIDEST_SIDE;
+        size_t limit = out->width ? LARGER(style_room(out, used) * 3 / 10, 8) : widest;
         columns.side_width = SMALLER(widest, limit);
         used += columns.side_width + GAP;
     }

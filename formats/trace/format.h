@@ -33,9 +33,9 @@ typedef enum {
     TRACE_END = 12,
 } TraceKind;
 
-enum { TRACE_KERNEL_SAMPLED = 1 };
+enum { TRACE_KERNEL_SAMPLED = 1, TRACE_CHILDREN_LEFT_OUT = 2 };
 
-// What the recorder and the readers say without that flag, given the time and its share.
+// What the recorder and the readers say without the first, given the time and its share.
 #define TRACE_HIDDEN_KERNEL_NOTE                                                                \
     "%s of system time (%.0f%% of the CPU time) could not be sampled; to see into the kernel, " \
     "record as root or run 'sudo sysctl kernel.perf_event_paranoid=1'"
@@ -72,6 +72,8 @@ typedef enum {
     TRACE_CUT_TOO_DEEP = 1, // the copy of the stack ended
     TRACE_CUT_NO_RULE = 2,  // nothing told how to find the caller
     TRACE_CUT_NO_STACK = 3, // the kernel gave no user stack
+    TRACE_CUT_AT_HOLE = 4,  // its copy stopped at a page that was not in memory
+    TRACE_LAST_CUT = 15,    // the numbers up to here are kept for further reasons
 } TraceMarker;
 
 // An executable segment of an ELF file, so that a debug file can serve without the file itself.
@@ -132,6 +134,10 @@ typedef enum {
     TRACE_LOST_CHANGES = 2, // news of mappings, threads and names
     TRACE_THROTTLED = 3,    // times that the kernel paused sampling
 } TraceLossKind;
+
+#define TRACE_LOSS_REMEDY                                                                      \
+    "sample less often (a lower -F, or a longer /period=N/), or raise 'ulimit -l' for larger " \
+    "buffers"
 
 typedef struct {
     TraceLossKind kind;

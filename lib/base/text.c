@@ -155,3 +155,16 @@ void text_quote_for_shell(Buffer *out, const char *word)
     }
     buffer_put_text(out, is_plain ? "" : "'");
 }
+
+const char *text_without_templates(Buffer *scratch, const char *name)
+{
+    size_t depth = 0;
+    buffer_clear(scratch);
+    for (const char *at = name; *at; at++) {
+        depth += *at == '<' && at > name;
+        if (!depth)
+            buffer_put(scratch, at, 1);
+        depth -= *at == '>' && depth;
+    }
+    return buffer_text(scratch);
+}

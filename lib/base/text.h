@@ -28,3 +28,6 @@ size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsi
 
 // Appends the word, in quotes if a shell would need them.
 void text_quote_for_shell(Buffer *out, const char *word);
+
+// "std::map::find" for "std::map<int, long>::find". The result lies in `scratch`.
+const char *text_without_templates(Buffer *scratch, const char *name);

@@ -146,6 +146,19 @@ static Error *check_clock_period(const EventSpec *event)
                      SHORTEST_CLOCK_PERIOD);
 }
 
+// Software events come in bursts, which the kernel's search for a period that gives a frequency
+// follows too slowly: it then blames single functions for whole bursts. The periods are prime, so
+// as not to keep step with a loop.
+static uint64_t usual_period(const EventSpec *event)
+{
+    if (event->type != PERF_TYPE_SOFTWARE || event_is_clock(event))
+        return 0;
+    if (event->config == PERF_COUNT_SW_PAGE_FAULTS ||
+        event->config == PERF_COUNT_SW_PAGE_FAULTS_MIN)
+        return 97;
+    return event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ? 11 : 1;
+}
+
 Error *event_parse(const char *text, EventSpec *event)
 {
     *event = (EventSpec){0};
@@ -160,6 +173,8 @@ Error *event_parse(const char *text, EventSpec *event)
         *colon = '\0';
     if (find_counter(name, event)) {
         event->unit = event_is_clock(event) ? UNIT_NANOSECONDS : UNIT_COUNT;
+        if (!event->period && !event->frequency)
+            event->period = usual_period(event);
         return check_clock_period(event);
     }
     if (!(colon = strchr(name, ':')))

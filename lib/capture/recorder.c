@@ -25,6 +25,7 @@ struct Recorder {
     VECTOR(struct pollfd) watched; // the signals, the rings of samples, then those of changes
     size_t urgent_count;           // all but the last
     TraceEnd end;
+    bool has_survivors;
 };
 
 void recorder_destroy(Recorder *recorder)
@@ -105,7 +106,8 @@ static Error *start_trace(Recorder *recorder)
     TraceRecording recording = {
         .start_time = clock_ns(CLOCK_MONOTONIC),
         .start_unix_time = clock_ns(CLOCK_REALTIME),
-        .flags = recorder->session.events.items->with_kernel ? TRACE_KERNEL_SAMPLED : 0,
+        .flags = (recorder->session.events.items->with_kernel ? TRACE_KERNEL_SAMPLED : 0) |
+                 (recorder->options->no_inherit ? TRACE_CHILDREN_LEFT_OUT : 0),
         .stack_bytes = recorder->session.plan.stack_bytes,
         .recorder = DPROF_VERSION,
         .architecture = ARCHITECTURE_NAME,
@@ -126,6 +128,7 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     TRY(destination_open(&recorder->destination, options->path));
     // Limits and signals change only after the fork, so the target keeps its own.
     TRY(target_spawn(&recorder->target, options->command, strcmp(options->path, "-") == 0));
+    recorder->target.counts_children = !options->no_inherit;
     allow_more_descriptors();
     object_survive_truncation();
     TRY(open_events(recorder));
@@ -184,22 +187,14 @@ static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, vo
     return NULL;
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 static TraceEnd describe_end(const Target *target)
 {
     TraceEnd end = {.time = clock_ns(CLOCK_MONOTONIC)};
-    if (!target->has_ended) {
-        proc_read_times((uint32_t)target->pid, &end.user_time, &end.system_time);
+    target_read_times(target, &end.user_time, &end.system_time);
+    if (!target->has_ended)
         return end;
-    }
     end.flags = TRACE_TARGET_EXITED;
     end.exit_status = (uint64_t)target->status;
-    end.user_time = timeval_ns(target->usage.ru_utime);
-    end.system_time = timeval_ns(target->usage.ru_stime);
     end.peak_rss = (uint64_t)target->usage.ru_maxrss * 1024;
     return end;
 }
@@ -219,7 +214,8 @@ static Error *finish(Recorder *recorder)
     perf_session_stop(&recorder->session);
     recorder->end = describe_end(&recorder->target);
     TRY(perf_drain_finish(&recorder->drain));
-    if (count_survivors(recorder))
+    recorder->has_survivors = count_survivors(recorder) != 0;
+    if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
     return sink_finish(&recorder->sink, &recorder->end);
 }
@@ -231,8 +227,12 @@ Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
         error = describe_write_failure(recorder, record_until_done(recorder, handler, context));
     if (!error)
         error = describe_write_failure(recorder, finish(recorder));
-    // The command may run on for long, and should not pay for events that nobody reads.
+    // The command may run on for long, and should not pay for events that nobody reads; nor
+    // should a reader of the trace wait for it.
     perf_session_close(&recorder->session);
+    keeper_free(&recorder->sink.keeper);
+    space_free(&recorder->sink.space);
+    destination_close(&recorder->destination);
     return error;
 }
 
@@ -251,7 +251,7 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .stack_bytes = (uint32_t)sink->recording.stack_bytes,
         .user_time = recorder->end.user_time,
         .system_time = recorder->end.system_time,
-        .has_survivors = count_survivors(recorder) != 0,
+        .has_survivors = recorder->has_survivors,
         .command_ended = recorder->target.has_ended,
     };
 }

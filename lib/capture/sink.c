@@ -130,10 +130,10 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
     }
     if (unwinder->end == WALK_WHOLE)
         *cut = 0;
+    else if (sample->stack.size && (unwinder->end == WALK_NO_RULE || sample->is_foreign))
+        *cut = TRACE_CUT_NO_RULE;
     else if (sample->stack.size)
-        *cut = unwinder->end == WALK_BEYOND_COPY && sample->stack_is_full && !sample->is_foreign
-                   ? TRACE_CUT_TOO_DEEP
-                   : TRACE_CUT_NO_RULE;
+        *cut = sample->stack_is_full ? TRACE_CUT_TOO_DEEP : TRACE_CUT_AT_HOLE;
     return NULL;
 }
 
@@ -219,6 +219,8 @@ static Error *write_kernel_symbols(Sink *sink)
 Error *sink_flush(Sink *sink, uint64_t now)
 {
     TRY(write_kernel_symbols(sink));
+    if (!keeper_is_busy(&sink->keeper))
+        space_close_unused(&sink->space);
     bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
                   trace_stack_count(sink->writer) >= MOST_STACKS_IN_SEGMENT;
     return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/units.h"
+#include "space/proc.h"
 
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
@@ -90,9 +92,10 @@ Error *target_release(Target *target, const char *name)
     if (size != sizeof code)
         return NULL;
     target_wait(target);
-    const char *remedy = code != ENOENT      ? "check that it is a program which you may run"
-                         : strchr(name, '/') ? "check the path"
-                                             : "give its path, such as ./NAME, or check PATH";
+    const char *remedy = code != ENOENT          ? "check that it is a program which you may run"
+                         : strpbrk(name, " |;=") ? "for a shell's syntax, record sh -c '...'"
+                         : strchr(name, '/')     ? "check the path"
+                                                 : "give its path, such as ./NAME, or check PATH";
     return error_with_code(code, "cannot run %s: %s; %s", name, strerror(code), remedy);
 }
 
@@ -110,10 +113,30 @@ void target_attend(Target *target)
             kill(target->pid, (int)info.ssi_signo);
     }
     int status;
-    if (target->has_ended || wait4(target->pid, &status, WNOHANG, &target->usage) != target->pid)
+    siginfo_t ended = {0};
+    if (target->has_ended ||
+        waitid(P_PID, (id_t)target->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || !ended.si_pid)
+        return;
+    // Only until it is reaped can its own time be told from its children's.
+    if (!target->counts_children)
+        proc_read_times((uint32_t)target->pid, false, &target->own_user, &target->own_system);
+    if (wait4(target->pid, &status, 0, &target->usage) != target->pid)
         return;
     target->has_ended = true;
     target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+void target_read_times(const Target *target, uint64_t *user, uint64_t *system)
+{
+    *user = target->counts_children ? timeval_ns(target->usage.ru_utime) : target->own_user;
+    *system = target->counts_children ? timeval_ns(target->usage.ru_stime) : target->own_system;
+    if (!target->has_ended)
+        proc_read_times((uint32_t)target->pid, target->counts_children, user, system);
 }
 
 void target_wait(Target *target)

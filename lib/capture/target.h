@@ -14,6 +14,8 @@ typedef struct {
     bool has_ended;
     int status; // as a shell gives it: 128+N for signal N
     struct rusage usage;
+    bool counts_children;          // in its times
+    uint64_t own_user, own_system; // as it ended, if not
 } Target;
 
 // Forks. From here on this process takes its signals through target->signals, and holds none of
@@ -26,6 +28,9 @@ MUST_CHECK Error *target_release(Target *target, const char *name);
 
 // Notices the target's end, and passes on signals that were sent to this process alone.
 void target_attend(Target *target);
+
+// Its CPU time so far, in ns.
+void target_read_times(const Target *target, uint64_t *user, uint64_t *system);
 
 void target_wait(Target *target);
 

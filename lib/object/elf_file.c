@@ -47,8 +47,10 @@ static Error *read_basics(ElfFile *file, const char *path)
     file->bytes.data = (const uint8_t *)elf_rawfile(file->elf, &file->bytes.size);
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
-    if (size > 0)
+    if (size > 0) {
         file->build_id = build_id_from((Bytes){id, (size_t)size});
+        file->build_id_in_file = id;
+    }
     return NULL;
 }
 

@@ -13,6 +13,7 @@ typedef struct ElfFile {
     Bytes bytes; // the whole file
     uint64_t modified;
     BuildId build_id;
+    const void *build_id_in_file;
     VECTOR(void *) blocks; // memory that `elf` points into
 } ElfFile;
 

@@ -178,9 +178,12 @@ bool object_is_intact(const Object *object)
 {
     const ElfFile *file = object->binary;
     struct stat status;
-    return !file || file->fd < 0 ||
-           (fstat(file->fd, &status) == 0 && (uint64_t)status.st_size == file->bytes.size &&
-            file_modified_ns(&status) == file->modified);
+    if (!file || file->fd < 0)
+        return true;
+    // The mapping shows the file as it is now, so its build ID tells a rebuild from a mere touch.
+    return fstat(file->fd, &status) == 0 && (uint64_t)status.st_size == file->bytes.size &&
+           (!file->build_id_in_file ||
+            memcmp(file->build_id_in_file, file->build_id.bytes, file->build_id.size) == 0);
 }
 
 static void map_zeros(int number, siginfo_t *info, void *context)

@@ -46,7 +46,7 @@ void object_release(Object **object);
 const ObjectIdentity *object_identity(const Object *object);
 uint64_t object_entry(const Object *object);
 
-// False once the file has been written to in place, after which its contents mean nothing.
+// False once the file has been replaced in place by another, after which its contents mean nothing.
 bool object_is_intact(const Object *object);
 
 // Reading a file that is cut short while it is mapped raises SIGBUS. After this, the missing part

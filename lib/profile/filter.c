@@ -1,5 +1,7 @@
 #include "profile/filter.h"
 
+#include "base/text.h"
+
 enum { KERNEL_NAME_LENGTH = 15 };
 
 void filter_free(Filter *filter)
@@ -39,7 +41,7 @@ Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern
                          "( ) [ { * + or ?",
                          pattern, reason);
     }
-    return vector_push(&filter->rules, (FrameRule){action, TAKE(compiled)});
+    return vector_push(&filter->rules, (FrameRule){action, TAKE(compiled), pattern});
 }
 
 Error *filter_add_comm(Filter *filter, const char *name)
@@ -84,8 +86,40 @@ bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thr
 bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t function)
 {
     const Function *candidate = profile_function(profile, function);
-    if (regexec(rule->pattern, profile_text(profile, candidate->name), 0, NULL, 0) == 0)
+    const char *name = profile_text(profile, candidate->name);
+    const char *label = profile_text(profile, candidate->label);
+    // A name pasted from a list is taken as it is, though it may hold ( ) or *.
+    if (regexec(rule->pattern, name, 0, NULL, 0) == 0 || strcmp(rule->text, label) == 0 ||
+        (label != name && regexec(rule->pattern, label, 0, NULL, 0) == 0))
         return true;
-    return candidate->label != candidate->name &&
-           regexec(rule->pattern, profile_text(profile, candidate->label), 0, NULL, 0) == 0;
+    SCOPED(buffer_free) Buffer bare = {0};
+    return strchr(name, '<') &&
+           regexec(rule->pattern, text_without_templates(&bare, name), 0, NULL, 0) == 0;
+}
+
+static bool keeps_any_thread(const Filter *filter, const Profile *profile)
+{
+    VECTOR_EACH (thread, &profile->threads)
+        if (filter_keeps_thread(filter, profile, thread))
+            return true;
+    return false;
+}
+
+Error *filter_explain_emptiness(const Filter *filter, Profile *profile)
+{
+    if (!keeps_any_thread(filter, profile))
+        return profile_add_note(profile,
+                                "no sample matches the selection: no thread has that whole name or "
+                                "id; 'dprof report --by thread' lists them");
+    VECTOR_EACH (rule, &filter->rules) {
+        uint32_t function = 0;
+        while (function < profile->functions.count && !rule_matches(rule, profile, function))
+            function++;
+        if (rule->action == RULE_FOCUS && function == profile->functions.count)
+            return profile_add_note(profile,
+                                    "no sample matches the selection: no function fits the regular "
+                                    "expression '%s'; 'dprof report' lists them",
+                                    rule->text);
+    }
+    return profile_add_note(profile, "no sample matches the selection; try with less of it");
 }

@@ -16,6 +16,7 @@ enum { MOST_FOCUS_RULES = 24 };
 typedef struct {
     RuleAction action;
     regex_t *pattern;
+    const char *text; // of the pattern
 } FrameRule;
 
 // Zeroed keeps everything. An empty list is no restriction.
@@ -29,7 +30,8 @@ typedef struct {
 
 void filter_free(Filter *filter);
 
-// `pattern` is a POSIX extended regular expression, sought anywhere in a function's label.
+// `pattern` is a POSIX extended regular expression, sought anywhere in a function's label. It
+// must outlive the filter.
 MUST_CHECK Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern);
 
 MUST_CHECK Error *filter_add_comm(Filter *filter, const char *name);
@@ -39,3 +41,6 @@ bool filter_is_selective(const Filter *filter);
 
 bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thread *thread);
 bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t function);
+
+// Adds a note on why the filter leaves nothing.
+MUST_CHECK Error *filter_explain_emptiness(const Filter *filter, Profile *profile);

@@ -36,19 +36,6 @@ static size_t edit_distance(const char *a, const char *b)
     return row[b_length];
 }
 
-static const char *without_templates(Buffer *scratch, const char *name)
-{
-    size_t depth = 0;
-    buffer_clear(scratch);
-    for (const char *at = name; *at; at++) {
-        depth += *at == '<' && at > name;
-        if (!depth)
-            buffer_put(scratch, at, 1);
-        depth -= *at == '>' && depth;
-    }
-    return buffer_text(scratch);
-}
-
 static bool ends_with_part(const char *name, const char *wanted)
 {
     size_t length = strlen(name), size = strlen(wanted);
@@ -66,7 +53,7 @@ static Match match(const Profile *profile, uint32_t id, const char *wanted, Buff
         strcmp(profile_text(profile, function->key.signature), wanted) == 0 ||
         (function->symbol && strcmp(profile_text(profile, function->symbol), wanted) == 0))
         return MATCH_NAME;
-    const char *bare = without_templates(scratch, name);
+    const char *bare = text_without_templates(scratch, name);
     if (ends_with_part(name, wanted) || ends_with_part(bare, wanted))
         return MATCH_UNQUALIFIED;
     if (strstr(profile_label(profile, id), wanted))
@@ -132,7 +119,7 @@ Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *functio
     TRY(best_matches(&totals, wanted, &found, &best));
     if (!found.count)
         return error_new("no samples in a function named '%s'; 'dprof report' lists those that "
-                         "have some",
+                         "have some, and -i FILE names a trace",
                          wanted);
     if (found.count == 1 && best != MATCH_MISSPELT) {
         *function = found.items[0];

@@ -51,6 +51,18 @@ Error *profile_add_function(Profile *profile, const Function *function, uint32_t
     return NULL;
 }
 
+Error *profile_add_thread(Profile *profile, const Thread *thread, uint32_t *id)
+{
+    struct {
+        TaskKey key;
+        StringId name;
+        uint32_t process;
+    } identity = {thread->key, thread->name, thread->process};
+    TRY(table_intern(&profile->threads, &identity, id));
+    profile->threads.items[*id] = *thread;
+    return NULL;
+}
+
 Error *profile_add_marker(Profile *profile, const char *name, uint32_t *frame)
 {
     Function function = {.key.module = MODULE_ID_NONE};

@@ -74,6 +74,7 @@ typedef struct {
     StringId name;
 } Process;
 
+// A thread that takes another name counts anew, since pools name their threads by the job in hand.
 typedef struct {
     TaskKey key;
     StringId name;
@@ -137,6 +138,9 @@ MUST_CHECK Error *profile_add_metric(Profile *profile, const char *name, Unit un
 
 // Finds the function with that key, or adds this one.
 MUST_CHECK Error *profile_add_function(Profile *profile, const Function *function, uint32_t *id);
+
+// Finds the thread with that key, name and process, or adds this one.
+MUST_CHECK Error *profile_add_thread(Profile *profile, const Thread *thread, uint32_t *id);
 
 // A frame that stands for no code, such as [truncated] or a thread's name.
 MUST_CHECK Error *profile_add_marker(Profile *profile, const char *name, uint32_t *frame);

@@ -20,20 +20,21 @@ static ShortText duration(uint64_t ns)
 static Error *note_ending(const RawProfile *raw, Profile *profile)
 {
     const char *path = profile_text(profile, profile->recording.path);
-    ShortText kept = duration(profile->recording.duration_ns);
+    char kept[64] = "no sample was saved";
+    if (profile->recording.samples)
+        snprintf(kept, sizeof kept, "the first %s is shown",
+                 duration(profile->recording.duration_ns).text);
     if (raw->ending.condition != TRACE_WHOLE)
-        return profile_add_note(
-            profile,
-            "%s is %s after byte %s; only the %s before that is shown, so record again "
-            "or get a whole copy",
-            path, raw->ending.condition == TRACE_CUT ? "cut short" : "damaged",
-            count(raw->ending.whole_size).text, kept.text);
+        return profile_add_note(profile,
+                                "%s is %s in the chunk that starts at byte %s, and is read up to "
+                                "there: %s; record again, or get a whole copy",
+                                path, raw->ending.condition == TRACE_CUT ? "cut short" : "damaged",
+                                count(raw->ending.whole_size).text, kept);
     if (raw->has_end)
         return NULL;
-    return profile_add_note(profile,
-                            "%s is incomplete: its recorder is still running or was stopped short; "
-                            "the first %s is shown",
-                            path, kept.text);
+    return profile_add_note(
+        profile, "%s is incomplete: its recorder is still running or was stopped short; %s", path,
+        kept);
 }
 
 static Error *note_losses(const RawProfile *raw, Profile *profile)
@@ -41,9 +42,7 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
     const Recording *recording = &profile->recording;
     if (recording->lost)
         TRY(profile_add_note(
-            profile,
-            "%s samples (%.1f%%) were lost when the buffers filled; sample less often "
-            "(-F), or raise 'ulimit -l' for larger buffers",
+            profile, "%s samples (%.1f%%) were lost when the buffers filled; " TRACE_LOSS_REMEDY,
             count(recording->lost).text,
             units_percent((int64_t)recording->lost,
                           (int64_t)(recording->lost + recording->samples))));
@@ -52,6 +51,11 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
                              "%s reports of new processes and mappings were lost, so some stacks "
                              "may be cut or misnamed; raise 'ulimit -l' for larger buffers",
                              count(raw->lost_changes).text));
+    if (raw->other_losses)
+        TRY(profile_add_note(profile,
+                             "%s events of a kind that this dprof does not know were lost, so "
+                             "results may be inexact; upgrade dprof",
+                             count(raw->other_losses).text));
     if (recording->throttled)
         TRY(profile_add_note(profile,
                              "the kernel paused sampling %s time%s to limit its cost, so totals "
@@ -73,13 +77,17 @@ static Error *note_cuts(const RawProfile *raw, Profile *profile)
                               "'dprof graph [truncated]', and build it with unwind tables",
         [TRACE_CUT_NO_STACK] = "the kernel could not copy the user stack, as during exec, exit or "
                                "the stack's growth",
+        [TRACE_CUT_AT_HOLE] = "the kernel's copy stopped at a page that was never touched, as in a "
+                              "large local buffer; 'dprof graph [truncated]' shows whose it is",
     };
-    for (size_t cut = TRACE_CUT_TOO_DEEP; cut < COUNT_OF(reasons); cut++) {
+    for (size_t cut = TRACE_CUT_TOO_DEEP; cut <= TRACE_LAST_CUT; cut++) {
         double percent =
             units_percent((int64_t)raw->cuts[cut], (int64_t)profile->recording.samples);
         if (percent >= LEAST_CUT_PERCENT)
             TRY(profile_add_note(profile, "%.1f%% of stacks (%s) are truncated: %s", percent,
-                                 count(raw->cuts[cut]).text, reasons[cut]));
+                                 count(raw->cuts[cut]).text,
+                                 cut < COUNT_OF(reasons) ? reasons[cut]
+                                                         : "a newer dprof can tell why"));
     }
     return NULL;
 }
@@ -96,10 +104,33 @@ static Error *note_system_time(Profile *profile)
                             percent);
 }
 
+// The kernel's own account of the CPU time shows what sampling missed.
+static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
+{
+    static const double LEAST_PERCENT = 20;
+    static const uint64_t LEAST_PERIODS = 50;
+    const Recording *recording = &profile->recording;
+    if ((raw->flags & TRACE_CHILDREN_LEFT_OUT) && !recording->samples)
+        return profile_add_note(profile,
+                                "child processes were left out, and the command itself was "
+                                "idle; record without --no-inherit");
+    uint64_t spent = recording->user_ns + (recording->kernel_sampled ? recording->system_ns : 0);
+    uint64_t period = profile->metrics.items[0].period;
+    uint64_t missed = spent - SMALLER(spent, raw->sampled_cpu + recording->lost * period);
+    double percent = units_percent((int64_t)missed, (int64_t)spent);
+    if (percent < LEAST_PERCENT || missed < LEAST_PERIODS * period || recording->throttled)
+        return NULL;
+    return profile_add_note(profile,
+                            "%s of CPU time (%.0f%%) has no samples, as when threads or processes "
+                            "end within their first period; raise -F",
+                            duration(missed).text, percent);
+}
+
 Error *add_caveats(const RawProfile *raw, Profile *profile)
 {
     TRY(note_ending(raw, profile));
     TRY(note_losses(raw, profile));
     TRY(note_cuts(raw, profile));
+    TRY(note_unsampled_time(raw, profile));
     return note_system_time(profile);
 }

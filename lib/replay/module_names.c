@@ -26,7 +26,7 @@ static Error *name_markers(const RawModule *module, const Addresses *offsets, Na
 {
     for (size_t i = 0; i < offsets->count; i++) {
         bool is_cut = module->key.kind == TRACE_MODULE_MARKER && offsets->items[i] &&
-                      offsets->items[i] <= TRACE_CUT_NO_STACK;
+                      offsets->items[i] <= TRACE_LAST_CUT;
         TRY(set_named(names, i, is_cut ? TRUNCATED_NAME : "[unknown]", false));
     }
     return NULL;

@@ -51,6 +51,7 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
     if (reading->raw->has_recording)
         return NULL;
     reading->raw->has_recording = true;
+    reading->raw->flags = source->flags;
     reading->raw->stack_bytes = source->stack_bytes;
     reading->start_time = reading->last_time = source->start_time;
     Recording *recording = &reading->profile->recording;
@@ -139,9 +140,9 @@ static Error *read_thread(Reading *reading, const TraceThread *source)
                      &process));
     TRY(strings_add(&profile->strings, source->process_name,
                     &profile->processes.items[process].name));
-    TRY(table_intern(&profile->threads, &((TaskKey){source->tid, source->start_time}), &id));
-    profile->threads.items[id].process = process;
-    TRY(strings_add(&profile->strings, source->name, &profile->threads.items[id].name));
+    Thread thread = {{source->tid, source->start_time}, .process = process};
+    TRY(strings_add(&profile->strings, source->name, &thread.name));
+    TRY(profile_add_thread(profile, &thread, &id));
     return vector_push(&reading->threads, id);
 }
 
@@ -174,6 +175,7 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
                         reading->threads.items[source->thread],
                         reading->metrics.items[source->metric]};
     reading->profile->recording.samples++;
+    raw->sampled_cpu += key.metric == 0 ? source->weight : 0;
     raw->cuts[raw->stacks.items[key.stack].cut]++;
     reading->last_time = LARGER(reading->last_time, source->time);
     uint64_t elapsed = LARGER(source->time, reading->start_time) - reading->start_time;
@@ -188,6 +190,7 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
 
 static Error *read_symbol(Reading *reading, const TraceSymbol *source)
 {
+    reading->raw->symbol_count++;
     RawSymbol symbol = {source->start, source->size};
     TRY(strings_add(&reading->profile->strings, source->name, &symbol.name));
     return vector_push(&module_at(reading, source->module)->symbols, symbol);
@@ -199,6 +202,7 @@ static void read_loss(Reading *reading, TraceLoss loss)
     recording->lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
     recording->throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
     reading->raw->lost_changes += loss.kind == TRACE_LOST_CHANGES ? loss.count : 0;
+    reading->raw->other_losses += loss.kind > TRACE_THROTTLED ? loss.count : 0;
 }
 
 static void read_end(Reading *reading, const TraceEnd *end)
@@ -249,6 +253,22 @@ static Error *read_item(Reading *reading, const TraceItem *item)
     return NULL;
 }
 
+// Compression lets a few bytes stand for millions of frames. No recording comes near this bound.
+static Error *check_expansion(const Reading *reading, const TraceReader *reader)
+{
+    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 256 };
+    const RawProfile *raw = reading->raw;
+    uint64_t entries = reading->stacks.count + reading->frames.count + reading->modules.count +
+                       reading->threads.count + reading->metrics.count;
+    entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count);
+    if (entries <= FREE_ENTRIES ||
+        entries - FREE_ENTRIES <= trace_reader_ending(reader).whole_size * ENTRIES_FOR_EACH_BYTE)
+        return NULL;
+    return error_new("%s defines more stacks than a file of its size can honestly hold; it is "
+                     "damaged",
+                     profile_text(reading->profile, reading->profile->recording.path));
+}
+
 Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *profile)
 {
     SCOPED(reading_free) Reading reading = {raw, profile, time};
@@ -258,6 +278,8 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *p
     do {
         TRY(trace_read(reader, &item));
         TRY(read_item(&reading, &item));
+        if (item.kind != TRACE_SAMPLE)
+            TRY(check_expansion(&reading, reader));
     } while (item.kind != TRACE_NOTHING);
 
     Recording *recording = &profile->recording;

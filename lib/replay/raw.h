@@ -48,12 +48,14 @@ typedef struct {
     TABLE(RawStack) stacks; // 0 is the empty one
     TABLE(RawSample) samples;
     Arena images;
+    size_t symbol_count;
 
     // Of the whole recording, whatever the time range:
     bool has_recording, has_end;
     TraceEnding ending;
-    uint64_t stack_bytes, lost_changes;
-    uint64_t cuts[TRACE_CUT_NO_STACK + 1]; // samples, by TraceMarker
+    uint64_t flags, stack_bytes, lost_changes, other_losses;
+    uint64_t sampled_cpu;
+    uint64_t cuts[TRACE_LAST_CUT + 1]; // samples, by TraceMarker
 } RawProfile;
 
 // Threads, metrics, notes and the facts of the recording go straight into the profile.

@@ -160,17 +160,22 @@ Error *images_find(Images *images, const MappingEvent *event, bool is_program, I
     ImageKey key;
     TRY(make_key(images, event, &key));
     const ImageEntry *known = table_find(&images->files, &key);
-    if (known) {
-        *image = known->image;
+    *image = known ? known->image : NULL;
+    if (*image)
+        (*image)->is_in_use = true;
+    if (known && (!*image || ((*image)->object && object_is_intact((*image)->object))))
         return NULL;
-    }
     Hunt hunt = {images, event, strings_get(&images->paths, (StringId)key.path)};
     TRY(*event->path == '/' ? hunt_file(&hunt) : open_vdso(&hunt));
-    if (!hunt.is_not_elf) {
+    if (*image && !(*image)->object) {
+        (*image)->object = hunt.object;
+        (*image)->written_in = hunt.object ? 0 : (*image)->written_in;
+    } else if (!hunt.is_not_elf) {
         Image found = {.kind = is_program ? IMAGE_PROGRAM : IMAGE_LIBRARY,
                        .path = hunt.path,
                        .build_id = event->build_id,
-                       .object = hunt.object};
+                       .object = hunt.object,
+                       .is_in_use = true};
         TRY(add_image(images, found, image));
     }
     ImageEntry *entry;

@@ -12,7 +12,9 @@ typedef struct {
     ImageKind kind;
     const char *path; // as the target saw it
     BuildId build_id;
-    Object *object; // NULL if the file could not be had, and for generated code
+    Object
+        *object; // NULL if the file could not be had or is no longer used, and for generated code
+    bool is_in_use;
     // For the user of the images to note under what id, and when, it last wrote this one out.
     uint32_t written_id, written_in;
 } Image;

@@ -49,7 +49,7 @@ void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE])
                  buffer_text(&contents));
 }
 
-bool proc_read_times(uint32_t pid, uint64_t *user, uint64_t *system)
+bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t *system)
 {
     enum { FIELDS_BEFORE_TIMES = 12 }; // counted from the end of the name
     SCOPED(buffer_free) Buffer contents = {0};
@@ -61,7 +61,7 @@ bool proc_read_times(uint32_t pid, uint64_t *user, uint64_t *system)
         return false;
     uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
     *user = *system = 0;
-    for (int own_then_children = 0; own_then_children < 2; own_then_children++) {
+    for (int own_then_children = 0; own_then_children <= with_children; own_then_children++) {
         *user += strtoull(at, &at, 10) * tick;
         *system += strtoull(at, &at, 10) * tick;
     }

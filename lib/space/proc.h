@@ -13,5 +13,5 @@ MUST_CHECK Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *
 // Leaves `name` alone if the thread is gone.
 void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE]);
 
-// The CPU time of a process and the children that it has waited for, in ns.
-bool proc_read_times(uint32_t pid, uint64_t *user, uint64_t *system);
+// The CPU time of a process and perhaps of the children that it has waited for, in ns.
+bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t *system);

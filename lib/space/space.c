@@ -196,3 +196,15 @@ Error *space_refresh(Space *space)
         TRY(read_mappings(space, entry->process));
     return NULL;
 }
+
+void space_close_unused(Space *space)
+{
+    VECTOR_EACH (entry, &space->processes)
+        VECTOR_EACH (mapping, &entry->process->mappings)
+            mapping->image->is_in_use = true;
+    VECTOR_EACH (image, &space->images.all) {
+        if (!(*image)->is_in_use)
+            object_release(&(*image)->object);
+        (*image)->is_in_use = false;
+    }
+}

@@ -63,6 +63,10 @@ void space_exit(Space *space, TaskMoment task);
 // After changes were lost: takes every process's mappings from /proc.
 MUST_CHECK Error *space_refresh(Space *space);
 
+// Closes the files that no process has mapped since the call before, so that a long recording does
+// not hold on to every program that was ever run.
+void space_close_unused(Space *space);
+
 Mapping *space_find_mapping(const SpaceProcess *process, uint64_t address);
 
 static inline uint64_t mapping_offset(const Mapping *mapping, uint64_t address)

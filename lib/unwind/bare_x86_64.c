@@ -11,6 +11,7 @@ enum {
     LONGEST_PROLOGUE = 32,
     LONGEST_ENTRY_CODE = 128,
     SLOTS_SEARCHED = 64,
+    LARGEST_FRAME = 1 << 20,
 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -123,15 +124,14 @@ static StepResult try_rule(const BareFrame *frame, const SimpleRule *rule, const
 {
     Registers caller = *registers;
     StepResult result = step_simple(rule, stack, &caller);
+    // A frame pointer that leads far away is no frame pointer.
+    uint64_t distance = registers->values[rule->cfa_register] - registers->values[REGISTER_SP];
     if (result != STEP_CALLER)
-        return result;
+        return distance > LARGEST_FRAME ? STEP_FAILED : result;
     uint64_t pc = caller.values[REGISTER_PC], callee;
     const Mapping *mapping = space_find_mapping(frame->process, pc);
-    if (pc && !follows_call(frame->process, pc, &callee) &&
+    if (!follows_call(frame->process, pc, &callee) &&
         !(mapping && is_signal_return(code_at(mapping, pc))))
-        return STEP_FAILED;
-    // Only a chain of frame pointers ends with a null return address.
-    if (!pc && rule->cfa_register != REGISTER_FP)
         return STEP_FAILED;
     *registers = caller;
     return STEP_CALLER;
@@ -195,6 +195,24 @@ static StepResult step_frame_pointer(const BareFrame *frame, const StackCopy *st
     return result;
 }
 
+// A function may set up its frame on some paths only, and takes it down before a tail call. Then
+// the top of the stack is its return address, and the frame pointer is still its caller's.
+static bool is_outside_frame(const BareFrame *frame, uint64_t start, const StackCopy *stack,
+                             const Registers *registers)
+{
+    uint64_t top, callee, framed_return, framed_function;
+    if (!frame->is_exact || !stack_read(stack, registers->values[REGISTER_SP], &top) ||
+        !follows_call(frame->process, top, &callee))
+        return false;
+    if (callee == start)
+        return true;
+    // The call was indirect: is it in the function that the frame pointer belongs to?
+    return !callee && stack_read(stack, registers->values[REGISTER_FP] + WORD, &framed_return) &&
+           follows_call(frame->process, framed_return, &framed_function) &&
+           framed_function != start && top - framed_function < LONGEST_FUNCTION &&
+           (top < start || framed_function > start);
+}
+
 static bool is_entry_code(const BareFrame *frame, uint64_t floor, uint64_t address)
 {
     const Object *object = frame->mapping->image->object;
@@ -237,6 +255,9 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
                                     registers->values[REGISTER_SP]);
     if (is_entry_code(frame, LARGER(floor, start), address))
         return STEP_OUTERMOST;
+    if (setup > start && frame->code.floor_is_start &&
+        is_outside_frame(frame, start, stack, registers))
+        return try_rule(frame, &at_entry, stack, registers);
     if (setup > start)
         return step_frame_pointer(frame, stack, registers);
     if (!start)

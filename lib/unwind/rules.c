@@ -15,7 +15,7 @@ void rules_free(Rules *rules)
 static Error *work_out(Rules *rules, Object *object, uint64_t offset, Rule *rule)
 {
     uint64_t address;
-    if (!object_address_of(object, offset, &address) || !object_is_intact(object))
+    if (!object_address_of(object, offset, &address))
         return NULL;
     CfiRow row;
     bool found;
@@ -44,6 +44,8 @@ Error *rules_find(Rules *rules, const Image *image, uint64_t offset, const Rule 
     uint64_t key = (uint64_t)image->id << OFFSET_BITS | offset;
     Rule *rule = table_find(&rules->table, &key);
     if (!rule) {
+        if (!object_is_intact(image->object))
+            return NULL;
         // Only a very long recording of ever new code gets here, and its old rules are stale.
         if (rules->table.count == MOST_RULES)
             rules_free(rules);

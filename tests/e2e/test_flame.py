@@ -73,7 +73,7 @@ def stacks_of(svg):
 def test_it_writes_flame_svg_and_says_so(recorded):
     result = recorded.run("flame")
     assert not result.stdout
-    assert "wrote flame.svg" in result.err
+    assert "wrote SVG to flame.svg" in result.err
     svg = ElementTree.parse(recorded.folder / "flame.svg").getroot()
     assert {"main", "shallow", "spin"} <= {label.text for label in svg.iter(SVG + "text")}
 

@@ -76,4 +76,4 @@ def test_a_spoilt_last_chunk_leaves_the_others(dprof, trace, spoil, warning):
 def test_rubbish_after_the_end_costs_no_sample(dprof, trace):
     put(dprof, trace + b"rubbish")
     assert dprof.folded() == dprof.folded("-i", "-", input=trace)
-    assert f"damaged after byte {len(trace):,}" in dprof.run("report").out
+    assert f"damaged in the chunk that starts at byte {len(trace):,}" in dprof.run("report").out

@@ -55,7 +55,8 @@ static void events_have_the_names_and_numbers_of_perf(void **state)
         const char *text;
         EventSpec event;
     } cases[] = {
-        {"faults", {"faults", UNIT_COUNT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}},
+        {"faults",
+         {"faults", UNIT_COUNT, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, .period = 97}},
         {"task-clock",
          {"task-clock", UNIT_NANOSECONDS, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK}},
         {"cycles:u", {"cycles:u", UNIT_COUNT, PERF_TYPE_HARDWARE, 0, .user = true}},

@@ -85,14 +85,36 @@ static void segments_share_their_threads_modules_and_stacks(void **state)
     SCOPED(profile_free) Profile profile = {0};
     replay_range((TimeRange){0}, &profile);
     assert_int_equal(profile.processes.count, 1);
-    assert_int_equal(profile.threads.count, 2);
+    assert_int_equal(profile.threads.count, 4); // each under two names;
     assert_int_equal(profile.modules.count, 2); // with MODULE_ID_NONE
-    assert_int_equal(profile.samples.count, 2);
-    assert_string_equal(profile_text(&profile, profile.threads.items[0].name), "renamed");
+    assert_int_equal(profile.samples.count, 4);
+    assert_string_equal(profile_text(&profile, profile.threads.items[0].name), "first");
+    assert_string_equal(profile_text(&profile, profile.threads.items[3].name), "renamed");
     uint32_t stack = profile.samples.items[0].stack;
     assert_int_equal(profile.samples.items[1].stack, stack);
     assert_string_equal(leaf_name(&profile, stack), "inner");
     assert_string_equal(leaf_name(&profile, profile.stacks.items[stack].parent), "outer");
+}
+
+static void a_few_bytes_may_not_define_millions_of_stacks(void **state)
+{
+    enum { DEPTH = 3 << 20 };
+    AUTO_CLOSE int fd = memfd_create("trace", 0);
+    TraceWriter *writer;
+    assert_ok(trace_writer_create(fd, &writer));
+    write_segment(writer, 0);
+    AUTO_FREE TraceFrame *frames = NULL;
+    assert_ok(ALLOCATE(&frames, DEPTH));
+    uint32_t stack;
+    assert_ok(trace_write_stack(writer, frames, DEPTH, &stack));
+    assert_ok(trace_flush(writer));
+    trace_writer_destroy(writer);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    SCOPED(profile_free) Profile profile = {0};
+    assert_ok(profile_init(&profile));
+    assert_fails(replay_trace(path, &(ReplayOptions){.with_lines = false}, &profile),
+                 "more stacks");
 }
 
 static void the_facts_of_the_recording_ignore_the_range(void **state)
@@ -149,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(segments_share_their_threads_modules_and_stacks),
+        cmocka_unit_test(a_few_bytes_may_not_define_millions_of_stacks),
         cmocka_unit_test(the_facts_of_the_recording_ignore_the_range),
         cmocka_unit_test(a_range_holds_its_start_and_not_its_end),
         cmocka_unit_test(the_recorder_restates_all_that_a_new_segment_needs),
