@@ -13,6 +13,7 @@
     }
 
 typedef VECTOR(uint32_t) IdVector;
+typedef VECTOR(const char *) TextList;
 
 // `items` comes first, so the guard for a plain pointer serves.
 #define AUTO_VECTOR AUTO_FREE

@@ -97,11 +97,17 @@ Error *object_extent_at(Object *object, uint64_t address, ExtentMatch *match)
     return NULL;
 }
 
-Error *object_function_floor(Object *object, uint64_t address, uint64_t *floor, bool *is_exact)
+Error *object_read_starts(Object *object)
 {
     if (!object->starts_read)
         TRY(symbols_list_starts(object, &object->starts, &object->starts_complete));
     object->starts_read = true;
+    return NULL;
+}
+
+Error *object_function_floor(Object *object, uint64_t address, uint64_t *floor, bool *is_exact)
+{
+    TRY(object_read_starts(object));
     ExtentMatch match;
     TRY(object_extent_at(object, address, &match));
     size_t before = addresses_from(&object->starts, address + 1);

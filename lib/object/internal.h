@@ -25,4 +25,7 @@ MUST_CHECK Error *object_debug_file(Object *object, ElfFile **file);
 // The file with the given DWARF section, such as "info": the binary, the debug file, or NULL.
 MUST_CHECK Error *object_file_with(Object *object, const char *section, ElfFile **file);
 
+// Fills in `starts`, on first use.
+MUST_CHECK Error *object_read_starts(Object *object);
+
 void cfi_tables_close(struct CfiTables *tables);

@@ -10,7 +10,7 @@ typedef struct Object Object;
 
 // Where to look, beyond the usual places. Zeroed is fine. It must outlive the objects.
 typedef struct {
-    VECTOR(const char *) debug_dirs;
+    TextList debug_dirs, source_dirs;
     const char *sysroot;
 } ObjectSearch;
 
@@ -22,7 +22,7 @@ typedef struct {
 enum { MOST_CODE_RANGES = 8 };
 
 // What a recording keeps of an object, to know it again.
-typedef struct {
+typedef struct ObjectIdentity {
     const char *path;
     BuildId build_id;
     uint64_t size, modified;

@@ -1,29 +1,5 @@
 #include "object/plt.h"
 
-static void name_slot(const ElfFile *file, uint64_t slot, PltStub *stub)
-{
-    for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
-        Elf_Data *data =
-            section.header.sh_type == SHT_RELA ? elf_getdata(section.handle, NULL) : NULL;
-        GElf_Rela relocation;
-        // Those for stubs come after the many relative ones.
-        for (int i = data ? (int)(data->d_size / sizeof relocation) : 0; i-- > 0;) {
-            if (!gelf_getrela(data, i, &relocation) || relocation.r_offset != slot)
-                continue;
-            Elf_Scn *table = elf_getscn(file->elf, section.header.sh_link);
-            GElf_Shdr header;
-            GElf_Sym symbol;
-            int index = (int)GELF_R_SYM(relocation.r_info);
-            if (!index)
-                stub->resolver = (uint64_t)relocation.r_addend;
-            else if (gelf_getshdr(table, &header) &&
-                     gelf_getsym(elf_getdata(table, NULL), index, &symbol))
-                stub->target = elf_strptr(file->elf, header.sh_link, symbol.st_name);
-            return;
-        }
-    }
-}
-
 bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub)
 {
     for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
@@ -37,9 +13,7 @@ bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub)
         skipped -= skipped % size;
         *stub = (PltStub){.start = section.header.sh_addr + skipped};
         Bytes own = {code.data + skipped, SMALLER(size, code.size - skipped)};
-        uint64_t slot = plt_stub_slot(own, stub->start);
-        if (slot)
-            name_slot(file, slot, stub);
+        stub->slot = plt_stub_slot(own, stub->start);
         return true;
     }
     return false;

@@ -5,8 +5,7 @@
 
 typedef struct {
     uint64_t start;
-    const char *target; // NULL where the relocation has no symbol, as for a file's own ifunc
-    uint64_t resolver;  // the address of that ifunc
+    uint64_t slot; // that it jumps through, or 0
 } PltStub;
 
 // False if the address is in no stub.

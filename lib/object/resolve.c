@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "object/bodies.h"
 #include "object/dwarf_units.h"
 #include "object/plt.h"
 #include "object/symbols.h"
@@ -64,11 +65,11 @@ static Error *add_symbol_function(Resolver *resolver, const Symbol *symbol, uint
 static Error *add_stub_function(Resolver *resolver, const PltStub *stub, uint32_t *function)
 {
     Names *names = resolver->names;
-    const char *target = stub->target;
+    SlotContents slot = stub->slot ? object_slot(resolver->object, stub->slot) : (SlotContents){0};
+    const char *target = slot.symbol;
     SCOPED(symbol_matches_free) SymbolMatches matches = {0};
-    if (stub->resolver) {
-        uint64_t address = stub->resolver;
-        TRY(symbols_match(resolver->object, &(Addresses){&address, 1, 1}, &matches));
+    if (slot.address) { // an ifunc of the object's own
+        TRY(symbols_match(resolver->object, &(Addresses){&slot.address, 1, 1}, &matches));
         target = matches.symbols->name;
     }
     if (!target)
