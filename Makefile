@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
     -Wno-format-nonliteral -Wno-unused-parameter -Wno-missing-field-initializers -Wvla
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DDPROF_VERSION='"$(VERSION)"' -iquote . -iquote lib \
     -pthread $(WARNINGS)
-LIBRARIES := -ldw -lelf -lzstd -ldeflate -llzma -lz -liberty -lm
+LIBRARIES := -ldw -lelf -lzstd -ldeflate -llzma -lz -liberty -lncursesw -ltinfo -lm
 
 # A file named for another machine is left out.
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))

@@ -6,6 +6,7 @@
 enum {
     STATUS_FAILURE = 1,
     STATUS_USAGE = 2,
+    STATUS_REGRESSION = 3,
     // As for env(1), to stay clear of the statuses of a command that dprof runs:
     STATUS_OWN_FAILURE = 125,
     STATUS_CANNOT_RUN = 126,
@@ -29,4 +30,4 @@ typedef struct {
 } Command;
 
 extern const Command record_command, report_command, graph_command, flame_command,
-    export_pprof_command, export_command, info_command;
+    export_pprof_command, export_command, info_command, diff_command, annotate_command, tui_command;

@@ -11,6 +11,10 @@ typedef struct {
 static Error *run(void *parsed, char **arguments, int *status)
 {
     const InfoOptions *options = parsed;
+    if (options->input.base_path) {
+        *status = STATUS_USAGE;
+        return error_new("info describes one trace; leave out --base, or use 'dprof diff'");
+    }
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     SCOPED(notes_free) Notes notes = {0};

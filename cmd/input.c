@@ -1,5 +1,6 @@
 #include "cmd/input.h"
 
+#include "cmd/progress.h"
 #include "formats/trace/format.h"
 #include "profile/task_roots.h"
 
@@ -42,22 +43,9 @@ static Error *parse_comms(const Option *option, const char *text, void *filter)
     return options_split(option, text, filter, parse_comm);
 }
 
-static Error *parse_time_range(const Option *option, const char *text, void *field)
+static Error *parse_time_range(const Option *option, const char *text, void *range)
 {
-    TimeRange *range = field;
-    const char *dash = strchr(text, '-');
-    if (!dash || !text[1])
-        return error_new("'%s' is not a range; write one like 1s-2.5s, 500ms- or -2s", text);
-    AUTO_FREE char *from = NULL;
-    TRY(memory_format(&from, "%.*s", (int)(dash - text), text));
-    *range = (TimeRange){0};
-    if (*from)
-        TRY(units_parse_duration(from, &range->from));
-    if (dash[1])
-        TRY(units_parse_duration(dash + 1, &range->to));
-    if (dash[1] && range->to <= range->from)
-        return error_new("'%s' does not end after it starts; put the earlier time first", text);
-    return NULL;
+    return units_parse_range(text, range);
 }
 
 static Error *parse_roots(const Option *option, const char *text, void *field)
@@ -92,16 +80,27 @@ const Option selection_options[] = {
     {0},
 };
 
-static Error *parse_debug_dir(const Option *option, const char *text, void *field)
+static Error *parse_tolerance(const Option *option, const char *text, void *field)
 {
-    ObjectSearch *search = field;
-    TRY(vector_push(&search->debug_dirs, NULL));
-    return option_folder(option, text, vector_last(&search->debug_dirs));
+    InputOptions *options = field;
+    options->has_tolerance = true;
+    return option_percent(option, text, &options->tolerance_percent);
 }
 
+const Option base_options[] = {
+    {"base", 0, "FILE", "show the change since this earlier trace", option_text, FIELD(base_path)},
+    {"normalize", 0, NULL, "scale the earlier trace to the same total, to compare shares",
+     option_flag, FIELD(normalize)},
+    {"tolerance", 0, "PERCENT", "how far two runs of one program may drift apart (default: 10)",
+     parse_tolerance, .highest = 100},
+    {0},
+};
+
 const Option symbol_options[] = {
-    {"debug-dir", 0, "DIR", "look for debug files here too; may be repeated", parse_debug_dir,
-     FIELD(replay.search)},
+    {"debug-dir", 0, "DIR", "look for debug files here too; may be repeated", option_folders,
+     FIELD(replay.search.debug_dirs)},
+    {"source-dir", 0, "DIR", "look for moved source files here; may be repeated", option_folders,
+     FIELD(replay.search.source_dirs)},
     {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_folder,
      FIELD(replay.search.sysroot)},
     {0},
@@ -122,11 +121,12 @@ void input_options_release(void *options)
     InputOptions *input = options;
     filter_free(&input->filter);
     vector_free(&input->replay.search.debug_dirs);
+    vector_free(&input->replay.search.source_dirs);
 }
 
 static Error *note_empty_selection(Input *input, const InputOptions *options)
 {
-    if (slice_total(&input->slice))
+    if (slice_total(&input->slice) || slice_base_total(&input->slice))
         return NULL;
     const Recording *recording = &input->profile.recording;
     if (input->slice.unfiltered_total && filter_is_selective(&options->filter))
@@ -144,19 +144,43 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
                             profile_text(&input->profile, input->slice.metric->name));
 }
 
-Error *input_load(Input *input, const InputOptions *options, InputDetail detail)
+static Error *add_base(Profile *profile, const InputOptions *options, const ReplayOptions *replay)
 {
-    Profile *profile = &input->profile;
+    if (!options->base_path && (options->normalize || options->has_tolerance))
+        return error_new("there is nothing to compare with; name the earlier trace with --base");
+    if (!options->base_path)
+        return NULL;
+    SCOPED(profile_free) Profile base = {0};
+    TRY(profile_init(&base));
+    TRY(replay_trace(options->base_path, replay, &base));
+    ComparisonOptions comparison = {options->normalize, options->has_tolerance
+                                                            ? options->tolerance_percent
+                                                            : USUAL_TOLERANCE_PERCENT};
+    return profile_add_base(profile, &base, &comparison);
+}
+
+Error *input_read(Profile *profile, const InputOptions *options, InputDetail detail)
+{
+    SCOPED(progress_end) Progress progress = {.is_eager = options->shows_progress_at_once};
     ReplayOptions replay = options->replay;
     replay.with_lines = detail == NAMES_AND_LINES || !options->filter.no_inline;
+    replay.progress = progress_show;
+    replay.progress_context = &progress;
     object_survive_truncation();
     TRY(profile_init(profile));
     TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, &replay, profile));
+    TRY(add_base(profile, options, &replay));
+    if (options->roots == ROOTS_NONE)
+        return NULL;
+    return profile_add_task_roots(profile, options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS);
+}
+
+Error *input_load(Input *input, const InputOptions *options, InputDetail detail)
+{
+    Profile *profile = &input->profile;
+    TRY(input_read(profile, options, detail));
     uint32_t metric;
     TRY(profile_find_metric(profile, options->metric, &metric));
-    if (options->roots != ROOTS_NONE)
-        TRY(profile_add_task_roots(profile,
-                                   options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS));
     TRY(slice_build(&input->slice, profile, &options->filter, metric));
     return note_empty_selection(input, options);
 }

@@ -2,30 +2,32 @@
 #pragma once
 
 #include "cmd/options.h"
-#include "profile/slice.h"
+#include "profile/comparison.h"
 #include "replay/replay.h"
 
 typedef enum { ROOTS_NONE, ROOTS_THREAD, ROOTS_PROCESS } TaskRoots;
 
 // The first member of each reading command's options.
 typedef struct {
-    const char *path, *metric;
+    const char *path, *metric, *base_path;
+    bool normalize, has_tolerance;
+    double tolerance_percent;
     Filter filter;
     TaskRoots roots;
     ReplayOptions replay;
+    bool shows_progress_at_once;
 } InputOptions;
 
-extern const Option selection_options[], symbol_options[];
+extern const Option selection_options[], base_options[], symbol_options[];
 
 // --by thread|process and --fold-recursion, for the commands that show whole stacks.
 extern const Option stack_options[];
 
 // The last entries of a reading command's groups.
-#define INPUT_OPTION_GROUPS             \
-    {"Selection", selection_options},   \
-    {                                   \
-        "Finding names", symbol_options \
-    }
+// clang-format off
+#define INPUT_OPTION_GROUPS \
+    {"Selection", selection_options}, {"Comparing", base_options}, {"Finding names", symbol_options}
+// clang-format on
 
 // A Command's `release`, where the InputOptions are all that needs it.
 void input_options_release(void *options);
@@ -38,5 +40,7 @@ typedef struct {
 // With NAMES_ONLY and --no-inline, no debug information is read.
 typedef enum { NAMES_ONLY, NAMES_AND_LINES } InputDetail;
 
+// Fills a zeroed profile; input_load also selects from it.
+MUST_CHECK Error *input_read(Profile *profile, const InputOptions *options, InputDetail detail);
 MUST_CHECK Error *input_load(Input *input, const InputOptions *options, InputDetail detail);
 void input_free(Input *input);

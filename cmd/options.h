@@ -25,9 +25,7 @@ typedef struct {
     size_t offset; // of the group's struct in the command's options
 } OptionGroup;
 
-enum { MOST_OPTION_GROUPS = 4 };
-
-typedef VECTOR(const char *) TextList;
+enum { MOST_OPTION_GROUPS = 6 };
 
 // By the type of their field:
 OptionParser option_flag;     // bool

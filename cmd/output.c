@@ -21,6 +21,14 @@ const Option format_options[] = {
     {0},
 };
 
+static const char *const syntax_names[] = {"att", "intel", NULL};
+
+const Option syntax_options[] = {
+    {"syntax", 0, "SYNTAX", "of machine code: att (the default) or intel", option_choice,
+     .choices = syntax_names},
+    {0},
+};
+
 TextOutput output_for(FILE *stream)
 {
     TextOutput out = {.stream = stream, .unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0};

@@ -25,3 +25,6 @@ MUST_CHECK Error *output_to_file(const char *path, OutputWriter *write, const vo
 
 // --format table|csv|json, for a TextFormat.
 extern const Option format_options[];
+
+// --syntax att|intel, for a Syntax.
+extern const Option syntax_options[];

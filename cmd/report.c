@@ -1,36 +1,32 @@
-#include "formats/text/report.h"
+#include "cmd/report.h"
+
 #include "cmd/command.h"
-#include "cmd/input.h"
 #include "cmd/output.h"
 #include "formats/text/groups.h"
 
-typedef struct {
-    InputOptions input;
-    TextFormat format;
-    TotalsOrder order;
-    Grouping grouping;
-    uint64_t limit;
-} ReportOptions;
+Error *report_run(const ReportOptions *options, Input *input)
+{
+    bool needs_lines = options->grouping == BY_LINE || options->grouping == BY_FILE;
+    TRY(input_load(input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));
+    SCOPED(totals_free) Totals totals = {0};
+    TRY(totals_compute(&totals, &input->slice, options->grouping));
+    totals_sort(&totals, options->order);
+    SCOPED(notes_free) Notes notes = {0};
+    TRY(notes_collect(&input->slice, &notes));
+    TextOutput out = output_for(stdout);
+    TRY(report_write(&out, options->format, &totals, options->limit, &notes));
+    return options->format == FORMAT_CSV ? output_notes(&input->slice) : NULL;
+}
 
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const ReportOptions *options = parsed;
-    bool needs_lines = options->grouping == BY_LINE || options->grouping == BY_FILE;
     SCOPED(input_free) Input input = {0};
-    TRY(input_load(&input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));
-    SCOPED(totals_free) Totals totals = {0};
-    TRY(totals_compute(&totals, &input.slice, options->grouping));
-    totals_sort(&totals, options->order);
-    SCOPED(notes_free) Notes notes = {0};
-    TRY(notes_collect(&input.slice, &notes));
-    TextOutput out = output_for(stdout);
-    TRY(report_write(&out, options->format, &totals, options->limit, &notes));
-    return options->format == FORMAT_CSV ? output_notes(&input.slice) : NULL;
+    return report_run(parsed, &input);
 }
 
 static const char *const order_names[] = {"self", "total", NULL};
 
-static const Option own_options[] = {
+const Option report_options[] = {
     {"sort", 0, "COST", "self (the default) or total", option_choice,
      offsetof(ReportOptions, order), .choices = order_names},
     {"by", 0, "GROUP",
@@ -51,7 +47,7 @@ const Command report_command = {
                 "  dprof report --sort total --focus '^parse'\n"
                 "  dprof report --by thread\n"
                 "  dprof report --by line --format csv >lines.csv",
-    .groups = {{"Options", own_options},
+    .groups = {{"Options", report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
                INPUT_OPTION_GROUPS},
     .defaults = &(const ReportOptions){.limit = REPORT_FIT},

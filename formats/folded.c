@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     LineKey key;
     uint32_t first_child, next_sibling;
-    int64_t value;
+    int64_t value, base_value;
 } Line;
 
 typedef struct {
@@ -71,6 +71,7 @@ static Error *merge_stacks(Folder *folder, const Slice *slice)
         TRY(table_intern(&folder->lines, &key, &line_of_node[i]));
         Line *line = &folder->lines.items[line_of_node[i]];
         line->value = value_add(line->value, node->self);
+        line->base_value = value_add(line->base_value, node->base.self);
     }
     return NULL;
 }
@@ -112,8 +113,10 @@ Error *folded_write(FILE *stream, const Slice *slice)
         buffer_put_text(path, ";");
         buffer_put_text(path, strings_get(&folder.texts, lines[at].key.text));
         TRY(buffer_check(path));
-        if (lines[at].value) {
+        if (lines[at].value || lines[at].base_value) {
             fwrite(path->bytes.items + 1, 1, buffer_size(path) - 1, stream);
+            if (slice->profile->base.is_present)
+                fprintf(stream, " %" PRId64, lines[at].base_value);
             fprintf(stream, " %" PRId64 "\n", lines[at].value);
         }
         uint32_t next = lines[at].first_child;

@@ -1,4 +1,5 @@
 // Folded stacks: "root;...;leaf VALUE" a line, sorted, exact and unpruned.
+// With a base, a line ends in two values: "BEFORE AFTER".
 #pragma once
 
 #include <stdio.h>

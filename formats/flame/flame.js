@@ -12,7 +12,8 @@
  * @property {number} labelBaseline
  * @property {number} columnWidth
  * @property {number} leastCutColumns
- * @property {number[][]} boxes Row, name, module, total, self; each before its descendants.
+ * @property {number[][]} boxes Row, name, module, total, self, and in a comparison the earlier
+ *     total; each before its descendants.
  * @property {string[]} texts The names and modules.
  *
  * @typedef {object} Box
@@ -24,6 +25,7 @@
  * @property {number} start
  * @property {number} total
  * @property {number} self
+ * @property {number | undefined} before
  */
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -53,12 +55,12 @@ function readBoxes(data) {
     const rects = Array.from(byId("boxes").children);
     /** @type {Box[]} */
     const path = [];
-    return data.boxes.map(([row, name, module, total, self], index) => {
+    return data.boxes.map(([row, name, module, total, self, before], index) => {
         const parent = path[row - 1], sibling = path[row];
         const start = sibling ? sibling.start + sibling.total : parent?.start ?? 0;
         path.length = row;
         path.push({
-            rect: rects[index], parent, row, start, total, self,
+            rect: rects[index], parent, row, start, total, self, before,
             name: data.texts[name], module: data.texts[module],
         });
         return path[row];
@@ -263,6 +265,16 @@ function costLine(label, value) {
     return label.padEnd(5) + formatValue(value).padStart(10) + formatShare(value, root).padStart(9);
 }
 
+/**
+ * @param {number} before
+ * @param {number} after
+ */
+function changeLine(before, after) {
+    const percent = 100 * (after - before) / before;
+    const change = before ? `${percent > 0 ? "+" : ""}${percent.toFixed(1)}%` : "new";
+    return "was".padEnd(5) + formatValue(before).padStart(10) + change.padStart(9);
+}
+
 /** @param {Box} box */
 function describe(box) {
     // An inverted graph divides self cost among callers, so only its first row has any.
@@ -276,6 +288,8 @@ function describe(box) {
     append(tooltip, HTML, "div", {}, total);
     if (self !== undefined)
         append(tooltip, HTML, "div", {}, costLine("self", self));
+    if (box.before !== undefined)
+        append(tooltip, HTML, "div", {}, changeLine(box.before, box.total));
 }
 
 /**

@@ -40,6 +40,8 @@ static Error *push_children(FlameLayout *layout, CallTree *tree, Place place, Pl
         if (fits && units_percent(total, slice_total(tree->slice)) >= layout->min_percent) {
             TRY(vector_push(pending, (Place){i, place.row + 1}));
             used += total;
+        } else if (!total) {
+            layout->vanished = value_add(layout->vanished, nodes[i].base.total);
         } else {
             layout->left_out = value_add(layout->left_out, total);
         }
@@ -62,8 +64,8 @@ Error *flame_layout_build(FlameLayout *layout, CallTree *tree, double min_percen
     while (pending.count && layout->boxes.count <= most_boxes) {
         Place place = pending.items[--pending.count];
         const CallNode *node = &tree->nodes.items[place.node];
-        FlameBox box = {node->function, place.row,   node->inlined,
-                        place.start,    node->total, node->self};
+        FlameBox box = {node->function, place.row,  node->inlined, place.start,
+                        node->total,    node->self, node->base};
         TRY(vector_push(&layout->boxes, box));
         layout->row_count = LARGER(layout->row_count, place.row + 1);
         TRY(push_children(layout, tree, place, &pending));

@@ -8,6 +8,7 @@ typedef struct {
     uint32_t row;      // 0 for the root
     bool inlined;
     int64_t start, total, self; // start and total lie within those of the parent
+    BaseCost base;
 } FlameBox;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     VECTOR(FlameBox) boxes;
     uint32_t row_count;
     double min_percent;
+    int64_t vanished; // the base's cost in calls that have none now, and so no width
     int64_t left_out; // the cost of the stacks that lost frames to min_percent
 } FlameLayout;
 

@@ -1,5 +1,9 @@
 #include "formats/flame/palette.h"
 
+#include <math.h>
+
+#include "profile/comparison.h"
+
 // A kind's shades lie on the line between two colours.
 static const struct {
     const char *name;
@@ -36,14 +40,36 @@ const char *flame_kind_name(FlameKind kind)
     return kinds[kind].name;
 }
 
-static uint32_t shade(FlameKind kind, uint8_t position)
+static uint32_t blend(uint32_t first, uint32_t second, uint8_t position)
 {
     uint32_t color = 0;
     for (unsigned shift = 0; shift < 24; shift += 8) {
-        uint32_t from = kinds[kind].from >> shift & 0xff, to = kinds[kind].to >> shift & 0xff;
+        uint32_t from = first >> shift & 0xff, to = second >> shift & 0xff;
         color |= (from * (UINT8_MAX - position) + to * position) / UINT8_MAX << shift;
     }
     return color;
+}
+
+static uint32_t shade(FlameKind kind, uint8_t position)
+{
+    return blend(kinds[kind].from, kinds[kind].to, position);
+}
+
+uint32_t flame_change_color(double change)
+{
+    enum { UNCHANGED = 0xe6e7ea, GROWN = 0xf4604f, SHRUNK = 0x4f97f0 };
+    return blend(UNCHANGED, change > 0 ? GROWN : SHRUNK,
+                 (uint8_t)(fmin(fabs(change), 1) * UINT8_MAX));
+}
+
+// Noise is only tinted, so that the eye goes to what really changed.
+static uint32_t compared_color(const Slice *slice, const FlameBox *box)
+{
+    int64_t before = box->base.total, after = box->total;
+    double change = units_percent(change_of(before, after), LARGER(before, after)) / 100;
+    return flame_change_color(change_is_significant(slice, before, after)
+                                  ? copysign(0.35, change) + 0.65 * change
+                                  : 0.15 * change);
 }
 
 uint32_t flame_kind_color(FlameKind kind)
@@ -51,8 +77,11 @@ uint32_t flame_kind_color(FlameKind kind)
     return shade(kind, UINT8_MAX / 2);
 }
 
-uint32_t flame_color(const Profile *profile, const FlameBox *box)
+uint32_t flame_color(const Slice *slice, const FlameBox *box)
 {
+    const Profile *profile = slice->profile;
+    if (profile->base.is_present)
+        return compared_color(slice, box);
     const char *name = flame_box_name(profile, box);
     return shade(flame_kind(profile, box), (uint8_t)hash_bytes(name, strlen(name)));
 }

@@ -18,4 +18,9 @@ const char *flame_kind_name(FlameKind kind);
 
 // Colours are 0xRRGGBB, light enough for dark text, and the same in every run.
 uint32_t flame_kind_color(FlameKind kind);
-uint32_t flame_color(const Profile *profile, const FlameBox *box);
+
+// With a base, it shows the change in the box's total instead.
+uint32_t flame_color(const Slice *slice, const FlameBox *box);
+
+// From -1, for a cost that is all but gone, over 0 to 1, for a new one.
+uint32_t flame_change_color(double change);

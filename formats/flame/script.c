@@ -20,8 +20,11 @@ static Error *put_box(Buffer *out, const Profile *profile, const FlameBox *box, 
         TRY(strings_add_format(
             texts, &module, "%s%s", kind == KIND_INLINED ? "inlined in " : "",
             profile_text(profile, profile_module_of(profile, box->function)->name)));
-    buffer_put_format(out, "%s[%u,%u,%u,%" PRId64 ",%" PRId64 "]", box->row ? "," : "", box->row,
-                      name, module, box->total, box->self);
+    buffer_put_format(out, "%s[%u,%u,%u,%" PRId64 ",%" PRId64, box->row ? "," : "", box->row, name,
+                      module, box->total, box->self);
+    if (profile->base.is_present)
+        buffer_put_format(out, ",%" PRId64, box->base.total);
+    buffer_put_text(out, "]");
     return NULL;
 }
 

@@ -42,7 +42,8 @@ static Error *start_copy(Shortener *shortener)
 {
     const Slice *source = shortener->source;
     Slice *copy = &shortener->result->slice;
-    *copy = (Slice){source->profile, source->metric, .unfiltered_total = source->unfiltered_total};
+    *copy = (Slice){source->profile, source->metric, .unfiltered_total = source->unfiltered_total,
+                    .unfiltered_base = source->unfiltered_base};
     TRY(vector_resize(&copy->nodes, source->nodes.count));
     memcpy(copy->nodes.items, source->nodes.items, source->nodes.count * sizeof(SliceNode));
     return profile_add_marker(shortener->profile, FOLDED_FRAMES_NAME, &shortener->marker);
@@ -55,14 +56,10 @@ static Error *step_to_added(Shortener *shortener, uint32_t *node, uint32_t frame
     AddedNode *added;
     TRY(table_put(&shortener->added, &((AddedKey){*node, frame}), &added));
     if (added->node == STACK_ROOT) {
-        SliceNode child = {.parent = *node,
-                           .frame = frame,
-                           .function = shortener->profile->frames.items[frame].function,
-                           .first_child = NO_ID,
-                           .next_sibling = copy->nodes.items[*node].first_child};
         added->node = (uint32_t)copy->nodes.count;
-        TRY(vector_push(&copy->nodes, child));
-        copy->nodes.items[*node].first_child = added->node;
+        TRY(vector_push(
+            &copy->nodes,
+            (SliceNode){*node, frame, shortener->profile->frames.items[frame].function}));
     }
     *node = added->node;
     return NULL;
@@ -114,7 +111,8 @@ static Error *shorten_path(Shortener *shortener)
     SliceNode *to = &result->slice.nodes.items[node];
     to->self = value_add(to->self, from->self);
     result->cost = value_add(result->cost, from->self);
-    from->self = 0;
+    to->base.self = value_add(to->base.self, from->base.self);
+    from->self = from->base.self = 0;
     return NULL;
 }
 
@@ -126,7 +124,8 @@ static Error *enter(Shortener *shortener, uint32_t id)
         shortener->outer_count < MOST_OUTER)
         shortener->outer_count++;
     TRY(vector_push(&shortener->path, id));
-    if (node->self && (shortener->path.count > DEEPEST_WHOLE_STACK || only_repeats(shortener)))
+    if (slice_node_has_self(node) &&
+        (shortener->path.count > DEEPEST_WHOLE_STACK || only_repeats(shortener)))
         return shorten_path(shortener);
     return NULL;
 }
@@ -140,11 +139,11 @@ static void leave(Shortener *shortener, uint32_t id)
 
 static void sum_totals(Slice *slice)
 {
-    SliceNode *nodes = slice->nodes.items;
-    VECTOR_EACH (node, &slice->nodes)
-        node->total = node->self;
-    for (size_t i = slice->nodes.count; i-- > 1;)
-        nodes[nodes[i].parent].total = value_add(nodes[nodes[i].parent].total, nodes[i].total);
+    VECTOR_EACH (node, &slice->nodes) {
+        node->total = node->base.total = 0;
+        node->first_child = NO_ID;
+    }
+    slice_sum_up(slice);
 }
 
 static uint32_t deepest_stack(const Slice *slice)

@@ -7,6 +7,7 @@
 #include "formats/flame/markup.h"
 #include "formats/flame/palette.h"
 #include "formats/flame/script.h"
+#include "profile/summary.h"
 
 EMBED_TEXT(flame_css, "formats/flame/flame.css");
 
@@ -75,7 +76,7 @@ static void put_boxes(Canvas *canvas)
             &canvas->out,
             "<rect x=\"%.8g\" y=\"%d\" width=\"%.8g\" height=\"%d\" fill=\"#%06x\"/>\n",
             hundredths(MARGIN + to_pixels(canvas, box->start)), row_top(canvas, box->row),
-            hundredths(width - gap), ROW_HEIGHT - 1, flame_color(canvas->profile, box));
+            hundredths(width - gap), ROW_HEIGHT - 1, flame_color(canvas->picture->slice, box));
     }
     buffer_put_text(&canvas->out, "</g>\n");
 }
@@ -108,25 +109,13 @@ static void put_labels(Canvas *canvas)
 
 static const char *title_of(const Canvas *canvas)
 {
-    const Recording *recording = &canvas->profile->recording;
-    if (canvas->picture->options->title)
-        return canvas->picture->options->title;
-    return profile_text(canvas->profile, recording->command ? recording->command : recording->path);
+    const char *title = canvas->picture->options->title;
+    return title ? title : profile_title(canvas->profile);
 }
 
 static void summarize(Buffer *line, const FlamePicture *picture)
 {
-    const Slice *slice = picture->slice;
-    Unit unit = slice->metric->unit;
-    buffer_put_format(line, "%s: %s", profile_text(slice->profile, slice->metric->name),
-                      units_format(unit, slice_total(slice)).text);
-    if (slice_total(slice) != slice->unfiltered_total)
-        buffer_put_format(line, " selected of %s",
-                          units_format(unit, slice->unfiltered_total).text);
-    uint64_t samples = slice->metric->sample_count;
-    if (samples && (int64_t)samples != slice->unfiltered_total)
-        buffer_put_format(line, " in %s sample%s", units_count((int64_t)samples).text,
-                          units_plural(samples));
+    slice_summarize(picture->slice, line);
     if (picture->options->inverted)
         buffer_put_format(line, " · inverted: callers are %s",
                           picture->options->icicle ? "below" : "above");
@@ -146,23 +135,31 @@ static void put_header(Canvas *canvas)
     buffer_put_text(&canvas->out, "</g>\n");
 }
 
+static void put_swatch(Canvas *canvas, int *x, int y, uint32_t color, const char *name)
+{
+    buffer_put_format(&canvas->out,
+                      "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>"
+                      "<text class=\"note\" x=\"%d\" y=\"%d\">%s</text>\n",
+                      *x, y + 1 - SWATCH_SIZE, SWATCH_SIZE, SWATCH_SIZE, color,
+                      *x + SWATCH_SIZE + LABEL_INSET, y, name);
+    *x += 3 * SWATCH_SIZE + (int)((double)strlen(name) * LABEL_COLUMN_WIDTH);
+}
+
 static void put_legend(Canvas *canvas, int y)
 {
+    int x = MARGIN;
+    if (canvas->profile->base.is_present) {
+        put_swatch(canvas, &x, y, flame_change_color(1), "costs more");
+        put_swatch(canvas, &x, y, flame_change_color(-1), "costs less");
+        put_swatch(canvas, &x, y, flame_change_color(0), "within noise");
+        return;
+    }
     bool used[KIND_COUNT] = {0};
     VECTOR_EACH (box, &canvas->picture->layout->boxes)
         used[flame_kind(canvas->profile, box)] |= box->row > 0;
-    int x = MARGIN;
-    for (FlameKind kind = 0; kind < KIND_COUNT; kind++) {
-        if (!used[kind])
-            continue;
-        const char *name = flame_kind_name(kind);
-        buffer_put_format(&canvas->out,
-                          "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>"
-                          "<text class=\"note\" x=\"%d\" y=\"%d\">%s</text>\n",
-                          x, y + 1 - SWATCH_SIZE, SWATCH_SIZE, SWATCH_SIZE, flame_kind_color(kind),
-                          x + SWATCH_SIZE + LABEL_INSET, y, name);
-        x += 3 * SWATCH_SIZE + (int)((double)strlen(name) * LABEL_COLUMN_WIDTH);
-    }
+    for (FlameKind kind = 0; kind < KIND_COUNT; kind++)
+        if (used[kind])
+            put_swatch(canvas, &x, y, flame_kind_color(kind), flame_kind_name(kind));
 }
 
 static ShortText share_text(const Canvas *canvas, int64_t value)
@@ -187,6 +184,11 @@ static Error *collect_caveats(const Canvas *canvas, Strings *lines)
             lines, &id, "%s stands for the middle of stacks up to %s deep (%s of the width).",
             FOLDED_FRAMES_NAME, units_count(shortened->deepest).text,
             share_text(canvas, shortened->cost).text));
+    if (layout->vanished)
+        TRY(strings_add_format(
+            lines, &id,
+            "Widths are the costs now, so calls that are gone (%s before) are not drawn.",
+            units_format(canvas->picture->slice->metric->unit, layout->vanished).text));
     if (layout->left_out)
         TRY(strings_add_format(
             lines, &id, "Frames below %.3g%% are left out (%s of the width); see --min-percent.",

@@ -86,9 +86,12 @@ static Error *write_sample_types(Writer *writer)
     const Profile *profile = writer->profile;
     IdVector *columns = &writer->columns;
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        if (profile->base.is_present && !profile->metrics.items[i].in_base)
+            continue;
         TRY(vector_push(columns, i));
-        if (strcmp(profile_text(profile, profile->metrics.items[i].name), "samples") == 0) {
-            memmove(columns->items + 1, columns->items, i * sizeof *columns->items);
+        if (strcmp(profile_text(profile, profile->metrics.items[i].name), SAMPLES_METRIC) == 0) {
+            memmove(columns->items + 1, columns->items,
+                    (columns->count - 1) * sizeof *columns->items);
             columns->items[0] = i;
         }
     }
@@ -148,10 +151,18 @@ static Error *write_sample(Writer *writer, SliceSample sample)
         buffer_put_varint(&writer->part, location);
     }
     proto_put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
-    VECTOR_EACH (metric, &writer->columns)
-        buffer_put_varint(&writer->part,
-                          (uint64_t)metric_value(&profile->metrics.items[*metric], sample.sample));
+    // As pprof's own -diff_base has it: the base is negative and labelled, and shares are of it.
+    bool of_base = sample_is_of_base(profile, sample.sample);
+    VECTOR_EACH (metric, &writer->columns) {
+        uint64_t value = (uint64_t)metric_value(&profile->metrics.items[*metric], sample.sample);
+        buffer_put_varint(&writer->part, of_base ? -value : value);
+    }
     proto_put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
+    if (of_base) {
+        TRY(put_text(writer, &writer->part, LABEL_KEY, "pprof::base"));
+        TRY(put_text(writer, &writer->part, LABEL_TEXT, "true"));
+        proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+    }
 
     const Thread *thread = &profile->threads.items[profile->samples.items[sample.sample].thread];
     const Process *process = &profile->processes.items[thread->process];

@@ -11,13 +11,13 @@
 //   │  scan
 //   └─ check
 
-enum { SELF_WIDTH = 8, INDENT_WIDTH = 3, DEEPEST_INDENT = 40 };
+enum { SELF_WIDTH = 8, VALUE_WIDTH = 9, INDENT_WIDTH = 3, DEEPEST_INDENT = 40 };
 
 // A node whose children are being printed.
 typedef struct {
     uint32_t node;
     uint32_t shown, next; // children
-    int64_t rest;         // the cost of those not shown, if it earns a line
+    CallNode rest;        // the sum of those not shown, if it earns a line
 } Level;
 
 typedef struct {
@@ -37,7 +37,7 @@ static void printer_free(Printer *printer)
 
 static uint32_t line_count(const Level *level)
 {
-    return level->shown + (level->rest != 0);
+    return level->shown + (call_node_size(&level->rest) != 0);
 }
 
 static bool has_self_column(const Printer *printer)
@@ -45,17 +45,54 @@ static bool has_self_column(const Printer *printer)
     return printer->tree.direction == TREE_CALLEES;
 }
 
-static size_t print_costs(const Printer *printer, int64_t total, int64_t self)
+static bool compares(const Printer *printer)
+{
+    return printer->tree.slice->profile->base.is_present;
+}
+
+static size_t print_changes(const Printer *printer, const CallNode *node)
 {
     const TextOutput *out = printer->out;
-    style_cost(out, printer->tree.slice, total);
+    const Slice *slice = printer->tree.slice;
+    style_print(out, INK_PLAIN, "%*s ", VALUE_WIDTH,
+                units_format(slice->metric->unit, node->total).text);
+    style_change(out, slice, node->base.total, node->total);
+    size_t used = VALUE_WIDTH + 1 + CHANGE_WIDTH;
+    size_t width = used + (has_self_column(printer) ? CHANGE_WIDTH : 0) + 1;
+    if (has_self_column(printer) && node->self != node->base.self) {
+        style_change(out, slice, node->base.self, node->self);
+        used += CHANGE_WIDTH;
+    }
+    style_pad(out, used, width);
+    return width;
+}
+
+static size_t print_costs(const Printer *printer, const CallNode *node)
+{
+    if (compares(printer))
+        return print_changes(printer, node);
+    const TextOutput *out = printer->out;
+    style_cost(out, printer->tree.slice, node->total);
     size_t width = COST_WIDTH + (has_self_column(printer) ? SELF_WIDTH : 0) + 2;
-    bool shows_self = has_self_column(printer) && self;
-    double percent = units_percent(self, slice_total(printer->tree.slice));
+    bool shows_self = has_self_column(printer) && node->self;
+    double percent = units_percent(node->self, slice_total(printer->tree.slice));
     if (shows_self)
         style_print(out, style_heat(percent), "%*.1f%%", SELF_WIDTH - 1, percent);
     style_pad(out, COST_WIDTH + (shows_self ? SELF_WIDTH : 0), width);
     return width;
+}
+
+static void print_titles(const Printer *printer, const char *title)
+{
+    bool has_self = has_self_column(printer);
+    if (compares(printer))
+        style_print(printer->out, INK_BOLD, "%*s %*s%*s   %s", VALUE_WIDTH, "After",
+                    CHANGE_WIDTH - 2, "Total", has_self ? CHANGE_WIDTH : 0, has_self ? "Self" : "",
+                    title);
+    else
+        style_print(printer->out, INK_BOLD, "%*s%*s  %s", COST_WIDTH, "Total",
+                    has_self ? SELF_WIDTH : 0, has_self ? "Self" : "", title);
+    fputc('\n', printer->out->stream);
 }
 
 static size_t print_branches(const Printer *printer, size_t used)
@@ -84,7 +121,7 @@ static size_t print_branches(const Printer *printer, size_t used)
 static void print_node(const Printer *printer, uint32_t id)
 {
     const CallNode *node = &printer->tree.nodes.items[id];
-    size_t used = print_branches(printer, print_costs(printer, node->total, node->self));
+    size_t used = print_branches(printer, print_costs(printer, node));
     style_function(printer->out, printer->tree.slice->profile, node->function, node->inlined,
                    style_room(printer->out, used));
     fputc('\n', printer->out->stream);
@@ -92,15 +129,18 @@ static void print_node(const Printer *printer, uint32_t id)
 
 static void print_rest(const Printer *printer, const Level *level)
 {
-    print_branches(printer, print_costs(printer, level->rest, 0));
+    print_branches(printer, print_costs(printer, &level->rest));
     style_print(printer->out, INK_FAINT, "%s %u smaller", style_ellipsis(printer->out),
                 printer->tree.nodes.items[level->node].child_count - level->shown);
     fputc('\n', printer->out->stream);
 }
 
-static bool is_shown(const Printer *printer, int64_t cost)
+static bool is_shown(const Printer *printer, const CallNode *node)
 {
-    return units_percent(cost, slice_total(printer->tree.slice)) >= printer->options->min_percent;
+    const Slice *slice = printer->tree.slice;
+    return units_percent(call_node_size(node),
+                         LARGER(slice_total(slice), slice_base_total(slice))) >=
+           printer->options->min_percent;
 }
 
 static Error *descend(Printer *printer, uint32_t id)
@@ -111,14 +151,16 @@ static Error *descend(Printer *printer, uint32_t id)
     const CallNode *node = &printer->tree.nodes.items[id];
     Level level = {.node = id};
     for (uint32_t i = 0; i < node->child_count; i++) {
-        int64_t cost = printer->tree.nodes.items[node->first_child + i].total;
-        if (i == level.shown && is_shown(printer, cost))
+        const CallNode *child = &printer->tree.nodes.items[node->first_child + i];
+        if (i == level.shown && is_shown(printer, child)) {
             level.shown++;
-        else
-            level.rest = value_add(level.rest, cost);
+        } else {
+            level.rest.total = value_add(level.rest.total, child->total);
+            level.rest.base.total = value_add(level.rest.base.total, child->base.total);
+        }
     }
-    if (!is_shown(printer, level.rest))
-        level.rest = 0;
+    if (!is_shown(printer, &level.rest))
+        level.rest = (CallNode){0};
     if (line_count(&level) > 1)
         TRY(vector_push(&printer->forks, (uint32_t)printer->path.count));
     return vector_push(&printer->path, level);
@@ -129,10 +171,7 @@ static Error *print_tree(const TextOutput *out, const Slice *slice, const GraphO
 {
     SCOPED(printer_free) Printer printer = {.out = out, .options = options};
     TRY(call_tree_init(&printer.tree, slice, direction, options->function));
-    style_print(out, INK_BOLD, "%*s%*s  %s", COST_WIDTH, "Total",
-                has_self_column(&printer) ? SELF_WIDTH : 0, has_self_column(&printer) ? "Self" : "",
-                title);
-    fputc('\n', out->stream);
+    print_titles(&printer, title);
     if (options->function != NO_ID)
         print_node(&printer, CALL_TREE_ROOT);
     TRY(descend(&printer, CALL_TREE_ROOT));

@@ -20,6 +20,11 @@ static const char *module_name(const Profile *profile, uint32_t function)
     return profile_text(profile, profile_module_of(profile, function)->name);
 }
 
+static bool is_by_task_name(const Totals *totals)
+{
+    return totals_are_by_task(totals) && totals->slice->profile->base.is_present;
+}
+
 static const char *side_text(const Totals *totals, const Group *group, Buffer *scratch)
 {
     const Profile *profile = totals->slice->profile;
@@ -44,7 +49,7 @@ GroupColumns group_columns(const TextOutput *out, const Totals *totals, size_t r
                            size_t used)
 {
     GroupColumns columns = {.totals = totals};
-    if (side_titles[totals->grouping]) {
+    if (side_titles[totals->grouping] && !is_by_task_name(totals)) {
         SCOPED(buffer_free) Buffer scratch = {0};
         size_t widest = strlen(side_titles[totals->grouping]);
         for (size_t i = 0; i < row_count; i++) {
@@ -105,6 +110,8 @@ void group_write_fields(DataWriter *writer, const Totals *totals, const Group *g
         return;
     }
     data_text(writer, "name", group ? totals_name(totals, group) : "");
+    if (is_by_task_name(totals))
+        return;
     uint32_t id = group ? group->key.id : 0;
     if (totals->grouping == BY_MODULE) {
         data_text(writer, "path", profile_text(profile, profile->modules.items[id].path));

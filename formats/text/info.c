@@ -28,14 +28,6 @@ static ShortText count(uint64_t value)
     return units_count((int64_t)value);
 }
 
-static int64_t metric_total(const Metric *metric)
-{
-    int64_t total = 0;
-    VECTOR_EACH (value, &metric->values)
-        total = value_add(total, *value);
-    return total;
-}
-
 // Lines are left whole, since people copy paths and build IDs from them.
 PRINTF_LIKE(3)
 static void print_fact(const TextOutput *out, const char *label, const char *format, ...)

@@ -1,5 +1,6 @@
 #include "formats/text/report.h"
 
+#include "formats/text/diff.h"
 #include "formats/text/groups.h"
 
 enum {
@@ -7,25 +8,40 @@ enum {
     FRAME_LINES = 8, // the heading, titles, the count of further rows, gaps and the next prompt
 };
 
+static size_t cost_column_count(const Totals *totals)
+{
+    return totals_are_by_task(totals) ? 1 : 2;
+}
+
+static void print_titles(const TextOutput *out, const Totals *totals)
+{
+    if (!totals_are_by_task(totals))
+        style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Self");
+    style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Total");
+}
+
+static void print_costs(const TextOutput *out, const Totals *totals, const Group *group)
+{
+    for (size_t column = 0; column < cost_column_count(totals); column++) {
+        style_cost(out, totals->slice, column ? group->total : group->self);
+        fputs("  ", out->stream);
+    }
+}
+
 static void write_table(const TextOutput *out, const Totals *totals, size_t count,
                         const Notes *notes)
 {
-    const Slice *slice = totals->slice;
-    bool has_total = totals->grouping != BY_THREAD && totals->grouping != BY_PROCESS;
-    size_t cost_columns = has_total ? 2 : 1;
-    GroupColumns columns = group_columns(out, totals, count, cost_columns * (COST_WIDTH + 2));
-    style_heading(out, slice);
-    if (has_total)
-        style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Self");
-    style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Total");
+    bool compares = totals->slice->profile->base.is_present;
+    GroupColumns columns = group_columns(out, totals, count,
+                                         compares ? diff_columns_width(out, totals)
+                                                  : cost_column_count(totals) * (COST_WIDTH + 2));
+    style_heading(out, totals->slice);
+    (compares ? diff_print_titles : print_titles)(out, totals);
     group_print_titles(out, &columns);
     fputc('\n', out->stream);
     for (size_t i = 0; i < count; i++) {
         const Group *group = &totals->groups.items[i];
-        for (size_t column = 0; column < cost_columns; column++) {
-            style_cost(out, slice, column ? group->total : group->self);
-            fputs("  ", out->stream);
-        }
+        (compares ? diff_print_costs : print_costs)(out, totals, group);
         group_print(out, &columns, group);
         fputc('\n', out->stream);
     }
@@ -43,6 +59,10 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
     const Group *group = index == NO_ID ? NULL : &totals->groups.items[index];
     int64_t self = group ? group->self : 0, total = group ? group->total : 0;
     group_write_fields(writer, totals, group);
+    if (totals->slice->profile->base.is_present) {
+        diff_write_fields(writer, totals->slice, group);
+        return;
+    }
     data_integer(writer, "self", self);
     data_decimal(writer, "self_percent", units_percent(self, slice_total(totals->slice)));
     data_integer(writer, "total", total);
@@ -67,7 +87,10 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     data_text(&writer, "metric", profile_text(slice->profile, slice->metric->name));
     data_text(&writer, "unit", units_name(slice->metric->unit));
     data_text(&writer, "by", GROUPING_NAMES[totals->grouping]);
-    data_integer(&writer, "total", slice_total(slice));
+    if (slice->profile->base.is_present)
+        diff_write_summary(&writer, slice);
+    else
+        data_integer(&writer, "total", slice_total(slice));
     data_main_list(&writer, "rows", count, write_row, totals);
     data_notes(&writer, notes);
     return data_end(&writer);

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 
 #include "base/text.h"
+#include "profile/comparison.h"
+#include "profile/summary.h"
 
 enum { LEAST_ROOM = 16 };
 static const char NOTE_PREFIX[] = "note: ";
@@ -72,27 +74,35 @@ void style_cost(const TextOutput *out, const Slice *slice, int64_t value)
                 units_format(slice->metric->unit, value).text);
 }
 
+Ink style_change_ink(const Slice *slice, int64_t before, int64_t after)
+{
+    return !change_is_significant(slice, before, after) ? INK_FAINT
+           : after > before                             ? INK_HOT
+                                                        : INK_GOOD;
+}
+
+void style_change(const TextOutput *out, const Slice *slice, int64_t before, int64_t after)
+{
+    Ink ink = style_change_ink(slice, before, after);
+    style_print(out, ink, "%*s %c", CHANGE_WIDTH - 2,
+                change_text(slice->metric->unit, before, after).text, ink == INK_FAINT ? ' ' : '*');
+}
+
 void style_heading(const TextOutput *out, const Slice *slice)
 {
     const Profile *profile = slice->profile;
     const Recording *recording = &profile->recording;
-    Unit unit = slice->metric->unit;
-    StringId title = recording->command ? recording->command : recording->path;
-    style_name(out, INK_BOLD, profile_text(profile, title), out->width);
+    SCOPED(buffer_free) Buffer line = {0};
+    if (profile->base.is_present)
+        buffer_put_format(&line, "%s -> %s: ", profile_text(profile, profile->base.path),
+                          profile_text(profile, recording->path));
+    buffer_put_text(&line, profile_title(profile));
+    style_name(out, INK_BOLD, buffer_text(&line), out->width);
     fputc('\n', out->stream);
 
-    SCOPED(buffer_free) Buffer line = {0};
-    buffer_put_format(&line, "%s: %s", profile_text(profile, slice->metric->name),
-                      units_format(unit, slice_total(slice)).text);
-    if (slice_total(slice) != slice->unfiltered_total)
-        buffer_put_format(&line, " selected, %.1f%% of %s",
-                          units_percent(slice_total(slice), slice->unfiltered_total),
-                          units_format(unit, slice->unfiltered_total).text);
-    uint64_t samples = slice->metric->sample_count;
-    if (samples && (int64_t)samples != slice->unfiltered_total)
-        buffer_put_format(&line, " in %s sample%s", units_count((int64_t)samples).text,
-                          units_plural(samples));
-    if (recording->duration_ns)
+    buffer_clear(&line);
+    slice_summarize(slice, &line);
+    if (recording->duration_ns && !profile->base.is_present)
         buffer_put_format(&line, ", recorded for %s",
                           units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);

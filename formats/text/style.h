@@ -16,8 +16,8 @@ typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } TextFormat;
 
 typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_HOT, INK_WARM, INK_GOOD, INK_KERNEL } Ink;
 
-// The columns that style_cost takes.
-enum { COST_WIDTH = 17 };
+// The columns that style_cost and style_change take.
+enum { COST_WIDTH = 17, CHANGE_WIDTH = 12 };
 
 PRINTF_LIKE(3) void style_print(const TextOutput *out, Ink ink, const char *format, ...);
 
@@ -39,6 +39,10 @@ Ink style_heat(double percent);
 
 // A share of the slice and its value: " 23.1%    1.11 s".
 void style_cost(const TextOutput *out, const Slice *slice, int64_t value);
+
+// "+12.3 ms *": red for more and green for less where it is beyond noise, and marked so.
+void style_change(const TextOutput *out, const Slice *slice, int64_t before, int64_t after);
+Ink style_change_ink(const Slice *slice, int64_t before, int64_t after);
 
 // The command, then what was measured and how much of it is selected, then an empty line.
 void style_heading(const TextOutput *out, const Slice *slice);

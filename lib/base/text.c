@@ -47,7 +47,7 @@ void text_escape(Buffer *out, const char *text)
     buffer_put(out, plain, (size_t)(text - plain));
 }
 
-static size_t character_width(Character character)
+size_t text_character_width(Character character)
 {
     int width = character.code < 0x80 ? 1 : wcwidth((wchar_t)character.code);
     return width < 0 ? 1 : (size_t)width;
@@ -58,7 +58,7 @@ size_t text_width(const char *text)
     size_t width = 0;
     while (*text) {
         Character character = text_decode(text);
-        width += character_width(character);
+        width += text_character_width(character);
         text += character.size;
     }
     return width;
@@ -97,50 +97,102 @@ static bool elide_templates(Buffer *out, const char *text, size_t kept_depth, co
     return depth == 0;
 }
 
-// Keeps a third from the start and the rest from the end, where a qualified name says most. In a
-// narrow space, two scraps would say less than the start alone.
-static size_t cut_middle(Buffer *out, const char *text, size_t width, const char *ellipsis)
+// With `keeps_end`, a third is from the start and the rest from the end, where a qualified name
+// says most.
+static size_t cut(Buffer *out, const char *text, size_t width, const char *ellipsis, bool keeps_end)
 {
-    enum { NARROW = 20 };
     size_t left = text_width(text), used = text_width(ellipsis);
     if (width < used) {
         ellipsis = "";
         used = 0;
     }
     const char *at = text;
-    for (size_t head_end = width < NARROW ? width : used + (width - used) / 3;;) {
+    for (size_t head_end = keeps_end ? used + (width - used) / 3 : width;;) {
         Character character = text_decode(at);
-        if (used + character_width(character) > head_end)
+        if (used + text_character_width(character) > head_end)
             break;
-        used += character_width(character);
-        left -= character_width(character);
+        used += text_character_width(character);
+        left -= text_character_width(character);
         at += character.size;
     }
     buffer_put(out, text, (size_t)(at - text));
     buffer_put_text(out, ellipsis);
-    while (*at && (used + left > width || width < NARROW)) {
+    while (*at && (used + left > width || !keeps_end)) {
         Character character = text_decode(at);
-        left -= character_width(character);
+        left -= text_character_width(character);
         at += character.size;
     }
     buffer_put_text(out, at);
     return used + left;
 }
 
+// Copies the text with its last parameter list left out; false if it does not end in one.
+static bool elide_parameters(Buffer *out, const char *text, const char *ellipsis)
+{
+    const char *close = strrchr(text, ')');
+    size_t depth = 0;
+    for (const char *at = close; at && at > text && !strstr(close, "::"); at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth)
+            continue;
+        buffer_put_format(out, "%.*s%s%s", (int)(at + 1 - text), text, ellipsis, close);
+        return close - at > 1;
+    }
+    return false;
+}
+
+// Keeps the outermost scope and as many of the innermost as fit: "std::...::_Executor::_M_dfs".
+// A narrow space has room only for the innermost. Returns false if not even that fits.
+static bool elide_scopes(Buffer *out, const char *text, size_t width, const char *ellipsis)
+{
+    const char *first = strstr(text, "::");
+    for (int keeps_first = 1; first && keeps_first >= 0; keeps_first--) {
+        for (const char *at = first; at; at = strstr(at + 2, "::")) {
+            buffer_clear(out);
+            buffer_put(out, text, keeps_first ? (size_t)(first - text) + 2 : 0);
+            buffer_put_text(out, ellipsis);
+            buffer_put_text(out, at + (keeps_first ? 0 : 2));
+            if (text_width(buffer_text(out)) <= width)
+                return true;
+        }
+    }
+    return false;
+}
+
 size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsis)
 {
-    enum { DEEPEST_KEPT = 3 };
+    // In a narrow space, two scraps of a name would say less than its start alone.
+    enum { DEEPEST_KEPT = 3, NARROW = 20, LONGEST_SCOPED = 1000 };
     SCOPED(buffer_free) Buffer escaped = {0};
     SCOPED(buffer_free) Buffer elided = {0};
     text_escape(&escaped, text);
     const char *whole = buffer_text(&escaped), *best = whole;
     for (size_t depth = DEEPEST_KEPT + 1; depth-- > 0 && text_width(best) > width;)
         best = elide_templates(&elided, whole, depth, ellipsis) ? buffer_text(&elided) : whole;
-    out->failed |= escaped.failed || elided.failed;
+    SCOPED(buffer_free) Buffer bare = {0};
+    if (text_width(best) > width && elide_parameters(&bare, best, ellipsis))
+        best = buffer_text(&bare);
+    SCOPED(buffer_free) Buffer shortest = {0};
+    if (text_width(best) > width && strlen(best) < LONGEST_SCOPED &&
+        elide_scopes(&shortest, best, width, ellipsis))
+        best = buffer_text(&shortest);
+    out->failed |= escaped.failed || elided.failed || bare.failed || shortest.failed;
     if (text_width(best) > width)
-        return cut_middle(out, best, width, ellipsis);
+        return cut(out, best, width, ellipsis, width >= NARROW);
     buffer_put_text(out, best);
     return text_width(best);
+}
+
+size_t text_clip(Buffer *out, const char *text, size_t width, const char *ellipsis)
+{
+    SCOPED(buffer_free) Buffer escaped = {0};
+    text_escape(&escaped, text);
+    const char *whole = buffer_text(&escaped);
+    out->failed |= escaped.failed;
+    if (text_width(whole) > width)
+        return cut(out, whole, width, ellipsis, false);
+    buffer_put_text(out, whole);
+    return text_width(whole);
 }
 
 void text_quote_for_shell(Buffer *out, const char *word)

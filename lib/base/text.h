@@ -21,10 +21,15 @@ void text_escape(Buffer *out, const char *text);
 
 // The terminal columns that escaped text takes.
 size_t text_width(const char *text);
+size_t text_character_width(Character character);
 
 // Appends the text, escaped and at most `width` columns wide, and returns its width. Template
-// arguments give way first, the innermost before the others, and then the middle.
+// arguments give way first, the innermost before the others, then parameters, inner scopes, and
+// then the middle.
 size_t text_fit(Buffer *out, const char *text, size_t width, const char *ellipsis);
+
+// The same for text that is no name, such as a line of source: its end gives way.
+size_t text_clip(Buffer *out, const char *text, size_t width, const char *ellipsis);
 
 // Appends the word, in quotes if a shell would need them.
 void text_quote_for_shell(Buffer *out, const char *word);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 typedef struct {
     const char *suffix;
     uint64_t size;
@@ -92,6 +94,23 @@ Error *units_parse_duration(const char *text, uint64_t *ns)
         }
     }
     return error_new("'%s' is not a time; write one like 30s, 500ms or 2m", text);
+}
+
+Error *units_parse_range(const char *text, TimeRange *range)
+{
+    const char *dash = strchr(text, '-');
+    if (!dash || !text[1])
+        return error_new("'%s' is not a range; write one like 1s-2.5s, 500ms- or -2s", text);
+    AUTO_FREE char *from = NULL;
+    TRY(memory_format(&from, "%.*s", (int)(dash - text), text));
+    *range = (TimeRange){0};
+    if (*from)
+        TRY(units_parse_duration(from, &range->from));
+    if (dash[1])
+        TRY(units_parse_duration(dash + 1, &range->to));
+    if (dash[1] && range->to <= range->from)
+        return error_new("'%s' does not end after it starts; put the earlier time first", text);
+    return NULL;
 }
 
 Error *units_parse_size(const char *text, uint64_t *bytes)

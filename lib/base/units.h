@@ -35,6 +35,14 @@ const char *units_plural(uint64_t count);
 // "30s", "1.5ms", "2m", "1h"; a bare number is seconds.
 MUST_CHECK Error *units_parse_duration(const char *text, uint64_t *ns);
 
+// In ns from the start of a recording. `to` is 0 for no end.
+typedef struct {
+    uint64_t from, to;
+} TimeRange;
+
+// "1s-2.5s", "500ms-" or "-2s".
+MUST_CHECK Error *units_parse_range(const char *text, TimeRange *range);
+
 // "4096", "64K", "1.5M", "2G", in powers of 1024; "MB" and "MiB" do as well as "M".
 MUST_CHECK Error *units_parse_size(const char *text, uint64_t *bytes);
 

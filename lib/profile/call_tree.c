@@ -1,5 +1,7 @@
 #include "profile/call_tree.h"
 
+#include "profile/comparison.h"
+
 typedef VECTOR(CallMember) Members;
 
 void call_tree_free(CallTree *tree)
@@ -15,11 +17,16 @@ static void count_member(const CallTree *tree, CallNode *node, CallMember member
     const SliceNode *origin = &tree->slice->nodes.items[member.origin];
     bool is_inverted = tree->direction == TREE_CALLERS && !tree->of_function;
     int64_t cost = is_inverted ? origin->self : origin->total;
+    int64_t base_cost = is_inverted ? origin->base.self : origin->base.total;
     node->total = value_add(node->total, cost);
-    if (tree->direction == TREE_CALLEES)
+    node->base.total = value_add(node->base.total, base_cost);
+    if (tree->direction == TREE_CALLEES) {
         node->self = value_add(node->self, at->self);
-    else if (at->parent == STACK_ROOT)
+        node->base.self = value_add(node->base.self, at->base.self);
+    } else if (at->parent == STACK_ROOT) {
         node->self = value_add(node->self, cost);
+        node->base.self = value_add(node->base.self, base_cost);
+    }
     node->inlined = node->inlined && slice_frame(tree->slice, member.node)->inlined;
     node->member_count++;
 }
@@ -33,7 +40,7 @@ static Error *add_outermost_calls(CallTree *tree, CallNode *root)
         if (walk.leaving || node->function != root->function)
             continue;
         walk.leaving = true;
-        if (!node->total)
+        if (!slice_node_has_total(node))
             continue;
         CallMember member = {walk.node, walk.node};
         TRY(vector_push(&tree->members, member));
@@ -52,6 +59,7 @@ Error *call_tree_init(CallTree *tree, const Slice *slice, TreeDirection directio
         TRY(add_outermost_calls(tree, &root));
     } else {
         root.total = slice_total(slice);
+        root.base.total = slice_base_total(slice);
         root.member_count = 1;
         TRY(vector_push(&tree->members, (CallMember){STACK_ROOT, STACK_ROOT}));
     }
@@ -64,7 +72,7 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
     const SliceNode *nodes = tree->slice->nodes.items;
     if (tree->direction == TREE_CALLERS && node->function == NO_ID) {
         for (uint32_t leaf = 1; leaf < tree->slice->nodes.count; leaf++)
-            if (nodes[leaf].self)
+            if (slice_node_has_self(&nodes[leaf]))
                 TRY(vector_push(next, (CallMember){leaf, leaf}));
         return NULL;
     }
@@ -77,7 +85,7 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
             continue;
         }
         for (uint32_t child = at->first_child; child != NO_ID; child = nodes[child].next_sibling)
-            if (nodes[child].total)
+            if (slice_node_has_total(&nodes[child]))
                 TRY(vector_push(next, (CallMember){child, child}));
     }
     return NULL;
@@ -118,11 +126,23 @@ static Error *add_children(CallTree *tree, uint32_t parent, const Members *membe
     return NULL;
 }
 
-static int costliest_first(const void *left, const void *right, void *profile)
+static uint64_t rank(const CallNode *node, TreeOrder order)
 {
+    return order == ORDER_NAME     ? 0
+           : order == ORDER_SELF   ? change_size(node->base.self, node->self)
+           : order == ORDER_CHANGE ? change_size(node->base.total, node->total)
+                                   : (uint64_t)call_node_size(node);
+}
+
+static int in_order(const void *left, const void *right, void *context)
+{
+    const CallTree *tree = context;
+    const Profile *profile = tree->slice->profile;
     const CallNode *a = left, *b = right;
-    if (a->total != b->total)
-        return COMPARE(b->total, a->total);
+    if (rank(a, tree->order) != rank(b, tree->order))
+        return COMPARE(rank(b, tree->order), rank(a, tree->order));
+    if (tree->order != ORDER_NAME && call_node_size(a) != call_node_size(b))
+        return COMPARE(call_node_size(b), call_node_size(a));
     int order = strcmp(profile_label(profile, a->function), profile_label(profile, b->function));
     return order ? order : COMPARE(a->function, b->function);
 }
@@ -139,7 +159,17 @@ Error *call_tree_expand(CallTree *tree, uint32_t node)
     parent->expanded = true;
     parent->first_child = first;
     parent->child_count = (uint32_t)tree->nodes.count - first;
-    qsort_r(tree->nodes.items + first, parent->child_count, sizeof(CallNode), costliest_first,
-            (void *)tree->slice->profile);
+    qsort_r(tree->nodes.items + first, parent->child_count, sizeof(CallNode), in_order, tree);
     return NULL;
+}
+
+uint32_t call_tree_hottest_child(const CallTree *tree, uint32_t node)
+{
+    const CallNode *nodes = tree->nodes.items;
+    TreeOrder order = tree->order == ORDER_CHANGE ? ORDER_CHANGE : ORDER_SIZE;
+    uint32_t first = nodes[node].first_child, best = NO_ID;
+    for (uint32_t child = first; child < first + nodes[node].child_count; child++)
+        if (best == NO_ID || rank(&nodes[child], order) > rank(&nodes[best], order))
+            best = child;
+    return best;
 }

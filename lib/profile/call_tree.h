@@ -7,16 +7,25 @@
 
 typedef enum { TREE_CALLEES, TREE_CALLERS } TreeDirection;
 
+typedef enum { ORDER_SIZE, ORDER_CHANGE, ORDER_SELF, ORDER_NAME } TreeOrder;
+
 typedef struct {
     uint32_t parent;                   // NO_ID at the root, node 0
     uint32_t function;                 // NO_ID at the root of a whole tree
-    uint32_t first_child, child_count; // set by call_tree_expand; the costliest comes first
+    uint32_t first_child, child_count; // set by call_tree_expand
     uint32_t first_member, member_count;
     bool expanded;
     bool inlined;  // in every stack that passes through here
     int64_t total; // of the stacks that pass through here
     int64_t self;  // of those that go no further in the tree's direction
+    BaseCost base;
 } CallNode;
+
+// For ORDER_SIZE: the larger of the two totals.
+static inline int64_t call_node_size(const CallNode *node)
+{
+    return node->base.total ? LARGER(node->total, node->base.total) : node->total;
+}
 
 // A slice node that a call node merges, and the slice node whose cost it carries.
 typedef struct {
@@ -26,6 +35,7 @@ typedef struct {
 typedef struct {
     const Slice *slice;
     TreeDirection direction;
+    TreeOrder order; // of children; set it before expanding anything
     bool of_function;
     VECTOR(CallNode) nodes;
     VECTOR(CallMember) members;
@@ -42,3 +52,6 @@ void call_tree_free(CallTree *tree);
 
 // Adds the node's children, if that is still to do. It moves `nodes`.
 MUST_CHECK Error *call_tree_expand(CallTree *tree, uint32_t node);
+
+// The child of an expanded node with the most cost, or for ORDER_CHANGE the most changed; or NO_ID.
+uint32_t call_tree_hottest_child(const CallTree *tree, uint32_t node);

@@ -85,6 +85,8 @@ bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thr
 
 bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t function)
 {
+    if (!rule->pattern)
+        return profile_function_is(profile, function, &rule->function);
     const Function *candidate = profile_function(profile, function);
     const char *name = profile_text(profile, candidate->name);
     const char *label = profile_text(profile, candidate->label);

@@ -16,7 +16,8 @@ enum { MOST_FOCUS_RULES = 24 };
 typedef struct {
     RuleAction action;
     regex_t *pattern;
-    const char *text; // of the pattern
+    const char *text;      // of the pattern
+    FunctionName function; // the one that it is about, where there is no pattern
 } FrameRule;
 
 // Zeroed keeps everything. An empty list is no restriction.

@@ -1,5 +1,9 @@
 #include "profile/notes.h"
 
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
 enum { MOST_MODULES_NAMED = 3 };
 static const double LEAST_PERCENT_NAMED = 0.5;
 
@@ -13,6 +17,17 @@ void notes_free(Notes *notes)
     VECTOR_EACH (note, notes)
         free(*note);
     vector_free(notes);
+}
+
+Error *notes_add(Notes *notes, const char *format, ...)
+{
+    TRY(vector_reserve(notes, notes->count + 1));
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? error_no_memory() : vector_push(notes, text);
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -44,27 +59,39 @@ static Error *note_unnamed(const Slice *slice, Notes *notes)
             continue;
         }
         named++;
-        TRY(vector_push(notes, NULL));
-        TRY(memory_format(vector_last(notes), "%.1f%% is in unnamed functions of %s%s%s", percent,
-                          profile_text(profile, module->name), module->advice ? ": " : "",
-                          profile_text(profile, module->advice)));
+        TRY(notes_add(notes, "%.1f%% is in unnamed functions of %s%s%s", percent,
+                      profile_text(profile, module->name), module->advice ? ": " : "",
+                      profile_text(profile, module->advice)));
     }
     double percent = units_percent(rest, slice_total(slice));
     if (percent < LEAST_PERCENT_NAMED)
         return NULL;
-    TRY(vector_push(notes, NULL));
-    return memory_format(vector_last(notes),
-                         "%.1f%% is in unnamed functions of %zu %smodule%s; 'dprof info' says what "
-                         "each one lacks",
-                         percent, modules.count - named, named ? "more " : "",
-                         units_plural(modules.count - named));
+    return notes_add(notes,
+                     "%.1f%% is in unnamed functions of %zu %smodule%s; 'dprof info' says what "
+                     "each one lacks",
+                     percent, modules.count - named, named ? "more " : "",
+                     units_plural(modules.count - named));
 }
 
 Error *notes_collect(const Slice *slice, Notes *notes)
 {
     VECTOR_EACH (note, &slice->profile->notes) {
-        TRY(vector_push(notes, NULL));
-        TRY(memory_format(vector_last(notes), "%s", profile_text(slice->profile, *note)));
+        TRY(notes_add(notes, "%s", profile_text(slice->profile, *note)));
     }
-    return note_unnamed(slice, notes);
+    TRY(note_unnamed(slice, notes));
+    const Base *base = &slice->profile->base;
+    if (!base->is_present)
+        return NULL;
+    double drift = 100 * (slice->metric->drift - 1);
+    if (fabs(drift) >= base->tolerance_percent / 2 && drift != 0)
+        TRY(notes_add(
+            notes,
+            "most functions changed alike, and %+.0f%% is put down to the machine's pace; "
+            "--tolerance 0 counts it as real",
+            drift));
+    return notes_add(notes,
+                     "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
+                     "sampling error plus %g%% for drift between runs; longer recordings and "
+                     "--tolerance show smaller ones",
+                     base->deviations, base->tolerance_percent);
 }

@@ -9,3 +9,5 @@ typedef VECTOR(char *) Notes;
 // The profile's own notes, then one for each module that leaves much of the slice unnamed.
 MUST_CHECK Error *notes_collect(const Slice *slice, Notes *notes);
 void notes_free(Notes *notes);
+
+MUST_CHECK PRINTF_LIKE(2) Error *notes_add(Notes *notes, const char *format, ...);

@@ -17,6 +17,7 @@ Error *profile_init(Profile *profile)
 void profile_free(Profile *profile)
 {
     strings_free(&profile->strings);
+    arena_free(&profile->arena);
     vector_free(&profile->modules);
     table_free(&profile->functions);
     table_free(&profile->frames);
@@ -158,13 +159,43 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
 {
     SCOPED(buffer_free) Buffer known = {0};
     for (*id = 0; *id < profile->metrics.count; ++*id) {
-        const char *candidate = profile_text(profile, profile->metrics.items[*id].name);
+        const Metric *metric = &profile->metrics.items[*id];
+        const char *candidate = profile_text(profile, metric->name);
+        if (profile->base.is_present && !metric->in_base)
+            continue;
         if (!name || strcmp(candidate, name) == 0)
             return NULL;
-        buffer_put_format(&known, "%s%s", *id ? ", " : "", candidate);
+        buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
     }
     const char *path = profile_text(profile, profile->recording.path);
-    if (!profile->metrics.count)
+    if (!buffer_size(&known))
         return error_new("%s holds no measurements; record again", path);
+    if (profile->base.is_present)
+        return error_new("%s and %s do not both have a metric '%s'; they share %s",
+                         profile_text(profile, profile->base.path), path, name,
+                         buffer_text(&known));
     return error_new("%s has no metric '%s'; it has %s", path, name, buffer_text(&known));
+}
+
+int64_t metric_total(const Metric *metric)
+{
+    int64_t total = 0;
+    VECTOR_EACH (value, &metric->values)
+        total = value_add(total, *value);
+    return total;
+}
+
+FunctionName profile_function_name(const Profile *profile, uint32_t function)
+{
+    FunctionKey key = profile_function(profile, function)->key;
+    return (FunctionName){profile_text(profile, key.signature),
+                          profile_text(profile, profile->modules.items[key.module].path),
+                          profile_text(profile, key.file), key.line};
+}
+
+bool profile_function_is(const Profile *profile, uint32_t function, const FunctionName *name)
+{
+    FunctionName own = profile_function_name(profile, function);
+    return own.line == name->line && strcmp(own.signature, name->signature) == 0 &&
+           strcmp(own.module, name->module) == 0 && strcmp(own.file, name->file) == 0;
 }

@@ -29,6 +29,8 @@ typedef struct {
     StringId symbols;    // where its names came from, such as ".symtab"
     StringId debug_file; // where its lines came from
     StringId advice;     // why names are missing, and the remedy
+    // For finding its file again; it lies in Profile.arena. NULL where there is no file.
+    const struct ObjectIdentity *identity;
 } Module;
 
 // What tells functions apart, so that overloads and namesakes in other files stay distinct.
@@ -79,6 +81,7 @@ typedef struct {
     TaskKey key;
     StringId name;
     uint32_t process;
+    bool in_base; // see comparison.h
 } Thread;
 
 typedef struct {
@@ -92,7 +95,20 @@ typedef struct {
     uint64_t period;        // the value of one sample, if that is fixed
     uint64_t sample_count;  // recorded events behind the values
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
+    bool in_base;
+    uint64_t base_sample_count;
+    double drift; // the ratio to the base that most functions share; see comparison.h
 } Metric;
+
+// The metric that counts the samples of the first one.
+#define SAMPLES_METRIC "samples"
+
+// The profile that this one is compared with; see comparison.h.
+typedef struct {
+    bool is_present, is_normalized;
+    StringId path;
+    double deviations, tolerance_percent; // what a change must exceed
+} Base;
 
 // Facts about the recording as a whole. The selection does not change them.
 typedef struct {
@@ -112,6 +128,7 @@ typedef struct {
 
 typedef struct {
     Strings strings;
+    Arena arena;
     VECTOR(Module) modules;
     TABLE(Function) functions;
     TABLE(Frame) frames;
@@ -121,8 +138,15 @@ typedef struct {
     TABLE(Sample) samples;
     VECTOR(Metric) metrics; // the first is the default
     Recording recording;
+    Base base;
     IdVector notes; // strings: what was lost or not seen, each with its remedy
 } Profile;
+
+// What tells a function from all others, in any profile that is read from one trace.
+typedef struct {
+    const char *signature, *module, *file;
+    uint32_t line;
+} FunctionName;
 
 // The module of made-up frames, present in every profile.
 enum { MODULE_ID_NONE = 0 };
@@ -154,7 +178,8 @@ MUST_CHECK PRINTF_LIKE(2) Error *profile_add_note(Profile *profile, const char *
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 
-// The metric of that name, or the default for NULL. The error lists those that exist.
+// The metric of that name, or the default for NULL. With a base, only those that both have count.
+// The error lists the choices.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
 
 static inline const char *profile_text(const Profile *profile, StringId id)
@@ -180,6 +205,18 @@ static inline const Module *profile_module_of(const Profile *profile, uint32_t f
 static inline int64_t metric_value(const Metric *metric, uint32_t sample)
 {
     return sample < metric->values.count ? metric->values.items[sample] : 0;
+}
+
+// The texts are the profile's.
+FunctionName profile_function_name(const Profile *profile, uint32_t function);
+bool profile_function_is(const Profile *profile, uint32_t function, const FunctionName *name);
+
+// Over all samples, the base's too.
+int64_t metric_total(const Metric *metric);
+
+static inline bool sample_is_of_base(const Profile *profile, uint32_t sample)
+{
+    return profile->threads.items[profile->samples.items[sample].thread].in_base;
 }
 
 // Values come from files, so sums wrap rather than overflow.

@@ -74,8 +74,9 @@ static Error *choose_samples(Builder *builder)
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         Sample sample = profile->samples.items[i];
         Marks *marks = &builder->stack_marks[sample.stack];
-        slice->unfiltered_total =
-            value_add(slice->unfiltered_total, metric_value(slice->metric, i));
+        int64_t *whole =
+            sample_is_of_base(profile, i) ? &slice->unfiltered_base : &slice->unfiltered_total;
+        *whole = value_add(*whole, metric_value(slice->metric, i));
         if (!thread_kept[sample.thread] ||
             (*marks & (builder->all_focused | MARK_IGNORED)) != builder->all_focused)
             continue;
@@ -92,7 +93,7 @@ static Error *add_node(Slice *slice, uint32_t parent, uint32_t frame, uint32_t *
 {
     uint32_t function = frame == NO_ID ? NO_ID : slice->profile->frames.items[frame].function;
     *node = (uint32_t)slice->nodes.count;
-    return vector_push(&slice->nodes, (SliceNode){parent, frame, function, NO_ID, NO_ID, 0, 0});
+    return vector_push(&slice->nodes, (SliceNode){parent, frame, function, NO_ID, NO_ID});
 }
 
 // The caller of `node`'s outermost call of the function, or `node` if there is no such call.
@@ -140,16 +141,25 @@ static Error *add_costs(Builder *builder)
         if (sample->node == STACK_ROOT)
             sample->node = all_hidden;
         SliceNode *node = &slice->nodes.items[sample->node];
-        node->self = value_add(node->self, metric_value(slice->metric, sample->sample));
+        int64_t *self =
+            sample_is_of_base(slice->profile, sample->sample) ? &node->base.self : &node->self;
+        *self = value_add(*self, metric_value(slice->metric, sample->sample));
     }
+    slice_sum_up(slice);
+    return NULL;
+}
+
+void slice_sum_up(Slice *slice)
+{
     for (uint32_t i = (uint32_t)slice->nodes.count; i-- > 1;) {
         SliceNode *node = &slice->nodes.items[i], *parent = &slice->nodes.items[node->parent];
         node->total = value_add(node->total, node->self);
+        node->base.total = value_add(node->base.total, node->base.self);
         parent->total = value_add(parent->total, node->total);
+        parent->base.total = value_add(parent->base.total, node->base.total);
         node->next_sibling = parent->first_child;
         parent->first_child = i;
     }
-    return NULL;
 }
 
 Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_t metric)
@@ -157,7 +167,7 @@ Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_
     slice->profile = profile;
     slice->metric = &profile->metrics.items[metric];
     slice->nodes.count = slice->samples.count = 0;
-    slice->unfiltered_total = 0;
+    slice->unfiltered_total = slice->unfiltered_base = 0;
     SCOPED(builder_free) Builder builder = {.slice = slice, .profile = profile, .filter = filter};
     TRY(mark_frames(&builder));
     TRY(mark_stacks(&builder));

@@ -7,7 +7,8 @@ static Error *add_root(Profile *profile, const Thread *thread, Grouping grouping
     const Process *process = &profile->processes.items[thread->process];
     bool by_thread = grouping == BY_THREAD;
     AUTO_FREE char *name = NULL;
-    TRY(memory_format(&name, "%s [%" PRIu64 "]",
+    // Ids differ between two runs, so a comparison goes by name.
+    TRY(memory_format(&name, profile->base.is_present ? "%s" : "%s [%" PRIu64 "]",
                       profile_text(profile, by_thread ? thread->name : process->name),
                       by_thread ? thread->key.id : process->key.id));
     uint32_t frame;

@@ -1,5 +1,7 @@
 #include "profile/totals.h"
 
+#include "profile/comparison.h"
+
 typedef TABLE(Group) Groups;
 
 void totals_free(Totals *totals)
@@ -47,8 +49,11 @@ static Error *sum_frames(const Slice *slice, Grouping grouping, Groups *groups)
         }
         Group *group = &groups->items[id];
         group->self = value_add(group->self, node->self);
-        if (open_frames[id]++ == 0)
+        group->base.self = value_add(group->base.self, node->base.self);
+        if (open_frames[id]++ == 0) {
             group->total = value_add(group->total, node->total);
+            group->base.total = value_add(group->base.total, node->base.total);
+        }
         group->inlined = group->inlined && profile->frames.items[node->frame].inlined;
     }
     return NULL;
@@ -57,14 +62,26 @@ static Error *sum_frames(const Slice *slice, Grouping grouping, Groups *groups)
 static Error *sum_tasks(const Slice *slice, Grouping grouping, Groups *groups)
 {
     const Profile *profile = slice->profile;
+    AUTO_FREE uint32_t *first_named = NULL; // by string
+    TRY(memory_allocate_ids(strings_count(&profile->strings), &first_named));
     VECTOR_EACH (sample, &slice->samples) {
         GroupKey key = {.id = profile->samples.items[sample->sample].thread};
-        if (grouping == BY_PROCESS)
-            key.id = profile->threads.items[key.id].process;
+        const Thread *thread = &profile->threads.items[key.id];
+        StringId name = thread->name;
+        if (grouping == BY_PROCESS) {
+            key.id = thread->process;
+            name = profile->processes.items[key.id].name;
+        }
+        if (first_named[name] == NO_ID)
+            first_named[name] = key.id;
+        if (profile->base.is_present)
+            key.id = first_named[name];
         Group *group;
         TRY(table_put(groups, &key, &group));
-        group->self = value_add(group->self, metric_value(slice->metric, sample->sample));
+        int64_t *self = thread->in_base ? &group->base.self : &group->self;
+        *self = value_add(*self, metric_value(slice->metric, sample->sample));
         group->total = group->self;
+        group->base.total = group->base.self;
     }
     return NULL;
 }
@@ -73,13 +90,13 @@ Error *totals_compute(Totals *totals, const Slice *slice, Grouping grouping)
 {
     *totals = (Totals){.slice = slice, .grouping = grouping};
     AUTO_TABLE Groups groups = {0};
-    bool by_task = grouping == BY_THREAD || grouping == BY_PROCESS;
-    TRY(by_task ? sum_tasks(slice, grouping, &groups) : sum_frames(slice, grouping, &groups));
+    TRY(totals_are_by_task(totals) ? sum_tasks(slice, grouping, &groups)
+                                   : sum_frames(slice, grouping, &groups));
     VECTOR_EACH (group, &groups) {
         // Markers such as [truncated] lie in no file or module.
         bool is_nowhere = (grouping == BY_FILE || grouping == BY_MODULE) && !group->key.file &&
                           group->key.id == MODULE_ID_NONE;
-        if (group->self || (group->total && !is_nowhere))
+        if (group->self || group->base.self || ((group->total || group->base.total) && !is_nowhere))
             TRY(vector_push(&totals->groups, *group));
     }
     return NULL;
@@ -114,22 +131,38 @@ static int by_name(const Group *a, const Group *b, const Totals *totals)
     return order ? order : COMPARE(a->key.id, b->key.id);
 }
 
+// Without a base these are the costs themselves.
+static uint64_t self_change(const Group *group)
+{
+    return change_size(group->base.self, group->self);
+}
+
+static uint64_t total_change(const Group *group)
+{
+    return change_size(group->base.total, group->total);
+}
+
 static int by_self(const void *left, const void *right, void *totals)
 {
     const Group *a = left, *b = right;
-    int order = a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(b->total, a->total);
+    int order = COMPARE(self_change(b), self_change(a));
+    if (!order)
+        order = COMPARE(total_change(b), total_change(a));
     return order ? order : by_name(a, b, totals);
 }
 
 static int by_total(const void *left, const void *right, void *totals)
 {
     const Group *a = left, *b = right;
+    int order = COMPARE(total_change(b), total_change(a));
     // Of two with one total, the caller has the smaller self cost, and reads better on top.
-    int order = a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a->self, b->self);
+    if (!order)
+        order = COMPARE(self_change(a), self_change(b));
     return order ? order : by_name(a, b, totals);
 }
 
 void totals_sort(Totals *totals, TotalsOrder order)
 {
+    totals->order = order;
     vector_sort_with(&totals->groups, order == SORT_SELF ? by_self : by_total, totals);
 }

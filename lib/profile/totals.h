@@ -16,21 +16,29 @@ typedef struct {
     bool inlined;  // wherever it occurs
     int64_t self;  // of the stacks that end in the group
     int64_t total; // of the stacks that hold it, each counted once however often it recurs
+    BaseCost base;
 } Group;
+
+typedef enum { SORT_SELF, SORT_TOTAL } TotalsOrder;
 
 typedef struct {
     const Slice *slice;
     Grouping grouping;
     VECTOR(Group) groups; // only those with a cost
+    TotalsOrder order;
 } Totals;
 
-typedef enum { SORT_SELF, SORT_TOTAL } TotalsOrder;
-
+// With a base, ids differ between the two runs, so threads and processes are grouped by name.
 MUST_CHECK Error *totals_compute(Totals *totals, const Slice *slice, Grouping grouping);
 void totals_free(Totals *totals);
 
-// The costliest first; ties by the other cost, then by name.
+// The costliest first, or with a base the most changed; ties by the other cost, then by name.
 void totals_sort(Totals *totals, TotalsOrder order);
 
 // The function's label, or the name of the file, module, thread or process.
 const char *totals_name(const Totals *totals, const Group *group);
+
+static inline bool totals_are_by_task(const Totals *totals)
+{
+    return totals->grouping == BY_THREAD || totals->grouping == BY_PROCESS;
+}

@@ -89,6 +89,13 @@ static Error *transfer_string(Transfer *transfer, StringId source, StringId *id)
     return NULL;
 }
 
+static Error *keep_identity(Profile *profile, ObjectIdentity identity, Module *module)
+{
+    identity.image.data = arena_copy(&profile->arena, identity.image.data, identity.image.size);
+    module->identity = arena_copy(&profile->arena, &identity, sizeof identity);
+    return identity.image.data && module->identity ? NULL : error_no_memory();
+}
+
 static Error *transfer_module(Transfer *transfer, const RawModule *source)
 {
     static const ModuleKind kinds[] = {[TRACE_MODULE_PROGRAM] = MODULE_PROGRAM,
@@ -112,6 +119,8 @@ static Error *transfer_module(Transfer *transfer, const RawModule *source)
     if (transfer->names->warning)
         TRY(profile_add_note(profile, "%s",
                              strings_get(&transfer->names->strings, transfer->names->warning)));
+    if (module.kind == MODULE_PROGRAM || module.kind == MODULE_LIBRARY)
+        TRY(keep_identity(profile, source->identity, &module));
     transfer->module = (uint32_t)profile->modules.count;
     return vector_push(&profile->modules, module);
 }

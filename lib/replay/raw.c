@@ -269,17 +269,24 @@ static Error *check_expansion(const Reading *reading, const TraceReader *reader)
                      profile_text(reading->profile, reading->profile->recording.path));
 }
 
-Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *profile)
+Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
+                Profile *profile)
 {
-    SCOPED(reading_free) Reading reading = {raw, profile, time};
+    SCOPED(reading_free) Reading reading = {raw, profile, options->time};
     uint32_t root;
     TRY(table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &root));
+    enum { ITEMS_BETWEEN_REPORTS = 1 << 14 };
     TraceItem item;
+    size_t count = 0;
     do {
         TRY(trace_read(reader, &item));
         TRY(read_item(&reading, &item));
         if (item.kind != TRACE_SAMPLE)
             TRY(check_expansion(&reading, reader));
+        if (options->progress && count++ % ITEMS_BETWEEN_REPORTS == 0)
+            options->progress(options->progress_context, "reading the trace",
+                              units_percent((int64_t)trace_reader_ending(reader).whole_size,
+                                            (int64_t)profile->recording.file_size));
     } while (item.kind != TRACE_NOTHING);
 
     Recording *recording = &profile->recording;

@@ -59,5 +59,6 @@ typedef struct {
 } RawProfile;
 
 // Threads, metrics, notes and the facts of the recording go straight into the profile.
-MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, TimeRange time, Profile *profile);
+MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
+                           Profile *profile);
 void raw_free(RawProfile *raw);

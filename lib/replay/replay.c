@@ -31,7 +31,8 @@ static Error *open_trace(const char *path, int *fd)
     return error_new("cannot open %s: %s; %s", path, strerror(errno), remedy);
 }
 
-static Error *read_raw(const char *path, TimeRange time, Profile *profile, RawProfile *raw)
+static Error *read_raw(const char *path, const ReplayOptions *options, Profile *profile,
+                       RawProfile *raw)
 {
     AUTO_CLOSE int fd = -1;
     TRY(open_trace(path, &fd));
@@ -39,13 +40,14 @@ static Error *read_raw(const char *path, TimeRange time, Profile *profile, RawPr
     TRY(strings_add(&profile->strings, name, &profile->recording.path));
     SCOPED(reader_release) TraceReader *reader = NULL;
     TRY(trace_reader_open(fd, name, &reader));
-    TRY(raw_read(raw, reader, time, profile));
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        profile->recording.file_size = (uint64_t)status.st_size;
+    TRY(raw_read(raw, reader, options, profile));
     if (!profile->metrics.count)
         return error_new("%s is %s before its first sample; record again", name,
                          raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
-    struct stat status;
-    bool has_size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    profile->recording.file_size = has_size ? (uint64_t)status.st_size : raw->ending.whole_size;
+    profile->recording.file_size = LARGER(profile->recording.file_size, raw->ending.whole_size);
     return NULL;
 }
 
@@ -65,6 +67,8 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         frame_wanted[node.frame] |= stack_wanted[i];
     }
 
+    if (options->progress)
+        options->progress(options->progress_context, "finding names", -1);
     SCOPED(named_frames_free) NamedFrames named = {0};
     TRY(name_frames(raw, frame_wanted, options, profile, &named));
     for (size_t i = 1; i < raw->stacks.count; i++) {
@@ -82,7 +86,7 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
 static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
     uint32_t samples;
-    TRY(profile_add_metric(profile, "samples", UNIT_COUNT, &samples));
+    TRY(profile_add_metric(profile, SAMPLES_METRIC, UNIT_COUNT, &samples));
     VECTOR_EACH (source, &raw->samples) {
         Sample sample = {stacks[source->key.stack], source->key.thread};
         TRY(profile_add_value(profile, sample, source->key.metric, source->weight));
@@ -97,7 +101,7 @@ static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile 
 Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
 {
     SCOPED(raw_free) RawProfile raw = {0};
-    TRY(read_raw(path, options->time, profile, &raw));
+    TRY(read_raw(path, options, profile, &raw));
     TRY(add_caveats(&raw, profile));
     // Nothing is looked up in these from here on, and naming needs the memory.
     hash_index_free(&raw.stacks.index);

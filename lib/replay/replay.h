@@ -4,15 +4,15 @@
 #include "object/object.h"
 #include "profile/profile.h"
 
-// In ns from the start of the recording. `to` is 0 for no end.
-typedef struct {
-    uint64_t from, to;
-} TimeRange;
+// `percent` is negative where it cannot be told.
+typedef void ReplayProgress(void *context, const char *activity, double percent);
 
 typedef struct {
     TimeRange time;
     ObjectSearch search;
-    bool with_lines; // and with inlined functions
+    bool with_lines;          // and with inlined functions
+    ReplayProgress *progress; // may be NULL
+    void *progress_context;
 } ReplayOptions;
 
 // Fills a fresh profile from the file; "-" is stdin. Damage ends the reading with a note, and is

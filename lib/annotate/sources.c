@@ -1,0 +1,106 @@
+#include "annotate/sources.h"
+
+#include "annotate/rows.h"
+#include "base/file.h"
+
+enum { LARGEST_SOURCE = 64 << 20, LONGEST_LINE = 2000, TAB_WIDTH = 8, MOST_MISSING_NAMED = 2 };
+
+void sources_free(Sources *sources)
+{
+    VECTOR_EACH (file, &sources->files) {
+        buffer_free(&file->contents);
+        vector_free(&file->line_starts);
+    }
+    table_free(&sources->files);
+}
+
+static Error *index_lines(SourceFile *file)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *text = buffer_text(&file->contents);
+    TRY(buffer_check(&file->contents));
+    size_t size = buffer_size(&file->contents);
+    size_t at = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    while (at < size) {
+        TRY(vector_push(&file->line_starts, (uint32_t)at));
+        // Compilers end a line at LF, CR LF or CR.
+        while (at < size && text[at] != '\n' && text[at] != '\r')
+            at++;
+        at += 1 + (at < size && text[at] == '\r' && text[at + 1] == '\n');
+    }
+    return NULL;
+}
+
+static Error *try_path(Sources *sources, const char *folder, const char *rest, SourceFile *file)
+{
+    Annotation *annotation = sources->annotation;
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest));
+    struct stat status;
+    // Files in /proc have no size, and may have no end.
+    if (file->is_found || stat(path, &status) != 0 || !status.st_size ||
+        status.st_size > LARGEST_SOURCE)
+        return NULL;
+    Error *error = file_read_all(path, &file->contents);
+    if (error)
+        return error_tolerate(error);
+    file->is_found = true;
+    TRY(annotation_keep(annotation, path, &file->path));
+    if (!sources->is_quiet && sources->built && file_modified_ns(&status) > sources->built)
+        TRY(notes_add(&annotation->notes,
+                      "%s is newer than the binary, so its lines may have moved; rebuild and "
+                      "record again",
+                      path));
+    return index_lines(file);
+}
+
+// A moved tree keeps the end of each path, so ever shorter ends are tried in the user's folders.
+static Error *find_file(Sources *sources, const char *name, SourceFile *file)
+{
+    const ObjectSearch *search = sources->search;
+    for (const char *rest = name; rest && !file->is_found; rest = strchr(rest + 1, '/'))
+        VECTOR_EACH (folder, &search->source_dirs)
+            TRY(try_path(sources, *folder, rest, file));
+    if (search->sysroot)
+        TRY(try_path(sources, search->sysroot, name, file));
+    TRY(try_path(sources, "", name, file));
+    if (file->is_found || sources->is_quiet || ++sources->missing_count > MOST_MISSING_NAMED)
+        return NULL;
+    return notes_add(&sources->annotation->notes,
+                     "the source %s was not found; name the folder that holds it with --source-dir",
+                     name);
+}
+
+Error *sources_open(Sources *sources, const char *name, const SourceFile **result)
+{
+    StringId key;
+    TRY(strings_add(&sources->annotation->strings, name, &key));
+    SourceFile *file;
+    TRY(table_put(&sources->files, &key, &file));
+    *result = file;
+    if (file->path)
+        return NULL;
+    file->path = strings_get(&sources->annotation->strings, key);
+    return *name ? find_file(sources, name, file) : NULL;
+}
+
+Error *sources_fill_row(Sources *sources, const char *name, uint32_t line, bool with_text,
+                        AnnotationRow *row)
+{
+    const SourceFile *file;
+    TRY(sources_open(sources, name, &file));
+    row->file = file->path;
+    row->line = line;
+    if (!with_text || !line || line > file->line_starts.count)
+        return NULL;
+    const char *at = (const char *)file->contents.bytes.items + file->line_starts.items[line - 1];
+    SCOPED(buffer_free) Buffer text = {0};
+    for (size_t i = 0; i < LONGEST_LINE && at[i] && at[i] != '\n' && at[i] != '\r'; i++) {
+        if (at[i] == '\t')
+            buffer_put(&text, "        ", TAB_WIDTH - buffer_size(&text) % TAB_WIDTH);
+        else if (at[i] != '\f')
+            buffer_put(&text, at + i, 1);
+    }
+    TRY(annotation_keep(sources->annotation, buffer_text(&text), &row->text));
+    return buffer_check(&text);
+}

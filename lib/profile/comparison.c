@@ -1,0 +1,267 @@
+#include "profile/comparison.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "profile/counterparts.h"
+
+static const double FALSE_ALARM_RATE = 0.01;
+
+// Keeps the base's tasks apart from the profile's, even if both come from one trace.
+static const uint64_t BASE_TASK = UINT64_C(1) << 63;
+
+typedef struct {
+    Profile *profile;
+    const Profile *base;
+    Counterparts ids;
+    uint32_t *frames, *stacks, *threads; // the profile's ids, by the base's
+} Merger;
+
+static void merger_free(Merger *merger)
+{
+    counterparts_free(&merger->ids);
+    free(merger->frames);
+    free(merger->stacks);
+    free(merger->threads);
+}
+
+// Turns one of the base's strings into the profile's.
+static Error *adopt(Merger *merger, StringId *string)
+{
+    return strings_add(&merger->profile->strings, profile_text(merger->base, *string), string);
+}
+
+static Error *add_modules(Merger *merger)
+{
+    for (size_t i = 0; i < merger->base->modules.count; i++) {
+        if (merger->ids.modules[i] != NO_ID)
+            continue;
+        Module module = merger->base->modules.items[i];
+        StringId *strings[] = {&module.path,    &module.name,       &module.build_id,
+                               &module.symbols, &module.debug_file, &module.advice};
+        for (size_t j = 0; j < COUNT_OF(strings); j++)
+            TRY(adopt(merger, strings[j]));
+        module.identity = NULL;
+        merger->ids.modules[i] = (uint32_t)merger->profile->modules.count;
+        TRY(vector_push(&merger->profile->modules, module));
+    }
+    return NULL;
+}
+
+static Error *add_functions(Merger *merger)
+{
+    for (size_t i = 0; i < merger->base->functions.count; i++) {
+        if (merger->ids.functions[i] != NO_ID)
+            continue;
+        Function function = merger->base->functions.items[i];
+        function.key.module = merger->ids.modules[function.key.module];
+        // Another build may have a different function at the same address.
+        if (function.unnamed)
+            TRY(strings_add_format(&merger->profile->strings, &function.key.signature, "%s (base)",
+                                   profile_text(merger->base, function.name)));
+        else
+            TRY(adopt(merger, &function.key.signature));
+        TRY(adopt(merger, &function.key.file));
+        TRY(adopt(merger, &function.name));
+        TRY(adopt(merger, &function.symbol));
+        TRY(profile_add_function(merger->profile, &function, &merger->ids.functions[i]));
+    }
+    return profile_label_functions(merger->profile);
+}
+
+static Error *add_stacks(Merger *merger)
+{
+    const Profile *base = merger->base;
+    TRY(ALLOCATE(&merger->frames, base->frames.count));
+    for (size_t i = 0; i < base->frames.count; i++) {
+        Frame frame = base->frames.items[i];
+        frame.function = merger->ids.functions[frame.function];
+        TRY(adopt(merger, &frame.file));
+        TRY(table_intern(&merger->profile->frames, &frame, &merger->frames[i]));
+    }
+    TRY(ALLOCATE(&merger->stacks, base->stacks.count));
+    for (size_t i = 1; i < base->stacks.count; i++) {
+        StackNode node = base->stacks.items[i];
+        TRY(profile_add_stack(merger->profile, merger->stacks[node.parent],
+                              merger->frames[node.frame], &merger->stacks[i]));
+    }
+    return NULL;
+}
+
+static Error *add_threads(Merger *merger)
+{
+    Profile *profile = merger->profile;
+    TRY(ALLOCATE(&merger->threads, merger->base->threads.count));
+    for (size_t i = 0; i < merger->base->threads.count; i++) {
+        Thread thread = merger->base->threads.items[i];
+        Process process = merger->base->processes.items[thread.process];
+        process.key.start_time ^= BASE_TASK;
+        TRY(adopt(merger, &process.name));
+        TRY(table_intern(&profile->processes, &process.key, &thread.process));
+        profile->processes.items[thread.process] = process;
+        thread.key.start_time ^= BASE_TASK;
+        thread.in_base = true;
+        TRY(adopt(merger, &thread.name));
+        TRY(profile_add_thread(profile, &thread, &merger->threads[i]));
+    }
+    return NULL;
+}
+
+static Error *add_values(Merger *merger, const Metric *source, uint32_t metric, bool normalize)
+{
+    Metric *target = &merger->profile->metrics.items[metric];
+    target->in_base = true;
+    target->base_sample_count = source->sample_count;
+    int64_t own_total = metric_total(target), base_total = metric_total(source);
+    __int128 exact = 0; // the running sum is scaled, so that rounding does not add up
+    int64_t given = 0;
+    for (uint32_t i = 0; i < source->values.count; i++) {
+        int64_t value = source->values.items[i];
+        if (normalize && base_total > 0) {
+            exact += (__int128)value * own_total;
+            value = change_of(given, (int64_t)(exact / base_total));
+            given = value_add(given, value);
+        }
+        Sample sample = merger->base->samples.items[i];
+        sample = (Sample){merger->stacks[sample.stack], merger->threads[sample.thread]};
+        TRY(profile_add_value(merger->profile, sample, metric, value));
+    }
+    return NULL;
+}
+
+static const Metric *base_metric(const Profile *base, const Profile *profile, const Metric *own)
+{
+    VECTOR_EACH (metric, &base->metrics)
+        if (metric->unit == own->unit &&
+            strcmp(profile_text(base, metric->name), profile_text(profile, own->name)) == 0)
+            return metric;
+    return NULL;
+}
+
+static Error *require_common_metric(const Profile *profile, const Profile *base)
+{
+    // Every trace counts the samples of its first metric, so the counts compare only if that does.
+    VECTOR_EACH (metric, &profile->metrics)
+        if (base_metric(base, profile, metric) &&
+            strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) != 0)
+            return NULL;
+    return error_new("%s measures %s and %s measures %s, so they have no metric in common; record "
+                     "both with the same options",
+                     profile_text(base, base->recording.path),
+                     profile_text(base, base->metrics.items[0].name),
+                     profile_text(profile, profile->recording.path),
+                     profile_text(profile, profile->metrics.items[0].name));
+}
+
+static int ascending(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+// The median ratio among the functions with enough samples, where there are enough of those. More
+// than a few tolerances is no longer the machine's doing.
+static Error *measure_drift(const Profile *profile, Metric *metric, double tolerance_percent)
+{
+    enum { LEAST_SAMPLES = 20, LEAST_FUNCTIONS = 5, MOST_TOLERANCES = 5 };
+    AUTO_FREE double(*selves)[2] = NULL; // by function: now, and in the base
+    TRY(ALLOCATE(&selves, profile->functions.count));
+    double whole = 0;
+    for (uint32_t i = 0; i < metric->values.count; i++) {
+        uint32_t frame = profile->stacks.items[profile->samples.items[i].stack].frame;
+        if (frame != NO_ID)
+            selves[profile->frames.items[frame].function][sample_is_of_base(profile, i)] +=
+                (double)metric->values.items[i];
+        whole += (double)metric->values.items[i];
+    }
+    double least =
+        LEAST_SAMPLES * whole / (double)LARGER(metric->sample_count + metric->base_sample_count, 1);
+    AUTO_VECTOR VECTOR(double) ratios = {0};
+    for (size_t i = 0; i < profile->functions.count; i++)
+        if (selves[i][0] > 0 && selves[i][1] > 0 && selves[i][0] + selves[i][1] >= least)
+            TRY(vector_push(&ratios, selves[i][0] / selves[i][1]));
+    vector_sort(&ratios, ascending);
+    double most = 1 + MOST_TOLERANCES * tolerance_percent / 100;
+    metric->drift = ratios.count < LEAST_FUNCTIONS
+                        ? 1
+                        : fmax(1 / most, fmin(ratios.items[ratios.count / 2], most));
+    return NULL;
+}
+
+// The number of standard deviations that a normal variable exceeds with this probability.
+static double deviations_for(double probability)
+{
+    double low = 0, high = 16;
+    while (high - low > 0.001)
+        *(erfc((low + high) / 2 / M_SQRT2) > probability ? &low : &high) = (low + high) / 2;
+    return high;
+}
+
+Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonOptions *options)
+{
+    TRY(require_common_metric(profile, base));
+    SCOPED(merger_free) Merger merger = {profile, base};
+    TRY(counterparts_find(&merger.ids, profile, base));
+    TRY(add_modules(&merger));
+    TRY(add_functions(&merger));
+    TRY(add_stacks(&merger));
+    TRY(add_threads(&merger));
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        const Metric *source = base_metric(base, profile, &profile->metrics.items[i]);
+        if (!source)
+            continue;
+        TRY(add_values(&merger, source, i, options->normalize));
+        TRY(measure_drift(profile, &profile->metrics.items[i], options->tolerance_percent));
+    }
+    const char *path = profile_text(base, base->recording.path);
+    VECTOR_EACH (note, &base->notes)
+        TRY(profile_add_note(profile, "in %s, %s", path, profile_text(base, *note)));
+    if (base->recording.kernel_sampled != profile->recording.kernel_sampled)
+        TRY(profile_add_note(profile, "only one of the traces includes time in the kernel; record "
+                                      "both as the same user"));
+
+    // Each function is judged twice, by self and by total, and so is the whole.
+    double tests = 2 * (double)profile->functions.count + 1;
+    profile->base = (Base){.is_present = true,
+                           .is_normalized = options->normalize,
+                           .deviations = deviations_for(FALSE_ALARM_RATE / tests),
+                           .tolerance_percent = options->tolerance_percent};
+    return strings_add(&profile->strings, path, &profile->base.path);
+}
+
+static double variance(int64_t cost, int64_t whole, uint64_t samples)
+{
+    return samples ? fabs((double)cost * (double)whole) / (double)samples : 0;
+}
+
+bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
+{
+    const Base *base = &slice->profile->base;
+    double deviation =
+        sqrt(variance(before, slice->unfiltered_base, slice->metric->base_sample_count) +
+             variance(after, slice->unfiltered_total, slice->metric->sample_count));
+    double limit = base->deviations * deviation +
+                   base->tolerance_percent / 100 * (double)LARGER(before, after);
+    double drifted = (double)before * slice->metric->drift;
+    return (double)after > fmax((double)before, drifted) + limit ||
+           (double)after < fmin((double)before, drifted) - limit;
+}
+
+ShortText change_text(Unit unit, int64_t before, int64_t after)
+{
+    ShortText text;
+    snprintf(text.text, sizeof text.text, "%s%.30s", after > before ? "+" : "",
+             units_format(unit, change_of(before, after)).text);
+    return text;
+}
+
+ShortText change_percent_text(int64_t before, int64_t after)
+{
+    ShortText text = {""};
+    double percent = units_percent(change_of(before, after), before);
+    if (before && after)
+        snprintf(text.text, sizeof text.text, percent < 999.5 ? "%+.*f%%" : "%.*fx",
+                 fabs(percent) < 99.95, percent < 999.5 ? percent : percent / 100 + 1);
+    else if (before || after)
+        snprintf(text.text, sizeof text.text, "%s", after ? "new" : "gone");
+    return text;
+}

@@ -1,0 +1,43 @@
+// Compares a profile with an earlier one, its base.
+//
+// The base's samples join the profile under threads of their own. So one filter selects from both,
+// and every slice, call tree and total has a base cost beside its own.
+#pragma once
+
+#include "profile/slice.h"
+
+enum { USUAL_TOLERANCE_PERCENT = 10 };
+
+typedef struct {
+    bool normalize; // scale each metric of the base to the profile's total
+    double tolerance_percent;
+} ComparisonOptions;
+
+// Fails if the two have no metric in common.
+MUST_CHECK Error *profile_add_base(Profile *profile, const Profile *base,
+                                   const ComparisonOptions *options);
+
+// Whether two costs differ by more than two recordings of one program would.
+//
+// Sampling makes each cost uncertain, like a Poisson count of samples. The limit is so many
+// standard deviations that chance alone exceeds it, in any function, in under 1 of 100
+// comparisons. The tolerance is added to it, because no two runs are alike. A busy machine also
+// slows all code at once: where most functions share one ratio (Metric.drift), a change must stand
+// out from that ratio too.
+bool change_is_significant(const Slice *slice, int64_t before, int64_t after);
+
+static inline int64_t change_of(int64_t before, int64_t after)
+{
+    return (int64_t)((uint64_t)after - (uint64_t)before);
+}
+
+static inline uint64_t change_size(int64_t before, int64_t after)
+{
+    return (uint64_t)LARGER(before, after) - (uint64_t)SMALLER(before, after);
+}
+
+// "+12.3 ms", or "0".
+ShortText change_text(Unit unit, int64_t before, int64_t after);
+
+// "+4.5%", "new" or "gone".
+ShortText change_percent_text(int64_t before, int64_t after);

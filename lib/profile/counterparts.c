@@ -1,0 +1,164 @@
+#include "profile/counterparts.h"
+
+#include "base/file.h"
+
+// The functions of both profiles that share a module and a signature.
+typedef struct {
+    uint32_t module, signature;
+} NamesakeKey;
+
+typedef struct {
+    NamesakeKey key;
+    IdVector own, base;
+} Namesakes;
+
+typedef struct {
+    const Profile *profile, *base;
+    Strings signatures;
+    TABLE(Namesakes) groups;
+} Matcher;
+
+static void matcher_free(Matcher *matcher)
+{
+    strings_free(&matcher->signatures);
+    VECTOR_EACH (group, &matcher->groups) {
+        vector_free(&group->own);
+        vector_free(&group->base);
+    }
+    table_free(&matcher->groups);
+}
+
+void counterparts_free(Counterparts *found)
+{
+    free(TAKE(found->modules));
+    free(TAKE(found->functions));
+}
+
+// Without its version: "libz" for libz.so.1.2.13.
+static size_t stem_length(const char *name)
+{
+    const char *suffix = strstr(name, ".so");
+    return suffix ? (size_t)(suffix - name) : strlen(name);
+}
+
+static bool same_text(const Matcher *matcher, StringId own, StringId base)
+{
+    return strcmp(profile_text(matcher->profile, own), profile_text(matcher->base, base)) == 0;
+}
+
+static bool same_build(const Matcher *matcher, const Module *own, const Module *base)
+{
+    return same_text(matcher, own->build_id, base->build_id) &&
+           (own->build_id || same_text(matcher, own->path, base->path));
+}
+
+// Higher is closer; 0 is no match.
+static int module_likeness(const Matcher *matcher, const Module *own, const Module *base)
+{
+    const char *a = profile_text(matcher->profile, own->name);
+    const char *b = profile_text(matcher->base, base->name);
+    if (own->kind != base->kind)
+        return 0;
+    if (same_build(matcher, own, base))
+        return 3;
+    if (strcmp(a, b) == 0)
+        return 2;
+    return stem_length(a) == stem_length(b) && strncmp(a, b, stem_length(a)) == 0;
+}
+
+// People compare ./old with ./new: programs that are left over are paired in the order they ran.
+static void pair_renamed_programs(const Matcher *matcher, uint32_t *modules, bool *taken)
+{
+    uint32_t own = 0;
+    for (size_t base = 0; base < matcher->base->modules.count; base++) {
+        if (modules[base] != NO_ID || matcher->base->modules.items[base].kind != MODULE_PROGRAM)
+            continue;
+        while (own < matcher->profile->modules.count &&
+               (taken[own] || matcher->profile->modules.items[own].kind != MODULE_PROGRAM))
+            own++;
+        if (own < matcher->profile->modules.count)
+            modules[base] = own++;
+    }
+}
+
+static Error *match_modules(const Matcher *matcher, uint32_t *modules)
+{
+    AUTO_FREE bool *taken = NULL;
+    TRY(ALLOCATE(&taken, matcher->profile->modules.count));
+    for (size_t base = 0; base < matcher->base->modules.count; base++) {
+        int best = 0;
+        for (uint32_t own = 0; own < matcher->profile->modules.count; own++) {
+            int likeness = module_likeness(matcher, &matcher->profile->modules.items[own],
+                                           &matcher->base->modules.items[base]);
+            if (likeness > best) {
+                best = likeness;
+                modules[base] = own;
+            }
+        }
+        if (best)
+            taken[modules[base]] = true;
+    }
+    pair_renamed_programs(matcher, modules, taken);
+    return NULL;
+}
+
+static Error *add_to_group(Matcher *matcher, bool of_base, uint32_t id, uint32_t module)
+{
+    const Profile *source = of_base ? matcher->base : matcher->profile;
+    NamesakeKey key = {module};
+    TRY(strings_add(&matcher->signatures,
+                    profile_text(source, profile_function(source, id)->key.signature),
+                    &key.signature));
+    Namesakes *group;
+    TRY(table_put(&matcher->groups, &key, &group));
+    return vector_push(of_base ? &group->base : &group->own, id);
+}
+
+static Error *group_functions(Matcher *matcher, const uint32_t *modules)
+{
+    for (uint32_t id = 0; id < matcher->profile->functions.count; id++)
+        TRY(add_to_group(matcher, false, id, profile_function(matcher->profile, id)->key.module));
+    for (uint32_t id = 0; id < matcher->base->functions.count; id++) {
+        const Function *function = profile_function(matcher->base, id);
+        uint32_t module = modules[function->key.module];
+        if (module != NO_ID &&
+            (!function->unnamed || !strstr(profile_text(matcher->base, function->name), "+0x") ||
+             same_build(matcher, &matcher->profile->modules.items[module],
+                        profile_module_of(matcher->base, id))))
+            TRY(add_to_group(matcher, true, id, module));
+    }
+    return NULL;
+}
+
+// Among namesakes: the one in a file of the same name, and of those the one at the nearest line.
+static uint32_t choose(const Matcher *matcher, const Namesakes *group, uint32_t base)
+{
+    if (group->own.count == 1 && group->base.count == 1)
+        return group->own.items[0];
+    FunctionKey wanted = profile_function(matcher->base, base)->key;
+    const char *file = path_base_name(profile_text(matcher->base, wanted.file));
+    uint32_t best = NO_ID, least_distance = UINT32_MAX;
+    VECTOR_EACH (own, &group->own) {
+        FunctionKey key = profile_function(matcher->profile, *own)->key;
+        uint32_t distance = LARGER(key.line, wanted.line) - SMALLER(key.line, wanted.line);
+        if (distance < least_distance &&
+            strcmp(path_base_name(profile_text(matcher->profile, key.file)), file) == 0) {
+            best = *own;
+            least_distance = distance;
+        }
+    }
+    return best;
+}
+
+Error *counterparts_find(Counterparts *found, const Profile *profile, const Profile *base)
+{
+    SCOPED(matcher_free) Matcher matcher = {profile, base};
+    TRY(memory_allocate_ids(base->modules.count, &found->modules));
+    TRY(memory_allocate_ids(base->functions.count, &found->functions));
+    TRY(match_modules(&matcher, found->modules));
+    TRY(group_functions(&matcher, found->modules));
+    VECTOR_EACH (group, &matcher.groups)
+        VECTOR_EACH (id, &group->base)
+            found->functions[*id] = choose(&matcher, group, *id);
+    return NULL;
+}

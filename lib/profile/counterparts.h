@@ -1,0 +1,15 @@
+// Finds, for the modules and functions of one profile, the same ones in another build.
+#pragma once
+
+#include "profile/profile.h"
+
+// Indexed by the ids of `base`; NO_ID where `profile` has none.
+typedef struct {
+    uint32_t *modules, *functions;
+} Counterparts;
+
+// It goes by names, since addresses and line numbers move. A function without a name is matched
+// only within the very same build.
+MUST_CHECK Error *counterparts_find(Counterparts *found, const Profile *profile,
+                                    const Profile *base);
+void counterparts_free(Counterparts *found);

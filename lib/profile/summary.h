@@ -1,0 +1,11 @@
+// The line under a view's title: what was measured, how much of it is selected, and how it changed.
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/slice.h"
+
+// Appends raw text, to be escaped like a name.
+void slice_summarize(const Slice *slice, Buffer *line);
+
+// The recorded command, or else the file's name.
+const char *profile_title(const Profile *profile);

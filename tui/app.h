@@ -1,0 +1,80 @@
+// The browser's state: what is selected, how to get back, and the views.
+#pragma once
+
+#include "profile/totals.h"
+#include "tui/tui.h"
+#include "tui/view.h"
+
+// What the user has chosen on top of the command line's filter.
+typedef struct {
+    size_t rule_count; // of App.rules
+    uint32_t metric;
+    TimeRange time;
+    bool fold_recursion, no_inline;
+    bool has_task, task_is_process;
+    uint32_t task_id;
+    const char *task_name; // in App.texts
+} Selection;
+
+// A point to go back to.
+typedef struct {
+    Selection selection;
+    ViewId view;
+    FunctionName function;
+} Milestone;
+
+// Choices that outlive the views.
+typedef struct {
+    TreeOrder tree_order;
+    TotalsOrder list_order;
+    Grouping grouping;
+} Preferences;
+
+struct App {
+    TuiSession *session;
+    Screen screen;
+    Profile *profile;
+    Slice *slice;
+
+    Selection selection;
+    VECTOR(FrameRule) rules; // the command line's, which are borrowed, and then the user's
+    VECTOR(Milestone) history;
+    Strings texts;
+    Preferences preferences;
+
+    View *views[VIEW_COUNT]; // NULL until shown
+    ViewId current, covered;
+    uint32_t function; // the one that stays selected between views, or NO_ID
+
+    Buffer query;
+    bool *matching; // by function; NULL without a query
+    Buffer message; // shown until the next key
+    bool is_done;
+};
+
+MUST_CHECK Error *app_init(App *app, TuiSession *session);
+void app_free(App *app);
+
+static inline View *app_view(const App *app)
+{
+    return app->views[app->current];
+}
+
+// Goes to a view, with App.function selected in it.
+MUST_CHECK Error *app_show(App *app, ViewId view);
+
+// Builds the current view again, after a change of preference.
+MUST_CHECK Error *app_reopen(App *app);
+
+// Marks the present state as one to go back to.
+MUST_CHECK Error *app_remember(App *app);
+
+// Each of these remembers first.
+MUST_CHECK Error *app_visit(App *app, ViewId view, uint32_t function);
+MUST_CHECK Error *app_select(App *app, Selection selection);
+MUST_CHECK Error *app_add_rule(App *app, RuleAction action, uint32_t function);
+
+// Goes back one step, or all of them.
+MUST_CHECK Error *app_go_back(App *app, bool to_start);
+
+PRINTF_LIKE(2) void app_say(App *app, const char *format, ...);

@@ -1,0 +1,111 @@
+#include "tui/columns.h"
+
+#include "profile/comparison.h"
+#include "tui/search.h"
+
+enum {
+    SHARE_WIDTH = 7,
+    VALUE_WIDTH = 10,
+    CHANGE_WIDTH = 12,
+    BAR_WIDTH = 10,
+    MODULE_WIDTH = 22,
+    // The screen widths from which there is room for more.
+    WIDTH_FOR_VALUES = 60,
+    WIDTH_FOR_MODULE = 100,
+    WIDTH_FOR_EVERYTHING = 130,
+};
+
+Pen columns_heat(double percent)
+{
+    return percent >= 10 ? PEN_HOT : percent >= 2 ? PEN_WARM : PEN_PLAIN;
+}
+
+static bool shows_value(const App *app, bool of_self)
+{
+    return app->screen.width >= (of_self ? WIDTH_FOR_EVERYTHING : WIDTH_FOR_VALUES);
+}
+
+static int cost_width(const App *app, bool of_self)
+{
+    return (app->profile->base.is_present ? CHANGE_WIDTH : SHARE_WIDTH) +
+           (shows_value(app, of_self) ? VALUE_WIDTH : 0);
+}
+
+static void draw_title(Line *line, const char *title, int width, bool is_sorted)
+{
+    line_fill_to(line, PEN_PLAIN, line->x + width - (int)strlen(title) - is_sorted);
+    if (is_sorted)
+        line_glyph(line, PEN_BOLD, "↓", ">");
+    line_print(line, PEN_BOLD, "%s", title);
+}
+
+void columns_draw_titles(const App *app, Line *line, bool has_self, SortedBy sorted_by,
+                         const char *name)
+{
+    draw_title(line, "Total", cost_width(app, false), sorted_by == SORTED_BY_TOTAL);
+    if (has_self)
+        draw_title(line, "Self", cost_width(app, true), sorted_by == SORTED_BY_SELF);
+    int bar = app->screen.width >= WIDTH_FOR_EVERYTHING ? BAR_WIDTH + 1 : 0;
+    draw_title(line, name, bar + 2 + (int)strlen(name), sorted_by == SORTED_BY_NAME);
+}
+
+static void draw_cost(const App *app, Line *line, int64_t value, int64_t before, bool of_self)
+{
+    const Slice *slice = app->slice;
+    Unit unit = slice->metric->unit;
+    int end = line->x + cost_width(app, of_self);
+    double percent = units_percent(value, slice_total(slice));
+    if (!app->profile->base.is_present && value)
+        line_print(line, columns_heat(percent), "%*.1f%%", SHARE_WIDTH - 1, percent);
+    if (shows_value(app, of_self) && (value || before))
+        line_print(line, PEN_PLAIN, "%*s", VALUE_WIDTH, units_format(unit, value).text);
+    if (app->profile->base.is_present && value != before) {
+        bool is_clear = change_is_significant(slice, before, value);
+        line_print(line,
+                   !is_clear        ? PEN_FAINT
+                   : value > before ? PEN_HOT
+                                    : PEN_GOOD,
+                   "%*s%c", CHANGE_WIDTH - 1, change_text(unit, before, value).text,
+                   is_clear ? '*' : ' ');
+    }
+    line_fill_to(line, PEN_PLAIN, end);
+}
+
+static void draw_bar(Line *line, double percent)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    int end = line->x + 1 + BAR_WIDTH;
+    line_print(line, PEN_PLAIN, " ");
+    // Reversed, a bar would show as its complement.
+    for (int left = line->is_chosen ? 0 : (int)(SMALLER(percent, 100) * BAR_WIDTH * 8 / 100 + 0.5);
+         left > 0; left -= 8)
+        line_glyph(line, columns_heat(percent), eighths[SMALLER(left, 8)], left >= 4 ? "#" : "");
+    line_fill_to(line, PEN_PLAIN, end);
+}
+
+void columns_draw_costs(const App *app, Line *line, RowCosts costs)
+{
+    draw_cost(app, line, costs.total, costs.base.total, false);
+    if (costs.has_self)
+        draw_cost(app, line, costs.self, costs.base.self, true);
+    bool by_self = costs.has_self && app->current == VIEW_FUNCTIONS &&
+                   app->preferences.list_order == SORT_SELF;
+    if (app->screen.width >= WIDTH_FOR_EVERYTHING)
+        draw_bar(line, units_percent(by_self ? costs.self : costs.total, slice_total(app->slice)));
+    line_print(line, PEN_PLAIN, "  ");
+}
+
+void columns_draw_function(const App *app, Line *line, uint32_t function, bool inlined)
+{
+    const Profile *profile = app->profile;
+    const Module *module = profile_module_of(profile, function);
+    const char *mark = !inlined ? "" : line->end >= WIDTH_FOR_MODULE ? " (inlined)" : " (i)";
+    int name_end = line->end - (line->end >= WIDTH_FOR_MODULE ? MODULE_WIDTH : 0);
+    Pen pen = search_matches_function(app, function) ? PEN_MATCH
+              : module->kind == MODULE_KERNEL        ? PEN_KERNEL
+                                                     : PEN_PLAIN;
+    line_name(line, pen, profile_label(profile, function), name_end - line->x - (int)strlen(mark));
+    line_print(line, PEN_FAINT, "%s", mark);
+    line_fill_to(line, PEN_PLAIN, name_end + 1);
+    line_name(line, PEN_FAINT, profile_text(profile, module->name), line_room(line));
+}

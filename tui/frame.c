@@ -1,0 +1,199 @@
+#include "tui/frame.h"
+
+#include "base/file.h"
+#include "profile/summary.h"
+
+enum { FOOTER_HEIGHT = 2, RULE_NAME_WIDTH = 24 };
+
+const ViewType *frame_view_type(ViewId id)
+{
+    static const ViewType *const types[VIEW_COUNT] = {
+        &tree_view, &inverted_view, &functions_view, &callers_view, &flame_view,
+        &code_view, &threads_view,  &info_view,      &help_view,    &details_view};
+    return types[id];
+}
+
+size_t frame_body_height(const App *app)
+{
+    return (size_t)LARGER(app->screen.height - FRAME_BODY_Y - FOOTER_HEIGHT, 1);
+}
+
+// In a narrow window only the current tab has room for its name.
+static const char *tab_name(const App *app, ViewId id)
+{
+    enum { WIDTH_FOR_NAMES = 80 };
+    return app->screen.width >= WIDTH_FOR_NAMES || id == app->current ? frame_view_type(id)->name
+                                                                      : "";
+}
+
+static int tab_width(const App *app, ViewId id)
+{
+    return (int)(strlen(" 1 ") + strlen(tab_name(app, id)) + (*tab_name(app, id) != '\0'));
+}
+
+ViewId frame_tab_at(const App *app, int x)
+{
+    for (ViewId id = 0; id < TAB_COUNT; id++)
+        if ((x -= tab_width(app, id)) < 0)
+            return id;
+    return VIEW_COUNT;
+}
+
+static void draw_tabs(const App *app)
+{
+    Line line = screen_line(&app->screen, FRAME_TABS_Y, false);
+    for (ViewId id = 0; id < TAB_COUNT; id++) {
+        int end = line.x + tab_width(app, id);
+        Pen pen = id == app->current ? PEN_CHOSEN : PEN_PLAIN;
+        line_print(&line, id == app->current ? pen : PEN_FAINT, " %d ", id + 1);
+        line_print(&line, pen, "%s", tab_name(app, id));
+        line_fill_to(&line, pen, end);
+    }
+    line_print(&line, PEN_PLAIN, "  ");
+    if (line_room(&line) >= RULE_NAME_WIDTH / 2)
+        line_text(&line, PEN_BOLD, profile_title(app->profile), line_room(&line));
+}
+
+static void draw_tag(Line *line, const char *word, const char *name)
+{
+    line_print(line, PEN_WARM, "[%s%s", word, *name ? " " : "");
+    line_name(line, PEN_WARM, name, LARGER(RULE_NAME_WIDTH, line->end / 5));
+    line_print(line, PEN_WARM, "] ");
+}
+
+static void draw_selection(const App *app, Line *line)
+{
+    static const char *const words[] = {
+        [RULE_FOCUS] = "focus", [RULE_IGNORE] = "ignore", [RULE_HIDE] = "hide"};
+    const Selection *selection = &app->selection;
+    if (selection->has_task)
+        draw_tag(line, selection->task_is_process ? "process" : "thread", selection->task_name);
+    if (selection->time.from || selection->time.to) {
+        char range[2 * sizeof(ShortText) + 8];
+        snprintf(range, sizeof range, "%s to %s",
+                 units_format(UNIT_NANOSECONDS, (int64_t)selection->time.from).text,
+                 selection->time.to
+                     ? units_format(UNIT_NANOSECONDS, (int64_t)selection->time.to).text
+                     : "the end");
+        draw_tag(line, "time", range);
+    }
+    if (selection->fold_recursion)
+        draw_tag(line, "folded", "");
+    if (selection->no_inline)
+        draw_tag(line, "no inline", "");
+    for (size_t i = selection->rule_count; i-- > 0;) {
+        const FrameRule *rule = &app->rules.items[i];
+        draw_tag(line, words[rule->action], rule->pattern ? rule->text : rule->function.signature);
+    }
+}
+
+static Error *draw_summary(const App *app)
+{
+    Line line = screen_line(&app->screen, FRAME_TABS_Y + 1, false);
+    line_print(&line, PEN_PLAIN, " ");
+    draw_selection(app, &line);
+    SCOPED(buffer_free) Buffer summary = {0};
+    slice_summarize(app->slice, &summary);
+    size_t notes = app->profile->notes.count;
+    if (notes)
+        buffer_put_format(&summary, "; see the note%s in Info", units_plural(notes));
+    line_text(&line, PEN_FAINT, buffer_text(&summary), line_room(&line));
+    return buffer_check(&summary);
+}
+
+static Error *draw_body(App *app)
+{
+    View *view = app_view(app);
+    List *list = &view->list;
+    list->height = frame_body_height(app);
+    if (view->type->prepare)
+        TRY(view->type->prepare(view));
+    list_settle(list);
+    Line titles = screen_line(&app->screen, FRAME_BODY_Y - 1, false);
+    view->type->draw_titles(view, &titles);
+    for (size_t row = list->top; row < SMALLER(list->count, list->top + list->height); row++) {
+        Line line = screen_line(&app->screen, FRAME_BODY_Y + (int)(row - list->top),
+                                row == list->cursor && !view->type->has_own_cursor);
+        view->type->draw_row(view, row, &line);
+    }
+    if (!list->count) {
+        Line line = screen_line(&app->screen, FRAME_BODY_Y, false);
+        line_print(&line, PEN_FAINT, " Nothing is selected%s.",
+                   app->history.count ? "; u goes back" : "");
+    }
+    return NULL;
+}
+
+static Error *draw_function(const App *app)
+{
+    const View *view = app_view(app);
+    uint32_t id = view->type->function ? view->type->function(view) : NO_ID;
+    if (id == NO_ID)
+        return NULL;
+    const Profile *profile = app->profile;
+    const Function *function = profile_function(profile, id);
+    SCOPED(buffer_free) Buffer place = {0};
+    buffer_put_format(&place, "  %s", profile_text(profile, profile_module_of(profile, id)->name));
+    if (function->key.line)
+        buffer_put_format(&place, "  %s:%u",
+                          path_base_name(profile_text(profile, function->key.file)),
+                          function->key.line);
+    Line line = screen_line(&app->screen, app->screen.height - FOOTER_HEIGHT, false);
+    line_print(&line, PEN_PLAIN, " ");
+    line_name(&line, PEN_BOLD, profile_text(profile, function->key.signature),
+              line_room(&line) - SMALLER((int)buffer_size(&place), line.end / 3));
+    line_text(&line, PEN_FAINT, buffer_text(&place), line_room(&line));
+    return buffer_check(&place);
+}
+
+static void draw_last_line(App *app, const char *prompt, const char *typed)
+{
+    Line line = screen_line(&app->screen, app->screen.height - 1, false);
+    const List *list = &app_view(app)->list;
+    if (prompt) {
+        line_print(&line, PEN_BOLD, "%s", prompt);
+        line_name(&line, PEN_PLAIN, typed, line_room(&line) - 1);
+        int cursor = line.x;
+        line_print(&line, PEN_PLAIN, "   ");
+        line_text(&line, PEN_WARM, buffer_text(&app->message), line_room(&line));
+        screen_place_cursor(line.y, cursor);
+        return;
+    }
+    line_print(&line, PEN_PLAIN, " ");
+    if (buffer_size(&app->message)) {
+        line_text(&line, PEN_WARM, buffer_text(&app->message), line_room(&line));
+        return;
+    }
+    char position[48];
+    int width = snprintf(position, sizeof position, "%zu/%zu ",
+                         SMALLER(list->cursor + 1, list->count), list->count);
+    line_print(&line, PEN_FAINT, "? keys  ");
+    const char *hints = app_view(app)->type->hints;
+    int length = (int)strlen(hints);
+    while (length > 0 && (length >= line_room(&line) - width ||
+                          (hints[length] && strncmp(hints + length, "  ", 2) != 0)))
+        length--;
+    line_print(&line, PEN_FAINT, "%.*s", length, hints);
+    line_fill_to(&line, PEN_PLAIN, line.end - width);
+    line_print(&line, PEN_FAINT, "%s", position);
+}
+
+Error *frame_draw(App *app, const char *prompt, const char *typed)
+{
+    screen_begin(&app->screen);
+    draw_tabs(app);
+    TRY(draw_summary(app));
+    TRY(draw_body(app));
+    TRY(draw_function(app));
+    draw_last_line(app, prompt, typed);
+    screen_show(&app->screen);
+    return NULL;
+}
+
+void frame_lend_last_line(App *app)
+{
+    Line line = screen_line(&app->screen, app->screen.height - 1, false);
+    line_fill_to(&line, PEN_PLAIN, line.end);
+    screen_place_cursor(line.y, 0);
+    screen_show(&app->screen);
+}
