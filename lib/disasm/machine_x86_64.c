@@ -193,7 +193,8 @@ Quirks machine_measure(Bytes code, uint64_t address, Instruction *instruction)
     bool is_plain_map = decoding.map == MAP_ONE_BYTE;
     bool is_indirect = is_plain_map && decoding.opcode == 0xff &&
                        (extension(&decoding) == 2 || extension(&decoding) == 4);
-    if (form == 'j' || form == 'r') {
+    bool is_xbegin = is_plain_map && decoding.opcode == 0xc7 && decoding.modrm == 0xf8;
+    if (form == 'j' || form == 'r' || is_xbegin) {
         instruction->flow = is_plain_map && decoding.opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
         instruction->target =
             end + (uint64_t)(form == 'j' ? (int8_t)immediate : (int32_t)immediate);
