@@ -27,12 +27,14 @@ static void print_summary(const TextOutput *out, const Slice *slice, uint32_t fu
     style_name(out, INK_BOLD, profile_label(profile, function), out->width);
     fputc('\n', out->stream);
     SCOPED(buffer_free) Buffer line = {0};
-    buffer_put_format(&line, "%s: %s total (%.1f%%), %s in its own code, in %s",
+    buffer_put_format(&line, "%s: %s total (%.1f%%), %s in its own code",
                       profile_text(profile, slice->metric->name),
                       units_format(unit, annotation->total).text,
                       units_percent(annotation->total, slice_total(slice)),
-                      units_format(unit, annotation->self).text,
-                      profile_text(profile, profile_module_of(profile, function)->name));
+                      units_format(unit, annotation->self).text);
+    const char *module = profile_text(profile, profile_module_of(profile, function)->name);
+    if (*module)
+        buffer_put_format(&line, ", in %s", module);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);
     fputs("\n\n", out->stream);
     if (!annotation->rows.count)
@@ -92,12 +94,13 @@ static void print_source(Printer *printer, const AnnotationRow *row, size_t used
 {
     const TextOutput *out = printer->out;
     if (printer->annotation->mode == ANNOTATE_SOURCE) {
-        style_print(out, INK_FAINT, "%*u  ", LINE_WIDTH, row->line);
+        style_print(out, INK_FAINT, "%*u%s", LINE_WIDTH, row->line, *row->text ? "  " : "");
         print_text(printer, row, row->text, row_ink(printer, row), used + LINE_WIDTH + 2);
         return;
     }
     buffer_clear(&printer->scratch);
-    buffer_put_format(&printer->scratch, " %s:%u  ", path_base_name(row->file), row->line);
+    buffer_put_format(&printer->scratch, " %s:%u%s", path_base_name(row->file), row->line,
+                      *row->text ? "  " : "");
     used += style_name(out, INK_FAINT, buffer_text(&printer->scratch), style_room(out, used) / 2);
     print_text(printer, row, row->text + strspn(row->text, " "), INK_GOOD, used);
 }
@@ -123,7 +126,8 @@ static void print_row(Printer *printer, const AnnotationRow *row)
         fputc('\n', out->stream);
     size_t used = print_margin(printer, row);
     if (row->kind == ROW_INSTRUCTION) {
-        style_print(out, INK_FAINT, " %*" PRIx64 "  ", printer->address_width, row->address);
+        style_print(out, INK_FAINT, " %*" PRIx64 "%s", printer->address_width, row->address,
+                    *row->text ? "  " : "");
         print_text(printer, row, row->text, row_ink(printer, row),
                    used + (size_t)printer->address_width + 3);
     } else if (row->kind == ROW_SOURCE) {

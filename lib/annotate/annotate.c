@@ -116,8 +116,8 @@ Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *op
     else if (has_code)
         TRY(add_code_rows(annotation, &listing, &costs, &sources,
                           annotation->mode == ANNOTATE_BOTH));
-    else
-        TRY(add_offset_rows(annotation, &costs));
+    else if (profile_function(profile, function)->key.module != MODULE_ID_NONE)
+        TRY(add_offset_rows(annotation, profile, &costs));
     annotation->hottest_row = annotation_next_hottest(annotation, SIZE_MAX);
     return NULL;
 }

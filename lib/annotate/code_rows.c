@@ -28,7 +28,7 @@ static Error *add_heading(Builder *builder, size_t index, bool is_first)
     return vector_push(&builder->annotation->rows, row);
 }
 
-// Without its text, a line does not earn a row, and is told beside the instruction.
+// Without its text, a line is told beside the instruction, unless a callee has that place.
 static Error *add_line(Builder *builder, size_t index, const NamedFrame *frame, AnnotationRow *next)
 {
     Annotation *annotation = builder->annotation;
@@ -38,7 +38,7 @@ static Error *add_line(Builder *builder, size_t index, const NamedFrame *frame, 
                          frame->line, true, &row));
     if (frame != listing_frame(listing, index, listing->steps.items[index].depth))
         TRY(annotation_keep(annotation, listing_function_name(listing, frame), &row.remark));
-    if (*row.text)
+    if (*row.text || listing->steps.items[index].callee)
         return vector_push(&annotation->rows, row);
     StringId remark;
     TRY(strings_add_format(&annotation->strings, &remark, "%s:%u%s%s", path_base_name(row.file),
@@ -71,11 +71,28 @@ static Error *add_step_rows(Builder *builder, size_t index)
     return vector_push(&annotation->rows, row);
 }
 
-static Error *add_steps(Builder *builder)
+// The first step of the function's costliest own part. A cold part has the lower addresses.
+static size_t first_step(const Listing *listing, const Costs *costs)
+{
+    const AddressCost *best = NULL;
+    VECTOR_EACH (place, &costs->addresses)
+        if (!place->is_inlined && (!best || place->cost.total > best->cost.total))
+            best = place;
+    uint64_t address;
+    if (!best || !object_address_of(listing->object, best->offset, &address))
+        return 0;
+    size_t at = LARGER(vector_count_up_to(&listing->steps, address, address), 1) - 1;
+    while (!listing->steps.items[at].starts_body)
+        at--;
+    return at;
+}
+
+static Error *add_steps(Builder *builder, size_t first)
 {
     const Listing *listing = builder->listing;
     bool has_heading = false, has_own = false, has_skipped = false;
-    for (size_t i = 0; i < listing->steps.count; i++) {
+    for (size_t done = 0; done < listing->steps.count; done++) {
+        size_t i = (first + done) % listing->steps.count;
         const Step *step = &listing->steps.items[i];
         has_heading &= !step->starts_body;
         if (step->depth == NO_ID) {
@@ -158,7 +175,7 @@ Error *add_code_rows(Annotation *annotation, const Listing *listing, const Costs
     AUTO_FREE uint32_t *row_of_step = NULL;
     TRY(memory_allocate_ids(listing->steps.count, &row_of_step));
     Builder builder = {annotation, listing, sources, with_source, row_of_step};
-    TRY(add_steps(&builder));
+    TRY(add_steps(&builder, first_step(listing, costs)));
     TRY(add_costs(&builder, costs));
     sum_lines(annotation);
     TRY(add_jumps(&builder));
@@ -174,12 +191,15 @@ static int by_address(const void *left, const void *right)
     return COMPARE(((const AnnotationRow *)left)->address, ((const AnnotationRow *)right)->address);
 }
 
-Error *add_offset_rows(Annotation *annotation, const Costs *costs)
+Error *add_offset_rows(Annotation *annotation, const Profile *profile, const Costs *costs)
 {
     VECTOR_EACH (place, &costs->addresses) {
         AnnotationRow row = row_of_kind(ROW_INSTRUCTION);
         row.address = place->offset;
         row_add_cost(&row, &place->cost);
+        row.target_is_named = row.callee != NO_ID;
+        if (row.target_is_named)
+            TRY(annotation_keep(annotation, profile_label(profile, row.callee), &row.remark));
         TRY(vector_push(&annotation->rows, row));
     }
     vector_sort(&annotation->rows, by_address);

@@ -1,4 +1,4 @@
-// Rows of instructions, in the order of their addresses. Private to lib/annotate.
+// Rows of instructions, from the costliest part on. Private to lib/annotate.
 #pragma once
 
 #include "annotate/listing.h"
@@ -9,4 +9,5 @@ MUST_CHECK Error *add_code_rows(Annotation *annotation, const Listing *listing, 
                                 Sources *sources, bool with_source);
 
 // For when there is neither code nor source: just the places that were hit.
-MUST_CHECK Error *add_offset_rows(Annotation *annotation, const Costs *costs);
+MUST_CHECK Error *add_offset_rows(Annotation *annotation, const Profile *profile,
+                                  const Costs *costs);

@@ -186,9 +186,10 @@ static Error *open_object(Listing *listing, const Profile *profile, uint32_t fun
 {
     const Module *module = profile_module_of(profile, function);
     if (!module->identity)
-        return error_new("%s", module->kind == MODULE_KERNEL ? "the kernel's is not kept"
-                               : module->kind == MODULE_JIT  ? "it was generated at run time"
-                                                             : "this is no real function");
+        return error_new("%s", module->kind == MODULE_KERNEL
+                                   ? "dprof does not read the kernel's code"
+                               : module->kind == MODULE_JIT ? "it was generated at run time"
+                                                            : "this is no real function");
     return object_find(module->identity, search, &listing->object);
 }
 

@@ -58,6 +58,13 @@ static Error *add_line(Builder *builder, const char *file, uint32_t line, const 
     return vector_push(&builder->annotation->rows, row);
 }
 
+static void drop_blank_end(Annotation *annotation)
+{
+    for (const AnnotationRow *row = vector_last(&annotation->rows);
+         row->kind == ROW_SOURCE && !row->total && !*row->text; row--)
+        annotation->rows.count--;
+}
+
 // Adds each line with a cost and those around it, and every line from `first` to `last`.
 static Error *add_lines(Builder *builder, const Section *section, uint64_t first, uint64_t last)
 {
@@ -84,6 +91,7 @@ static Error *add_lines(Builder *builder, const Section *section, uint64_t first
         for (next = SMALLER(from, line); next <= to; next++)
             TRY(add_line(builder, name, (uint32_t)next, next == line ? cost : NULL));
     }
+    drop_blank_end(builder->annotation);
     return NULL;
 }
 

@@ -25,7 +25,7 @@ static Error *index_lines(SourceFile *file)
         TRY(vector_push(&file->line_starts, (uint32_t)at));
         // Compilers end a line at LF, CR LF or CR.
         while (at < size && text[at] != '\n' && text[at] != '\r')
-            at++;
+            at += text[at] ? strcspn(text + at, "\r\n") : 1;
         at += 1 + (at < size && text[at] == '\r' && text[at + 1] == '\n');
     }
     return NULL;
