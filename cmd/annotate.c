@@ -13,11 +13,6 @@ typedef struct {
 static Error *run(void *parsed, char **arguments, int *status)
 {
     const AnnotateCommandOptions *options = parsed;
-    if (options->input.base_path) {
-        *status = STATUS_USAGE;
-        return error_new("lines and instructions do not match across builds; leave out --base, or "
-                         "use 'dprof diff --by line'");
-    }
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     uint32_t function;
@@ -55,7 +50,7 @@ const Command annotate_command = {
                 "  dprof annotate --asm --syntax intel 'Mixer<7>::run'",
     .groups = {{"Options", own_options},
                {NULL, syntax_options, offsetof(AnnotateCommandOptions, syntax)},
-               INPUT_OPTION_GROUPS},
+               ONE_TRACE_OPTION_GROUPS},
     .defaults = &(const AnnotateCommandOptions){.syntax = SYNTAX_ATT},
     .options_size = sizeof(AnnotateCommandOptions),
     .run = run,

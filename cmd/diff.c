@@ -12,7 +12,7 @@ typedef struct {
 static Error *check_limit(const Slice *slice, double limit, int *status)
 {
     int64_t before = slice_base_total(slice), after = slice_total(slice);
-    if (limit < 0 || (double)after <= (double)before * (1 + limit / 100))
+    if (limit < 0 || 100 * (double)change_of(before, after) <= limit * (double)before)
         return NULL;
     TRY(output_flush(stdout, "standard output"));
     *status = STATUS_REGRESSION;
@@ -27,9 +27,11 @@ static Error *run(void *parsed, char **arguments, int *status)
 {
     DiffOptions *options = parsed;
     InputOptions *selection = &options->report.input;
-    if (selection->path || selection->base_path) {
+    if (options->fail_above >= 0 && selection->normalize &&
+        !filter_is_selective(&selection->filter)) {
         *status = STATUS_USAGE;
-        return error_new("diff takes its traces as BEFORE and AFTER; leave out -i and --base");
+        return error_new("--normalize makes the totals equal, so --fail-above could never fail; "
+                         "leave one out, or select a part with --focus");
     }
     selection->base_path = arguments[0];
     selection->path = arguments[1];
@@ -58,7 +60,9 @@ const Command diff_command = {
     .groups = {{"Options", report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
                {NULL, own_options},
-               INPUT_OPTION_GROUPS},
+               {NULL, comparison_options},
+               {"Selection", selection_options},
+               {"Finding names", symbol_options}},
     .defaults = &(const DiffOptions){.report.limit = REPORT_FIT, .fail_above = -1},
     .options_size = sizeof(DiffOptions),
     .run = run,

@@ -28,7 +28,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_ONLY));
     TRY(output_to_file(options->path, write_folded, &input.slice));
-    return output_notes(&input.slice);
+    return output_caveats(&input.slice);
 }
 
 static const Option own_options[] = {

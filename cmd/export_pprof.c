@@ -27,7 +27,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     TRY(output_to_file(options->path, write_pprof, &input.slice));
-    TRY(output_notes(&input.slice));
+    TRY(output_caveats(&input.slice));
     if (!to_stdout)
         output_message("wrote %s; open it with 'go tool pprof'", options->path);
     return NULL;

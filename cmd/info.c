@@ -11,10 +11,6 @@ typedef struct {
 static Error *run(void *parsed, char **arguments, int *status)
 {
     const InfoOptions *options = parsed;
-    if (options->input.base_path) {
-        *status = STATUS_USAGE;
-        return error_new("info describes one trace; leave out --base, or use 'dprof diff'");
-    }
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     SCOPED(notes_free) Notes notes = {0};
@@ -31,7 +27,7 @@ const Command info_command = {
                    "each module where its names came from and what would give more.",
     .examples = "  dprof info\n"
                 "  dprof info -i before.data --format json",
-    .groups = {{"Options", format_options, offsetof(InfoOptions, format)}, INPUT_OPTION_GROUPS},
+    .groups = {{"Options", format_options, offsetof(InfoOptions, format)}, ONE_TRACE_OPTION_GROUPS},
     .defaults = &(const InfoOptions){.format = FORMAT_TABLE},
     .options_size = sizeof(InfoOptions),
     .run = run,

@@ -58,9 +58,13 @@ static Error *parse_roots(const Option *option, const char *text, void *field)
 
 #define FIELD(member) offsetof(InputOptions, member)
 
-const Option selection_options[] = {
+const Option trace_options[] = {
     {"input", 'i', "FILE", "the trace to read (default: dprof.data; - is stdin)", option_text,
      FIELD(path)},
+    {0},
+};
+
+const Option selection_options[] = {
     {"metric", 0, "METRIC",
      "what to measure by: cpu (the default), samples, or an event "
      "recorded with -e",
@@ -89,6 +93,10 @@ static Error *parse_tolerance(const Option *option, const char *text, void *fiel
 
 const Option base_options[] = {
     {"base", 0, "FILE", "show the change since this earlier trace", option_text, FIELD(base_path)},
+    {0},
+};
+
+const Option comparison_options[] = {
     {"normalize", 0, NULL, "scale the earlier trace to the same total, to compare shares",
      option_flag, FIELD(normalize)},
     {"tolerance", 0, "PERCENT", "how far two runs of one program may drift apart (default: 10)",
@@ -144,10 +152,18 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
                             profile_text(&input->profile, input->slice.metric->name));
 }
 
-static Error *add_base(Profile *profile, const InputOptions *options, const ReplayOptions *replay)
+static Error *check_comparison(const InputOptions *options)
 {
     if (!options->base_path && (options->normalize || options->has_tolerance))
         return error_new("there is nothing to compare with; name the earlier trace with --base");
+    if (options->base_path && options->path && strcmp(options->base_path, "-") == 0 &&
+        strcmp(options->path, "-") == 0)
+        return error_new("standard input holds only one trace; name a file for the other");
+    return NULL;
+}
+
+static Error *add_base(Profile *profile, const InputOptions *options, const ReplayOptions *replay)
+{
     if (!options->base_path)
         return NULL;
     SCOPED(profile_free) Profile base = {0};
@@ -161,6 +177,7 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
 
 Error *input_read(Profile *profile, const InputOptions *options, InputDetail detail)
 {
+    TRY(check_comparison(options));
     SCOPED(progress_end) Progress progress = {.is_eager = options->shows_progress_at_once};
     ReplayOptions replay = options->replay;
     replay.with_lines = detail == NAMES_AND_LINES || !options->filter.no_inline;

@@ -18,15 +18,18 @@ typedef struct {
     bool shows_progress_at_once;
 } InputOptions;
 
-extern const Option selection_options[], base_options[], symbol_options[];
+extern const Option trace_options[], selection_options[], base_options[], comparison_options[],
+    symbol_options[];
 
 // --by thread|process and --fold-recursion, for the commands that show whole stacks.
 extern const Option stack_options[];
 
-// The last entries of a reading command's groups.
+// The last entries of a reading command's groups, without and with --base.
 // clang-format off
+#define ONE_TRACE_OPTION_GROUPS \
+    {"Selection", trace_options}, {NULL, selection_options}, {"Finding names", symbol_options}
 #define INPUT_OPTION_GROUPS \
-    {"Selection", selection_options}, {"Comparing", base_options}, {"Finding names", symbol_options}
+    ONE_TRACE_OPTION_GROUPS, {"Comparing", base_options}, {NULL, comparison_options}
 // clang-format on
 
 // A Command's `release`, where the InputOptions are all that needs it.

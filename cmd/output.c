@@ -60,14 +60,24 @@ void output_error(const Error *error)
     output_message("%s", error_message(error));
 }
 
-Error *output_notes(const Slice *slice)
+static Error *print_notes(const Slice *slice, Error *collect(const Slice *, Notes *))
 {
     SCOPED(notes_free) Notes notes = {0};
-    TRY(notes_collect(slice, &notes));
+    TRY(collect(slice, &notes));
     TRY(output_flush(stdout, "standard output"));
     TextOutput out = output_for(stderr);
     style_notes(&out, &notes);
     return NULL;
+}
+
+Error *output_notes(const Slice *slice)
+{
+    return print_notes(slice, notes_collect);
+}
+
+Error *output_caveats(const Slice *slice)
+{
+    return print_notes(slice, notes_collect_caveats);
 }
 
 Error *output_flush(FILE *stream, const char *name)

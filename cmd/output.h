@@ -14,6 +14,9 @@ void output_error(const Error *error);
 // The slice's notes on stderr, for commands whose result has no place for them.
 MUST_CHECK Error *output_notes(const Slice *slice);
 
+// The same for an export, which does not judge noise.
+MUST_CHECK Error *output_caveats(const Slice *slice);
+
 // Reports any failed write so far. A closed pipe is no error.
 MUST_CHECK Error *output_flush(FILE *stream, const char *name);
 

@@ -117,7 +117,7 @@ static Error *write_recording(Writer *writer)
     proto_put_number(&writer->out, PROFILE_PERIOD, period_of(sampled));
     TRY(write_value_type(writer, PROFILE_PERIOD_TYPE, sampled));
     SCOPED(notes_free) Notes notes = {0};
-    TRY(notes_collect(writer->slice, &notes));
+    TRY(notes_collect_caveats(writer->slice, &notes));
     VECTOR_EACH (note, &notes)
         TRY(put_text(writer, &writer->out, PROFILE_COMMENT, *note));
     return NULL;

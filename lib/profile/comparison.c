@@ -88,6 +88,23 @@ static Error *add_stacks(Merger *merger)
     return NULL;
 }
 
+// A task is named after its program, so it follows a program that was renamed.
+static Error *adopt_task_name(Merger *merger, StringId *name)
+{
+    enum { LONGEST_TASK_NAME = 15 };
+    Profile *profile = merger->profile;
+    const char *text = profile_text(merger->base, *name);
+    for (size_t i = 0; i < merger->base->modules.count; i++) {
+        const Module *module = &merger->base->modules.items[i];
+        StringId now = profile->modules.items[merger->ids.modules[i]].name;
+        if (module->kind == MODULE_PROGRAM &&
+            strncmp(profile_text(merger->base, module->name), text, LONGEST_TASK_NAME) == 0)
+            return strings_add_format(&profile->strings, name, "%.*s", LONGEST_TASK_NAME,
+                                      profile_text(profile, now));
+    }
+    return adopt(merger, name);
+}
+
 static Error *add_threads(Merger *merger)
 {
     Profile *profile = merger->profile;
@@ -96,12 +113,12 @@ static Error *add_threads(Merger *merger)
         Thread thread = merger->base->threads.items[i];
         Process process = merger->base->processes.items[thread.process];
         process.key.start_time ^= BASE_TASK;
-        TRY(adopt(merger, &process.name));
+        TRY(adopt_task_name(merger, &process.name));
         TRY(table_intern(&profile->processes, &process.key, &thread.process));
         profile->processes.items[thread.process] = process;
         thread.key.start_time ^= BASE_TASK;
         thread.in_base = true;
-        TRY(adopt(merger, &thread.name));
+        TRY(adopt_task_name(merger, &thread.name));
         TRY(profile_add_thread(profile, &thread, &merger->threads[i]));
     }
     return NULL;
@@ -129,8 +146,18 @@ static Error *add_values(Merger *merger, const Metric *source, uint32_t metric, 
     return NULL;
 }
 
+static const char *first_metric_name(const Profile *profile)
+{
+    return profile->metrics.count ? profile_text(profile, profile->metrics.items[0].name)
+                                  : "nothing";
+}
+
 static const Metric *base_metric(const Profile *base, const Profile *profile, const Metric *own)
 {
+    // Every trace counts the samples of its first metric, so the counts compare only if that does.
+    if (strcmp(profile_text(profile, own->name), SAMPLES_METRIC) == 0 &&
+        strcmp(first_metric_name(base), first_metric_name(profile)) != 0)
+        return NULL;
     VECTOR_EACH (metric, &base->metrics)
         if (metric->unit == own->unit &&
             strcmp(profile_text(base, metric->name), profile_text(profile, own->name)) == 0)
@@ -140,17 +167,13 @@ static const Metric *base_metric(const Profile *base, const Profile *profile, co
 
 static Error *require_common_metric(const Profile *profile, const Profile *base)
 {
-    // Every trace counts the samples of its first metric, so the counts compare only if that does.
     VECTOR_EACH (metric, &profile->metrics)
-        if (base_metric(base, profile, metric) &&
-            strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) != 0)
+        if (base_metric(base, profile, metric))
             return NULL;
     return error_new("%s measures %s and %s measures %s, so they have no metric in common; record "
                      "both with the same options",
-                     profile_text(base, base->recording.path),
-                     profile_text(base, base->metrics.items[0].name),
-                     profile_text(profile, profile->recording.path),
-                     profile_text(profile, profile->metrics.items[0].name));
+                     profile_text(base, base->recording.path), first_metric_name(base),
+                     profile_text(profile, profile->recording.path), first_metric_name(profile));
 }
 
 static int ascending(const void *left, const void *right)

@@ -73,12 +73,17 @@ static Error *note_unnamed(const Slice *slice, Notes *notes)
                      units_plural(modules.count - named));
 }
 
-Error *notes_collect(const Slice *slice, Notes *notes)
+Error *notes_collect_caveats(const Slice *slice, Notes *notes)
 {
     VECTOR_EACH (note, &slice->profile->notes) {
         TRY(notes_add(notes, "%s", profile_text(slice->profile, *note)));
     }
-    TRY(note_unnamed(slice, notes));
+    return note_unnamed(slice, notes);
+}
+
+Error *notes_collect(const Slice *slice, Notes *notes)
+{
+    TRY(notes_collect_caveats(slice, notes));
     const Base *base = &slice->profile->base;
     if (!base->is_present)
         return NULL;

@@ -7,6 +7,9 @@
 typedef VECTOR(char *) Notes;
 
 // The profile's own notes, then one for each module that leaves much of the slice unnamed.
+MUST_CHECK Error *notes_collect_caveats(const Slice *slice, Notes *notes);
+
+// The same, and with a base how noise is judged, for the views that mark changes.
 MUST_CHECK Error *notes_collect(const Slice *slice, Notes *notes);
 void notes_free(Notes *notes);
 

@@ -5,7 +5,8 @@ import pytest
 
 from harness import ROOT
 
-READERS = ["report", "graph", "info", "flame", "export --format=folded", "export-pprof"]
+READERS = ["report", "graph", "info", "flame", "export --format=folded", "export-pprof",
+           "annotate", "diff dprof.data.old dprof.data"]
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +87,11 @@ def test_no_command_lists_them(dprof):
     ("graph one two", "unexpected argument 'two'"),
     ("graph --depth 0", "not a whole number from 1"),
     ("graph --min-percent nan", "not a percentage"),
+    ("annotate --syntax arm", "use att or intel"),
+    ("annotate --base old.data", "unknown option --base"),
+    ("diff old.data", "BEFORE AFTER"),
+    ("diff a b --fail-above much", "not a percentage"),
+    ("diff a b --normalize --fail-above 5", "could never fail"),
     ("export", "add --format"),
     ("export --format folded --by line", "use thread or process"),
 ])

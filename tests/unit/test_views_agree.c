@@ -4,6 +4,7 @@
 
 #include "formats/folded.h"
 #include "profile/call_tree.h"
+#include "profile/comparison.h"
 #include "profile/totals.h"
 #include "tests/unit/check.h"
 #include "tests/unit/profile_builder.h"
@@ -31,8 +32,10 @@ typedef struct {
     ProfileBuilder builder;
     Random random;
     const char *focus[2], *ignore, *hide; // sets of letters, or NULL
-    uint32_t pid, tid;                    // or 0
-    const char *comm;                     // or NULL
+    char patterns[4][16];                 // the filter refers to them
+    size_t pattern_count;
+    uint32_t pid, tid; // or 0
+    const char *comm;  // or NULL
     uint32_t metric;
     VECTOR(Stack) stacks; // what the filter should leave
     int64_t total, unfiltered_total;
@@ -51,16 +54,15 @@ static bool one_in(Case *c, uint32_t odds)
     return random_below(&c->random, odds) == 0;
 }
 
-static void add_samples(Case *c)
+static void add_samples(Case *c, ProfileBuilder *builder)
 {
     for (uint32_t left = random_below(&c->random, MOST_SAMPLES); left; left--) {
         uint32_t thread = random_below(&c->random, COUNT_OF(THREAD_NAMES));
-        builder_thread(&c->builder, 100 + thread / 2 * 2, 100 + thread, THREAD_NAMES[thread]);
+        builder_thread(builder, 100 + thread / 2 * 2, 100 + thread, THREAD_NAMES[thread]);
         SCOPED(buffer_free) Buffer text = {0};
         for (uint32_t depth = 1 + random_below(&c->random, DEEPEST); depth; depth--)
             buffer_put_format(&text, "%s;", random_pick(&c->random, FRAMES));
-        builder_add(&c->builder, buffer_text(&text),
-                    one_in(c, 8) ? 0 : random_below(&c->random, 1000));
+        builder_add(builder, buffer_text(&text), one_in(c, 8) ? 0 : random_below(&c->random, 1000));
     }
 }
 
@@ -69,8 +71,8 @@ static const char *maybe_add_rule(Case *c, RuleAction action)
     if (!one_in(c, 3))
         return NULL;
     const char *letters = random_pick(&c->random, LETTER_SETS);
-    char pattern[16];
-    snprintf(pattern, sizeof pattern, "^[%s]$", letters);
+    char *pattern = c->patterns[c->pattern_count++];
+    snprintf(pattern, sizeof *c->patterns, "^[%s]$", letters);
     assert_ok(filter_add_pattern(&c->builder.filter, action, pattern));
     return letters;
 }
@@ -171,7 +173,7 @@ static void case_init(Case *c, uint64_t seed)
 {
     *c = (Case){.random = {seed}};
     builder_init(&c->builder);
-    add_samples(c);
+    add_samples(c, &c->builder);
     choose_filter(c);
     builder_slice(&c->builder, c->metric);
     Profile *profile = &c->builder.profile;
@@ -360,6 +362,85 @@ static void check_folded(Case *c)
     assert_same(c, total, c->total);
 }
 
+// Other samples, with those of `base` as their base, under its filter.
+static void compared_case_init(Case *compared, Case *base)
+{
+    *compared = (Case){.random = {base->random.seed + SEEDS}};
+    builder_init(&compared->builder);
+    add_samples(compared, &compared->builder);
+    assert_ok(profile_add_base(&compared->builder.profile, &base->builder.profile,
+                               &(ComparisonOptions){0}));
+    assert_ok(slice_build(&compared->builder.slice, &compared->builder.profile,
+                          &base->builder.filter, base->metric));
+}
+
+static bool is_same_function(const Slice *a, uint32_t a_id, const Slice *b, uint32_t b_id)
+{
+    return strcmp(profile_text(a->profile, profile_function(a->profile, a_id)->key.signature),
+                  profile_text(b->profile, profile_function(b->profile, b_id)->key.signature)) ==
+               0 &&
+           strcmp(profile_text(a->profile, profile_module_of(a->profile, a_id)->name),
+                  profile_text(b->profile, profile_module_of(b->profile, b_id)->name)) == 0;
+}
+
+static void check_base_totals(Case *c, const Slice *slice)
+{
+    SCOPED(totals_free) Totals totals = {0};
+    assert_ok(totals_compute(&totals, slice, BY_FUNCTION));
+    VECTOR_EACH (group, &totals.groups) {
+        Group expected = {0};
+        for (uint32_t id = 0; id < c->builder.profile.functions.count; id++)
+            if (is_same_function(slice, group->key.id, &c->builder.slice, id))
+                expected = sum_group(c, BY_FUNCTION, (GroupKey){id});
+        assert_same(c, group->base.self, expected.self);
+        assert_same(c, group->base.total, expected.total);
+    }
+}
+
+// The sum of the stacks that pass the functions from the root to this node of a compared tree.
+static BaseCost sum_base_node(const Case *c, const CallTree *tree, uint32_t id)
+{
+    uint32_t path[DEEPEST], route[DEEPEST + 1];
+    size_t length = 0;
+    for (; id != CALL_TREE_ROOT; id = tree->nodes.items[id].parent)
+        path[length++] = tree->nodes.items[id].function;
+    BaseCost sum = {0};
+    VECTOR_EACH (stack, &c->stacks) {
+        size_t depth = route_of(tree, stack, route) - 1;
+        bool passes = depth >= length;
+        for (size_t i = 0; passes && i < length; i++)
+            passes = is_same_function(tree->slice, path[i], &c->builder.slice, route[length - i]);
+        sum.total += passes ? stack->value : 0;
+        sum.self += passes && depth == length ? stack->value : 0;
+    }
+    return sum;
+}
+
+static void check_base_tree(Case *c, const Slice *slice, TreeDirection direction)
+{
+    SCOPED(call_tree_free) CallTree tree = {0};
+    assert_ok(call_tree_init(&tree, slice, direction, NO_ID));
+    for (uint32_t id = 0; id < tree.nodes.count; id++) {
+        assert_ok(call_tree_expand(&tree, id));
+        BaseCost expected = sum_base_node(c, &tree, id);
+        assert_same(c, tree.nodes.items[id].base.total, expected.total);
+        assert_same(c, tree.nodes.items[id].base.self, expected.self);
+    }
+}
+
+static void check_as_base(Case *c)
+{
+    Case compared;
+    compared_case_init(&compared, c);
+    const Slice *slice = &compared.builder.slice;
+    assert_same(c, slice_base_total(slice), c->total);
+    assert_same(c, slice->unfiltered_base, c->unfiltered_total);
+    check_base_totals(c, slice);
+    check_base_tree(c, slice, TREE_CALLEES);
+    check_base_tree(c, slice, TREE_CALLERS);
+    builder_free(&compared.builder);
+}
+
 static void the_slice_keeps_the_right_samples(void **state)
 {
     for_each_case(check_slice);
@@ -380,6 +461,11 @@ static void folded_lines_agree(void **state)
     for_each_case(check_folded);
 }
 
+static void a_profile_keeps_its_costs_as_a_base(void **state)
+{
+    for_each_case(check_as_base);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -387,6 +473,7 @@ int main(void)
         cmocka_unit_test(totals_agree_in_every_grouping),
         cmocka_unit_test(call_trees_agree_in_both_directions),
         cmocka_unit_test(folded_lines_agree),
+        cmocka_unit_test(a_profile_keeps_its_costs_as_a_base),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
