@@ -151,6 +151,32 @@ function skipScope(name) {
 }
 
 /**
+ * The name without its last parameter list, if it ends in one.
+ * @param {string} name
+ */
+function elideParameters(name) {
+    const close = name.lastIndexOf(")");
+    for (let at = close, depth = 0; at > 0 && !name.includes("::", close); at--) {
+        depth += Number(name[at] === ")") - Number(name[at] === "(");
+        if (!depth)
+            return close - at > 1 ? `${name.slice(0, at + 1)}…${name.slice(close)}` : name;
+    }
+    return name;
+}
+
+/**
+ * The outermost scope and the innermost ones, or those alone; the name if none of that fits.
+ * @param {string} name
+ * @param {number} columns
+ */
+function elideScopes(name, columns) {
+    const scopes = name.length < 1000 ? name.split("::") : [];
+    const tails = scopes.slice(1).map((_, index) => scopes.slice(index + 1).join("::"));
+    return [...tails.map(tail => `${scopes[0]}::…::${tail}`), ...tails.map(tail => `…${tail}`)]
+        .find(text => Array.from(text).length <= columns) ?? name;
+}
+
+/**
  * Shortens as label_choose and text_fit do, so that labels keep their look after a zoom.
  * @param {string} name
  * @param {number} columns
@@ -165,6 +191,9 @@ function fit(name, columns) {
         best = Array.from(elideTemplates(name, depth));
     if (best.length > columns && columns < data.leastCutColumns)
         return "";
+    for (const elide of [elideParameters, elideScopes])
+        if (best.length > columns)
+            best = Array.from(elide(best.join(""), columns));
     const head = columns < 20 ? columns - 1 : Math.floor((columns - 1) / 3);
     if (best.length > columns)
         best.splice(head, best.length - columns + 1, "…");

@@ -1,4 +1,5 @@
 """dprof flame: the picture against the folded stacks, and its script in a browser."""
+import html
 import json
 import re
 import shutil
@@ -19,7 +20,7 @@ int main(void) { shallow(); dive(2000); return 0; }
 """
 
 # Acts as a user would, and leaves what it saw after each step in the document.
-DRIVER = """<script>
+DRIVER = """<script><![CDATA[
 const seen = {}, field = document.getElementById("search");
 const look = step => seen[step] = {
     status: document.getElementById("status").textContent,
@@ -37,8 +38,9 @@ mouse("click"); look("zoom");
 press("/"); type("dive("); look("bad");
 type("^div"); look("search");
 press("Escape"); press("Escape"); look("escape");
+seen.fitted = [fit("find(list<int>, long) const", 16), fit("<alloc::vec::Vec as Drop>", 24)];
 document.querySelector("title").textContent = JSON.stringify(seen);
-</script></svg>"""
+]]></script></svg>"""
 
 
 @pytest.fixture(scope="module")
@@ -124,8 +126,9 @@ def test_zoom_search_and_tooltip_in_a_browser(recorded):
     page.write_text(recorded.run("flame", "-o", "-").out.replace("</svg>", DRIVER))
     dump = recorded.run_program("chromium", "--headless", "--no-sandbox", "--disable-gpu",
                                 "--disable-background-networking", "--dump-dom", page.as_uri())
-    seen = json.loads(re.search("<title>(.*?)</title>", dump.out)[1])
+    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dump.out)[1]))
     assert re.match(r"shallowtowerstotal .* ms .*%self ", seen["point"]["tooltip"])
+    assert seen["fitted"] == ["find(…) const", "<alloc::…::Vec as Drop>"]
     assert "dive" in seen["start"]["labels"]
     assert "dive" not in seen["zoom"]["labels"] and "spin" in seen["zoom"]["labels"]
     assert seen["bad"]["focused"] and seen["bad"]["status"] == "Not a regular expression"

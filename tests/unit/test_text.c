@@ -69,6 +69,20 @@ static void a_rust_impl_keeps_its_type(void **state)
     assert_fitted("<Vec<Token, Global> as Drop>::drop", 24, "<Vec<…> as Drop>::drop");
 }
 
+static void parameters_give_way_after_templates(void **state)
+{
+    assert_fitted("ns::find(list<int>, long) const", 29, "ns::find(list<…>, long) const");
+    assert_fitted("ns::find(list<int>, long) const", 20, "ns::find(…) const");
+}
+
+static void middle_scopes_give_way_after_parameters(void **state)
+{
+    const char *name = "std::__detail::_Executor<char>::_M_dfs";
+    assert_fitted(name, 30, "std::…::_Executor<…>::_M_dfs");
+    assert_fitted(name, 20, "std::…::_M_dfs");
+    assert_fitted(name, 10, "…_M_dfs");
+}
+
 static void the_middle_gives_way_last(void **state)
 {
     assert_fitted("abcdefghijklmnopqrstuvwxyz", 22, "abcdefg…mnopqrstuvwxyz");
@@ -80,8 +94,9 @@ static void the_middle_gives_way_last(void **state)
 
 static void any_text_fits_and_is_printable(void **state)
 {
-    static const char *const pieces[] = {"<",  ">",    "operator<", "->",   "name",     "::",
-                                         "名", "\033", "\xff",      "\xe5", "\xcc\x81", "\x90"};
+    static const char *const pieces[] = {"<",        ">",    "operator<", "->",   "name",
+                                         "::",       "名",   "\033",      "\xff", "\xe5",
+                                         "\xcc\x81", "\x90", "(",         ")"};
     Random random = {4};
     for (int round = 0; round < 5000; round++) {
         SCOPED(buffer_free) Buffer text = {0};
@@ -106,6 +121,8 @@ int main(void)
         cmocka_unit_test(inner_templates_give_way_first),
         cmocka_unit_test(operators_are_not_brackets),
         cmocka_unit_test(a_rust_impl_keeps_its_type),
+        cmocka_unit_test(parameters_give_way_after_templates),
+        cmocka_unit_test(middle_scopes_give_way_after_parameters),
         cmocka_unit_test(the_middle_gives_way_last),
         cmocka_unit_test(any_text_fits_and_is_printable),
     };
