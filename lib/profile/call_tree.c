@@ -35,14 +35,16 @@ static Error *add_outermost_calls(CallTree *tree, CallNode *root)
 {
     const Slice *slice = tree->slice;
     root->inlined = true;
-    for (SliceWalk walk = {0}; slice_walk(slice, &walk);) {
-        const SliceNode *node = &slice->nodes.items[walk.node];
-        if (walk.leaving || node->function != root->function)
+    AUTO_FREE bool *is_within = NULL; // by node: it or a caller is the function
+    TRY(ALLOCATE(&is_within, slice->nodes.count));
+    for (uint32_t i = 1; i < slice->nodes.count; i++) {
+        const SliceNode *node = &slice->nodes.items[i];
+        slice_look_ahead(node, 1);
+        is_within[i] = is_within[node->parent] || node->function == root->function;
+        if (node->function != root->function || is_within[node->parent] ||
+            !slice_node_has_total(node))
             continue;
-        walk.leaving = true;
-        if (!slice_node_has_total(node))
-            continue;
-        CallMember member = {walk.node, walk.node};
+        CallMember member = {i, i};
         TRY(vector_push(&tree->members, member));
         count_member(tree, root, member);
     }
@@ -71,9 +73,11 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
 {
     const SliceNode *nodes = tree->slice->nodes.items;
     if (tree->direction == TREE_CALLERS && node->function == NO_ID) {
-        for (uint32_t leaf = 1; leaf < tree->slice->nodes.count; leaf++)
+        for (uint32_t leaf = 1; leaf < tree->slice->nodes.count; leaf++) {
+            slice_look_ahead(&nodes[leaf], 1);
             if (slice_node_has_self(&nodes[leaf]))
                 TRY(vector_push(next, (CallMember){leaf, leaf}));
+        }
         return NULL;
     }
     for (uint32_t i = 0; i < node->member_count; i++) {

@@ -14,15 +14,16 @@ typedef struct {
     Profile *profile;
     const Filter *filter;
     Marks all_focused;
-    Marks *frame_marks, *stack_marks;
-    uint32_t *node_of_stack;
+    bool drops_stacks;
+    Marks *frame_marks, *step_marks;
+    uint32_t *node_of_step;
 } Builder;
 
 static void builder_free(Builder *builder)
 {
     free(builder->frame_marks);
-    free(builder->stack_marks);
-    free(builder->node_of_stack);
+    free(builder->step_marks);
+    free(builder->node_of_step);
 }
 
 static Error *mark_frames(Builder *builder)
@@ -32,6 +33,7 @@ static Error *mark_frames(Builder *builder)
     TRY(ALLOCATE(&function_marks, profile->functions.count));
     VECTOR_EACH (rule, &builder->filter->rules) {
         Marks mark = rule->action == RULE_IGNORE ? MARK_IGNORED : MARK_HIDDEN;
+        builder->drops_stacks |= rule->action != RULE_HIDE;
         if (rule->action == RULE_FOCUS) {
             mark = builder->all_focused + 1;
             builder->all_focused |= mark;
@@ -52,16 +54,18 @@ static Error *mark_frames(Builder *builder)
 static Error *mark_stacks(Builder *builder)
 {
     const Profile *profile = builder->profile;
-    TRY(ALLOCATE(&builder->stack_marks, profile->stacks.count));
+    TRY(ALLOCATE(&builder->step_marks, profile->stacks.count));
+    if (!builder->drops_stacks)
+        return NULL;
     for (size_t i = 1; i < profile->stacks.count; i++) {
-        StackNode stack = profile->stacks.items[i];
-        builder->stack_marks[i] =
-            builder->stack_marks[stack.parent] | builder->frame_marks[stack.frame];
+        OutlineStep step = builder->slice->outline.steps.items[i];
+        builder->step_marks[i] =
+            builder->step_marks[step.parent] | builder->frame_marks[step.frame];
     }
     return NULL;
 }
 
-// Leaves each kept sample with its stack in place of its node.
+// Leaves each kept sample with its step in place of its node.
 static Error *choose_samples(Builder *builder)
 {
     const Profile *profile = builder->profile;
@@ -73,7 +77,8 @@ static Error *choose_samples(Builder *builder)
 
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         Sample sample = profile->samples.items[i];
-        Marks *marks = &builder->stack_marks[sample.stack];
+        uint32_t step = slice->outline.step_of_stack.items[sample.stack];
+        Marks *marks = &builder->step_marks[step];
         int64_t *whole =
             sample_is_of_base(profile, i) ? &slice->unfiltered_base : &slice->unfiltered_total;
         *whole = value_add(*whole, metric_value(slice->metric, i));
@@ -81,19 +86,27 @@ static Error *choose_samples(Builder *builder)
             (*marks & (builder->all_focused | MARK_IGNORED)) != builder->all_focused)
             continue;
         *marks |= MARK_NEEDED;
-        TRY(vector_push(&slice->samples, (SliceSample){i, sample.stack}));
+        TRY(vector_push(&slice->samples, (SliceSample){i, step}));
     }
     for (size_t i = profile->stacks.count; i-- > 1;)
-        builder->stack_marks[profile->stacks.items[i].parent] |=
-            builder->stack_marks[i] & MARK_NEEDED;
+        builder->step_marks[slice->outline.steps.items[i].parent] |=
+            builder->step_marks[i] & MARK_NEEDED;
     return NULL;
 }
 
-static Error *add_node(Slice *slice, uint32_t parent, uint32_t frame, uint32_t *node)
+// There is room. The node is written in place, as a copy through vector_push takes twice as long.
+static inline uint32_t add_node(Slice *slice, uint32_t parent, OutlineStep step)
 {
-    uint32_t function = frame == NO_ID ? NO_ID : slice->profile->frames.items[frame].function;
-    *node = (uint32_t)slice->nodes.count;
-    return vector_push(&slice->nodes, (SliceNode){parent, frame, function, NO_ID, NO_ID});
+    SliceNode *node = &slice->nodes.items[slice->nodes.count];
+    slice_look_ahead(node, 1);
+    node->parent = parent;
+    node->frame = step.frame;
+    node->function = step.function;
+    node->first_child = node->next_sibling = NO_ID;
+    node->may_recur = step.recurs;
+    node->self = node->total = 0;
+    node->base = (BaseCost){0};
+    return (uint32_t)slice->nodes.count++;
 }
 
 // The caller of `node`'s outermost call of the function, or `node` if there is no such call.
@@ -109,20 +122,26 @@ static Error *add_nodes(Builder *builder)
 {
     const Profile *profile = builder->profile;
     Slice *slice = builder->slice;
-    TRY(ALLOCATE(&builder->node_of_stack, profile->stacks.count));
-    TRY(add_node(slice, NO_ID, NO_ID, &builder->node_of_stack[STACK_ROOT]));
+    TRY(vector_reserve(&slice->nodes, profile->stacks.count + 1)); // one more for [hidden]
+    // Each step's node takes the place of its marks.
+    uint32_t *node_of_step = builder->node_of_step = TAKE(builder->step_marks);
+    const Marks *step_marks = node_of_step;
+    node_of_step[STACK_ROOT] =
+        add_node(slice, NO_ID, (OutlineStep){.frame = NO_ID, .function = NO_ID});
     for (size_t i = 1; i < profile->stacks.count; i++) {
-        if (!(builder->stack_marks[i] & MARK_NEEDED))
+        if (!(step_marks[i] & MARK_NEEDED))
             continue;
-        StackNode stack = profile->stacks.items[i];
-        uint32_t parent = builder->node_of_stack[stack.parent];
-        if (builder->frame_marks[stack.frame] & MARK_HIDDEN) {
-            builder->node_of_stack[i] = parent;
+        OutlineStep step = slice->outline.steps.items[i];
+        uint32_t parent = node_of_step[step.parent];
+        if (builder->frame_marks[step.frame] & MARK_HIDDEN) {
+            node_of_step[i] = parent;
             continue;
         }
-        if (builder->filter->fold_recursion)
-            parent = skip_recursion(slice, parent, profile->frames.items[stack.frame].function);
-        TRY(add_node(slice, parent, stack.frame, &builder->node_of_stack[i]));
+        if (step.recurs && builder->filter->fold_recursion) {
+            parent = skip_recursion(slice, parent, step.function);
+            step.recurs = false;
+        }
+        node_of_step[i] = add_node(slice, parent, step);
     }
     return NULL;
 }
@@ -131,12 +150,15 @@ static Error *add_costs(Builder *builder)
 {
     Slice *slice = builder->slice;
     uint32_t all_hidden = STACK_ROOT;
+    // In a loop of their own, these cache misses overlap.
+    VECTOR_EACH (sample, &slice->samples)
+        sample->node = builder->node_of_step[sample->node];
     VECTOR_EACH (sample, &slice->samples) {
-        sample->node = builder->node_of_stack[sample->node];
         if (sample->node == STACK_ROOT && all_hidden == STACK_ROOT) {
             uint32_t marker;
             TRY(profile_add_marker(builder->profile, "[hidden]", &marker));
-            TRY(add_node(slice, STACK_ROOT, marker, &all_hidden));
+            uint32_t function = slice->profile->frames.items[marker].function;
+            all_hidden = add_node(slice, STACK_ROOT, (OutlineStep){STACK_ROOT, marker, function});
         }
         if (sample->node == STACK_ROOT)
             sample->node = all_hidden;
@@ -153,6 +175,7 @@ void slice_sum_up(Slice *slice)
 {
     for (uint32_t i = (uint32_t)slice->nodes.count; i-- > 1;) {
         SliceNode *node = &slice->nodes.items[i], *parent = &slice->nodes.items[node->parent];
+        slice_look_ahead(node, -1);
         node->total = value_add(node->total, node->self);
         node->base.total = value_add(node->base.total, node->base.self);
         parent->total = value_add(parent->total, node->total);
@@ -169,6 +192,7 @@ Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_
     slice->nodes.count = slice->samples.count = 0;
     slice->unfiltered_total = slice->unfiltered_base = 0;
     SCOPED(builder_free) Builder builder = {.slice = slice, .profile = profile, .filter = filter};
+    TRY(outline_update(&slice->outline, profile));
     TRY(mark_frames(&builder));
     TRY(mark_stacks(&builder));
     TRY(choose_samples(&builder));
@@ -180,4 +204,5 @@ void slice_free(Slice *slice)
 {
     vector_free(&slice->nodes);
     vector_free(&slice->samples);
+    outline_free(&slice->outline);
 }

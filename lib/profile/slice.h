@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/filter.h"
+#include "profile/outline.h"
 
 // What something cost in the profile that is compared with; zero where there is none.
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     uint32_t parent;          // lower than the node's own index; NO_ID at the root, node 0
     uint32_t frame, function; // NO_ID at the root
     uint32_t first_child, next_sibling;
+    bool may_recur;      // if not, its function is not among its callers
     int64_t self, total; // both may be 0, where only other metrics have values
     BaseCost base;
 } SliceNode;
@@ -30,10 +32,12 @@ typedef struct {
     VECTOR(SliceNode) nodes;
     VECTOR(SliceSample) samples;
     int64_t unfiltered_total, unfiltered_base;
+    Outline outline; // kept from one build to the next
 } Slice;
 
-// Replaces the contents of `slice`, which is zeroed or was built before. A stack with every frame
-// hidden keeps its cost under a [hidden] frame, which this adds to the profile.
+// Replaces the contents of `slice`, which is zeroed or was built from this profile before. A
+// stack with every frame hidden keeps its cost under a [hidden] frame, which this adds to the
+// profile.
 MUST_CHECK Error *slice_build(Slice *slice, Profile *profile, const Filter *filter,
                               uint32_t metric);
 void slice_free(Slice *slice);
@@ -63,6 +67,15 @@ static inline const Frame *slice_frame(const Slice *slice, uint32_t node)
     return &slice->profile->frames.items[slice->nodes.items[node].frame];
 }
 
+// For a pass over the nodes, with a `step` of 1 or -1. The CPU's own prefetching stops at each
+// page.
+static inline void slice_look_ahead(const SliceNode *node, int step)
+{
+    enum { DISTANCE = 4096 };
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the vector
+    __builtin_prefetch((const void *)((uintptr_t)node + (uintptr_t)(step * DISTANCE)));
+}
+
 // Works out the totals from the self costs, and links each node to its children.
 void slice_sum_up(Slice *slice);
 
@@ -75,6 +88,7 @@ typedef struct {
 static inline bool slice_walk(const Slice *slice, SliceWalk *walk)
 {
     const SliceNode *node = &slice->nodes.items[walk->node];
+    slice_look_ahead(node, 1);
     uint32_t next = walk->leaving ? node->next_sibling : node->first_child;
     if (next != NO_ID)
         *walk = (SliceWalk){next, false};

@@ -26,36 +26,77 @@ static GroupKey key_of_frame(const Profile *profile, const Frame *frame, Groupin
     }
 }
 
-static Error *sum_frames(const Slice *slice, Grouping grouping, Groups *groups)
+static Error *group_frames(const Profile *profile, Grouping grouping, Groups *groups,
+                           uint32_t *group_of_frame)
 {
-    const Profile *profile = slice->profile;
-    AUTO_FREE uint32_t *group_of_frame = NULL;
-    TRY(ALLOCATE(&group_of_frame, profile->frames.count));
+    GroupKey last = {0};
     for (size_t i = 0; i < profile->frames.count; i++) {
         GroupKey key = key_of_frame(profile, &profile->frames.items[i], grouping);
-        TRY(table_intern(groups, &key, &group_of_frame[i]));
+        if (i && memcmp(&key, &last, sizeof key) == 0)
+            group_of_frame[i] = group_of_frame[i - 1];
+        else
+            TRY(table_intern(groups, &key, &group_of_frame[i]));
+        last = key;
     }
-    VECTOR_EACH (group, groups)
-        group->inlined = grouping == BY_FUNCTION || grouping == BY_LINE;
+    return NULL;
+}
 
+static bool recurs(const SliceNode *nodes, const SliceNode *node, const uint32_t *group_of_frame)
+{
+    for (uint32_t at = node->parent; node->may_recur && at != STACK_ROOT; at = nodes[at].parent)
+        if (group_of_frame[nodes[at].frame] == group_of_frame[node->frame])
+            return true;
+    return false;
+}
+
+static inline void add_costs(Group *group, const Slice *slice, const SliceNode *node,
+                             bool is_outermost)
+{
+    group->self = value_add(group->self, node->self);
+    group->base.self = value_add(group->base.self, node->base.self);
+    if (is_outermost) {
+        group->total = value_add(group->total, node->total);
+        group->base.total = value_add(group->base.total, node->base.total);
+    }
+    group->inlined = group->inlined && slice->profile->frames.items[node->frame].inlined;
+}
+
+// A function or a line can recur only where the slice says so, which spares the slower walk.
+static void sum_in_one_pass(const Slice *slice, const uint32_t *group_of_frame, Groups *groups)
+{
+    VECTOR_EACH (group, groups)
+        group->inlined = true;
+    const SliceNode *nodes = slice->nodes.items;
+    for (const SliceNode *node = nodes + 1; node < nodes + slice->nodes.count; node++) {
+        slice_look_ahead(node, 1);
+        add_costs(&groups->items[group_of_frame[node->frame]], slice, node,
+                  !recurs(nodes, node, group_of_frame));
+    }
+}
+
+static Error *sum_by_walking(const Slice *slice, const uint32_t *group_of_frame, Groups *groups)
+{
     AUTO_FREE uint32_t *open_frames = NULL; // by group, on the path to the current node
     TRY(ALLOCATE(&open_frames, groups->count));
     for (SliceWalk walk = {0}; slice_walk(slice, &walk);) {
         const SliceNode *node = &slice->nodes.items[walk.node];
         uint32_t id = group_of_frame[node->frame];
-        if (walk.leaving) {
+        if (walk.leaving)
             open_frames[id]--;
-            continue;
-        }
-        Group *group = &groups->items[id];
-        group->self = value_add(group->self, node->self);
-        group->base.self = value_add(group->base.self, node->base.self);
-        if (open_frames[id]++ == 0) {
-            group->total = value_add(group->total, node->total);
-            group->base.total = value_add(group->base.total, node->base.total);
-        }
-        group->inlined = group->inlined && profile->frames.items[node->frame].inlined;
+        else
+            add_costs(&groups->items[id], slice, node, open_frames[id]++ == 0);
     }
+    return NULL;
+}
+
+static Error *sum_frames(const Slice *slice, Grouping grouping, Groups *groups)
+{
+    AUTO_FREE uint32_t *group_of_frame = NULL;
+    TRY(ALLOCATE(&group_of_frame, slice->profile->frames.count));
+    TRY(group_frames(slice->profile, grouping, groups, group_of_frame));
+    if (grouping != BY_FUNCTION && grouping != BY_LINE)
+        return sum_by_walking(slice, group_of_frame, groups);
+    sum_in_one_pass(slice, group_of_frame, groups);
     return NULL;
 }
 

@@ -25,11 +25,14 @@ static Error *measure_reach(Search *search)
     TRY(ALLOCATE(&search->reach, slice->nodes.count));
     float *reach = search->reach;
     if (search->tree->direction == TREE_CALLERS) {
-        for (size_t i = 1; i < slice->nodes.count; i++)
+        for (size_t i = 1; i < slice->nodes.count; i++) {
+            slice_look_ahead(&nodes[i], 1);
             reach[i] = search->wanted[nodes[i].function] ? 1 : reach[nodes[i].parent];
+        }
         return NULL;
     }
     for (size_t i = slice->nodes.count; i-- > 1;) {
+        slice_look_ahead(&nodes[i], -1);
         if (search->wanted[nodes[i].function])
             reach[i] = size_of(&nodes[i]);
         reach[nodes[i].parent] += reach[i];
@@ -126,11 +129,6 @@ static Error *costliest_child(const Search *search, uint32_t *node)
     *node = NO_ID;
     for (uint32_t child = parent.first_child; child < parent.first_child + parent.child_count;
          child++) {
-        // An inverted tree has a row for the function's own cost, which is what people look for.
-        if (search->tree->direction == TREE_CALLERS && is_wanted(search, child)) {
-            *node = child;
-            break;
-        }
         float reach = reach_of(search, child);
         if (reach > most) {
             most = reach;
@@ -140,8 +138,22 @@ static Error *costliest_child(const Search *search, uint32_t *node)
     return NULL;
 }
 
+static uint32_t top_row_of(const CallTree *tree, uint32_t function)
+{
+    const CallNode *root = &tree->nodes.items[CALL_TREE_ROOT];
+    for (uint32_t child = root->first_child; child < root->first_child + root->child_count; child++)
+        if (tree->nodes.items[child].function == function)
+            return child;
+    return NO_ID;
+}
+
 Error *tree_find_costliest(CallTree *tree, uint32_t function, uint32_t *node)
 {
+    // An inverted tree has a row for the function's own cost, which is what people look for.
+    TRY(call_tree_expand(tree, CALL_TREE_ROOT));
+    *node = tree->direction == TREE_CALLERS ? top_row_of(tree, function) : NO_ID;
+    if (*node != NO_ID)
+        return NULL;
     AUTO_FREE bool *wanted = NULL;
     TRY(ALLOCATE(&wanted, tree->slice->profile->functions.count));
     wanted[function] = true;
