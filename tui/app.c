@@ -114,7 +114,9 @@ static uint32_t find_function(const App *app, const FunctionName *name)
 Error *app_remember(App *app)
 {
     Milestone milestone = {app->selection, app->current};
-    TRY(name_function(app, app->function, &milestone.function));
+    const View *view = app_view(app);
+    uint32_t function = view->type->subject ? view->type->subject(view) : app->function;
+    TRY(name_function(app, function, &milestone.function));
     return vector_push(&app->history, milestone);
 }
 
@@ -160,6 +162,7 @@ static Error *reload(App *app, TimeRange time, bool *is_loaded)
         return error_tolerate(error);
     }
     close_views(app);
+    slice_free(app->slice);
     Profile loaded = other;
     other = *app->profile;
     *app->profile = loaded;
@@ -196,17 +199,28 @@ static Error *go_to(App *app, const Milestone *goal, bool *has_moved)
     return app_show(app, goal->view);
 }
 
-Error *app_select(App *app, Selection selection)
+// `dropped` is a function that the new selection leaves out, or NO_ID.
+static Error *change_selection(App *app, Selection selection, uint32_t dropped)
 {
+    if (is_same(&selection, &app->selection))
+        return NULL;
     if (selection.has_task)
         TRY(keep_text(app, selection.task_name, &selection.task_name));
     TRY(app_remember(app));
     Milestone goal = *vector_last(&app->history);
     goal.selection = selection;
+    if (dropped != NO_ID && goal.function.signature &&
+        profile_function_is(app->profile, dropped, &goal.function))
+        goal.function = (FunctionName){0};
     bool has_moved;
     TRY(go_to(app, &goal, &has_moved));
     app->history.count -= !has_moved;
     return NULL;
+}
+
+Error *app_select(App *app, Selection selection)
+{
+    return change_selection(app, selection, NO_ID);
 }
 
 Error *app_add_rule(App *app, RuleAction action, uint32_t function)
@@ -226,7 +240,7 @@ Error *app_add_rule(App *app, RuleAction action, uint32_t function)
     FrameRule rule = {action};
     TRY(name_function(app, function, &rule.function));
     TRY(vector_push(&app->rules, rule));
-    return app_select(app, selection);
+    return change_selection(app, selection, action == RULE_FOCUS ? NO_ID : function);
 }
 
 Error *app_go_back(App *app, bool to_start)

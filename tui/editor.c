@@ -22,7 +22,7 @@ static Error *run_editor(App *app, const char *file, uint32_t line)
     int status = 0, code = posix_spawn(&child, "/bin/sh", &actions, NULL, arguments, environ);
     if (!code)
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    screen_repaint();
+    screen_take_back();
     if (code || status)
         app_say(app, "the editor failed; set EDITOR to one that takes +LINE FILE");
     return NULL;

@@ -12,6 +12,7 @@ enum { ESCAPE_DELAY_MS = 25, DEFAULT_COLOR = -1 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static volatile sig_atomic_t ending_signal;
+static struct sigaction on_suspend;
 
 static void note_signal(int number)
 {
@@ -69,6 +70,17 @@ static void choose_pens(Screen *screen)
         choose_colors(screen);
 }
 
+// Terminals disagree on these, and multiplexers often disagree with TERM.
+static void define_home_and_end(void)
+{
+    static const char *const pairs[][2] = {
+        {"\033[1~", "\033[4~"}, {"\033[H", "\033[F"}, {"\033OH", "\033OF"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        define_key(pairs[i][0], KEY_HOME);
+        define_key(pairs[i][1], KEY_END);
+    }
+}
+
 Error *screen_open(Screen *screen, FILE *keyboard, FILE *display)
 {
     // Before ncurses, which would otherwise exit on them from its own handler.
@@ -86,6 +98,7 @@ Error *screen_open(Screen *screen, FILE *keyboard, FILE *display)
     noecho();
     nonl();
     keypad(stdscr, true);
+    define_home_and_end();
     nodelay(stdscr, true);
     set_escdelay(ESCAPE_DELAY_MS);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
@@ -125,15 +138,23 @@ void screen_place_cursor(int y, int x)
 
 void screen_repaint(void)
 {
-    // Ctrl-C in another program was meant for that.
-    if (ending_signal == SIGINT || ending_signal == SIGQUIT)
-        ending_signal = 0;
     clearok(curscr, true);
 }
 
 void screen_lend(void)
 {
     endwin();
+    // After Ctrl-Z and fg, ncurses' handler would draw over the other program.
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &on_suspend);
+}
+
+void screen_take_back(void)
+{
+    sigaction(SIGTSTP, &on_suspend, NULL);
+    // Ctrl-C in the other program was meant for that.
+    if (ending_signal == SIGINT || ending_signal == SIGQUIT)
+        ending_signal = 0;
+    screen_repaint();
 }
 
 static bool read_mouse(Keystroke *input)
@@ -148,10 +169,27 @@ static bool read_mouse(Keystroke *input)
     return event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED);
 }
 
+// After an Escape. A key that terminfo does not list would otherwise be typed letter by letter.
+static bool skip_unknown_sequence(void)
+{
+    int code = getch();
+    if (code != '[' && code != 'O') {
+        if (code != ERR)
+            ungetch(code);
+        return false;
+    }
+    do
+        code = getch();
+    while (code >= ' ' && code < '@');
+    return true;
+}
+
 static bool read_waiting(Keystroke *input)
 {
     wint_t code;
     for (int kind; (kind = get_wch(&code)) != ERR;) {
+        if (kind == OK && code == '\033' && skip_unknown_sequence())
+            continue;
         *input = (Keystroke){kind == KEY_CODE_YES ? INPUT_KEY : INPUT_CHARACTER, (int)code};
         if (input->kind == INPUT_KEY && code == KEY_RESIZE)
             input->kind = INPUT_RESIZE;

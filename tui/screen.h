@@ -67,8 +67,9 @@ void screen_place_cursor(int y, int x);
 // After something else has written to the terminal.
 void screen_repaint(void);
 
-// Lends the terminal to another program, until the next picture.
+// Lends the terminal to another program.
 void screen_lend(void);
+void screen_take_back(void);
 
 Keystroke screen_read(Screen *screen);
 

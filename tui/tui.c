@@ -159,9 +159,9 @@ static Error *act(App *app, Action action, Keystroke input)
         TRY(view->type->act(view, action, &is_done));
     if (is_done || list_act(&view->list, action))
         return NULL;
-    // Any key that does not move or search closes a view that covers another.
+    // Any key that does not move, search or repaint closes a view that covers another.
     bool searches = action >= ACTION_SEARCH && action <= ACTION_PREVIOUS_MATCH;
-    if (app->current >= TAB_COUNT && !searches) {
+    if (app->current >= TAB_COUNT && !searches && action != ACTION_REPAINT) {
         TRY(app_show(app, app->covered));
         if (action != ACTION_VIEW)
             return NULL;

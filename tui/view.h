@@ -29,6 +29,8 @@ struct ViewType {
     // May: the function at the cursor, or NO_ID; and moving the cursor to one.
     uint32_t (*function)(const View *view);
     Error *(*follow)(View *view, uint32_t function);
+    // May: the function that the view is about, where the cursor can be on another.
+    uint32_t (*subject)(const View *view);
     // May: it gets each action first, and sets *is_done if the usual meaning should not apply.
     Error *(*act)(View *view, Action action, bool *is_done);
     // May: a click on the cursor's row, before it is taken as Enter. Returns whether it moved.

@@ -87,18 +87,28 @@ static Error *show(TreeView *self, uint32_t index, uint32_t node)
     return NULL;
 }
 
+static bool recurs(const CallNode *nodes, uint32_t node)
+{
+    for (uint32_t at = nodes[node].parent; at != NO_ID; at = nodes[at].parent)
+        if (nodes[at].function == nodes[node].function)
+            return true;
+    return false;
+}
+
 // Opens the costliest child of each node in turn, until the cost stays in a node, scatters or
-// dwindles.
+// dwindles. From the root it also stops at recursion, which would push the top out of sight.
 static Error *open_hot_path(TreeView *self, uint32_t index, uint32_t node)
 {
     Tree *tree = &self->trees[index];
     int64_t least = call_node_size(&tree->calls.nodes.items[node]) / HOT_PATH_SHARE;
+    bool is_from_root = tree->calls.nodes.items[node].function == NO_ID;
     for (size_t depth = 0; depth < DEEPEST_HOT_PATH; depth++) {
         TRY(set_open(tree, node, true));
         const CallNode *nodes = tree->calls.nodes.items;
         uint32_t child = call_tree_hottest_child(&tree->calls, node);
         int64_t needed = LARGER(LARGER(least, nodes[node].self), nodes[node].total / 4);
-        if (child == NO_ID || (depth && call_node_size(&nodes[child]) < needed))
+        if (child == NO_ID || (depth && call_node_size(&nodes[child]) < needed) ||
+            (is_from_root && recurs(nodes, child)))
             break;
         node = child;
     }
@@ -141,6 +151,12 @@ static Error *center_on(View *view, uint32_t function)
 static Error *open_callers(View *view)
 {
     return center_on(view, view->app->function);
+}
+
+static uint32_t center_function(const View *view)
+{
+    const TreeView *self = (const TreeView *)view;
+    return self->tree_count ? self->trees[0].calls.nodes.items[CALL_TREE_ROOT].function : NO_ID;
 }
 
 static Row cursor_row(const TreeView *self)
@@ -229,8 +245,7 @@ static Error *act(View *view, Action action, bool *is_done)
     case ACTION_COLLAPSE_ALL:
         return collapse_all(self, row);
     case ACTION_SORT:
-        view->app->function =
-            tree->calls.of_function ? tree->calls.nodes.items->function : node.function;
+        view->app->function = tree->calls.of_function ? center_function(view) : node.function;
         return sort_by_next(view->app);
     default:
         *is_done = false;
@@ -319,5 +334,9 @@ const ViewType tree_view = {"Tree", TREE_HINTS, .open = open_top_down, .follow =
                             TREE_CALLBACKS};
 const ViewType inverted_view = {"Inverted", TREE_HINTS, .open = open_bottom_up, .follow = follow,
                                 TREE_CALLBACKS};
-const ViewType callers_view = {"Callers", "Enter go to it  Right expand  a code  u back  q quit",
-                               .open = open_callers, .follow = center_on, TREE_CALLBACKS};
+const ViewType callers_view = {"Callers",
+                               "Enter go to it  Right expand  a code  u back  q quit",
+                               .open = open_callers,
+                               .follow = center_on,
+                               .subject = center_function,
+                               TREE_CALLBACKS};
