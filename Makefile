@@ -50,6 +50,11 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOU
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lcmocka
 
+# The tests and the benchmarks look for it beside dprof.
+test-e2e bench: | $(BUILD)/make-trace
+$(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o $(BUILD)/libdprof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
+
 setup: ## install the Debian packages that the other targets need
 	tests/setup
 

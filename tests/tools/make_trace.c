@@ -1,0 +1,160 @@
+// Writes a made-up trace to stdout. Its functions are JIT symbols, so it needs no binaries.
+//
+//   make-trace          from lines of "SECOND PID TID THREAD SAMPLES outer;...;inner" on stdin
+//   make-trace NODES    random walks over a large call graph, until the tree has that many nodes
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/strings.h"
+#include "formats/trace/writer.h"
+
+enum { FUNCTION_SIZE = 256, DEEPEST = 512, PERIOD = 1000000 };
+enum { LAYERS = 40, LAYER_SIZE = 500, CALL_SITES = 12, THREADS = 8 };
+static const uint64_t START = 1000 * NS_PER_SECOND, START_UNIX = 1700000000 * NS_PER_SECOND;
+
+typedef struct {
+    TraceWriter *writer;
+    Strings names;
+    uint32_t module;
+    uint64_t time, random;
+} Maker;
+
+static void must(Error *error)
+{
+    if (!error)
+        return;
+    fprintf(stderr, "make-trace: %s\n", error_message(error));
+    exit(1);
+}
+
+static uint32_t put(Maker *maker, TraceItem item)
+{
+    uint32_t id = 0;
+    must(trace_write(maker->writer, &item, &id));
+    return id;
+}
+
+static void begin(Maker *maker)
+{
+    static const char command[] = "./app";
+    must(trace_writer_create(STDOUT_FILENO, &maker->writer));
+    must(trace_begin_segment(maker->writer,
+                             &(TraceRecording){START, START_UNIX, START, TRACE_KERNEL_SAMPLED, 0,
+                                               "make-trace", "x86_64", "host", "6.1",
+                                               (Bytes){(const uint8_t *)command, sizeof command}}));
+    put(maker, (TraceItem){TRACE_METRIC, .metric = {"cpu", UNIT_NANOSECONDS, 0, PERIOD}});
+    maker->module = put(maker, (TraceItem){TRACE_MODULE, .module = {TRACE_MODULE_JIT, 0, "[jit]"}});
+}
+
+static TraceFrame frame_in(Maker *maker, const char *name, uint32_t offset)
+{
+    size_t known = strings_count(&maker->names);
+    StringId id;
+    must(strings_add(&maker->names, name, &id));
+    uint64_t start = (uint64_t)id * FUNCTION_SIZE;
+    if (strings_count(&maker->names) > known)
+        put(maker,
+            (TraceItem){TRACE_SYMBOL, .symbol = {maker->module, start, FUNCTION_SIZE, name}});
+    return (TraceFrame){start + offset, maker->module};
+}
+
+static uint32_t put_thread(Maker *maker, uint64_t pid, uint64_t tid, const char *name)
+{
+    return put(maker, (TraceItem){TRACE_THREAD, .thread = {tid, START, name, pid, START, "app"}});
+}
+
+// The stack fills `frames` from its end, so that the leaf comes first.
+static void put_samples(Maker *maker, uint32_t thread, const TraceFrame frames[DEEPEST],
+                        size_t depth, unsigned count)
+{
+    TraceSample sample = {.thread = thread, .time = maker->time, .weight = PERIOD};
+    must(trace_write_stack(maker->writer, frames + DEEPEST - depth, depth, &sample.stack));
+    while (count--)
+        must(trace_write_sample(maker->writer, &sample));
+}
+
+static void copy_lines(Maker *maker)
+{
+    unsigned second, pid, tid, count;
+    char thread[16], stack[1 << 16];
+    // NOLINTNEXTLINE(cert-err34-c): the numbers come from the tests
+    while (scanf("%u %u %u %15s %u %65535[^\n]", &second, &pid, &tid, thread, &count, stack) == 6) {
+        TraceFrame frames[DEEPEST];
+        size_t depth = 0;
+        for (char *rest = stack; rest && depth < DEEPEST;)
+            frames[DEEPEST - ++depth] = frame_in(maker, strsep(&rest, ";"), 0);
+        maker->time = START + second * NS_PER_SECOND;
+        put_samples(maker, put_thread(maker, pid, tid, thread), frames, depth, count);
+    }
+}
+
+static uint32_t mix(uint64_t value)
+{
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return (uint32_t)(value >> 32);
+}
+
+static uint32_t random_below(Maker *maker, uint32_t limit)
+{
+    return mix(maker->random += 0x9e3779b97f4a7c15) % limit;
+}
+
+// Most calls go a layer or two down; a few go back up, which makes recursion.
+static uint32_t callee_at(uint32_t function, uint32_t site)
+{
+    uint32_t dice = mix(function * CALL_SITES + site + 1), layer = function / LAYER_SIZE;
+    if (dice % 16 == 0 && layer > 2)
+        return site % 2 ? function : function - LAYER_SIZE;
+    return (layer + 1 + dice % 5 / 4) * LAYER_SIZE + dice / 80 % LAYER_SIZE;
+}
+
+static TraceFrame numbered_frame(Maker *maker, uint32_t function, uint32_t site)
+{
+    char name[96];
+    snprintf(name, sizeof name, "engine::layer%u::Handler<std::vector<Item>>::step%u",
+             function / LAYER_SIZE, function);
+    return frame_in(maker, function ? name : "main", site * 8);
+}
+
+// As in real programs, a function's first call site takes most of its time.
+static size_t walk(Maker *maker, TraceFrame frames[DEEPEST])
+{
+    size_t depth = 0, wanted = 8 + random_below(maker, 32);
+    for (uint32_t function = 0; depth < wanted && function < LAYERS * LAYER_SIZE;) {
+        uint32_t site = random_below(maker, 4) ? 0 : random_below(maker, CALL_SITES);
+        frames[DEEPEST - ++depth] = numbered_frame(maker, function, site);
+        function = callee_at(function, site);
+    }
+    return depth;
+}
+
+static void grow_tree(Maker *maker, size_t nodes)
+{
+    for (uint32_t i = 0; i < THREADS; i++)
+        put_thread(maker, 100, 100 + i, "worker");
+    while (trace_stack_count(maker->writer) < nodes) {
+        TraceFrame frames[DEEPEST];
+        size_t depth = walk(maker, frames);
+        maker->time += PERIOD / THREADS;
+        put_samples(maker, random_below(maker, THREADS), frames, depth, 1);
+        if (random_below(maker, 4096) == 0)
+            must(trace_flush(maker->writer));
+    }
+}
+
+int main(int count, char **arguments)
+{
+    Maker maker = {.time = START};
+    begin(&maker);
+    if (count > 1)
+        grow_tree(&maker, strtoul(arguments[1], NULL, 10));
+    else
+        copy_lines(&maker);
+    put(&maker, (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND, TRACE_TARGET_EXITED}});
+    must(trace_flush(maker.writer));
+    trace_writer_destroy(maker.writer);
+    strings_free(&maker.names);
+    return 0;
+}
