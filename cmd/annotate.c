@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
@@ -10,14 +12,49 @@ typedef struct {
     bool source, assembly;
 } AnnotateCommandOptions;
 
+// Reading libraries' lines takes most of the time, and the function that people name is usually the
+// program's own. So that is tried first, where the selection cannot depend on the libraries' lines.
+// *function stays NO_ID if it does not work out.
+static Error *load_own_function(Input *input, InputOptions *options, const char *name,
+                                uint32_t *function)
+{
+    struct stat status;
+    if (options->filter.rules.count ||
+        (options->path && (stat(options->path, &status) != 0 || !S_ISREG(status.st_mode))))
+        return NULL;
+    options->replay.lines_of_programs_only = true;
+    TRY(input_load(input, options, NAMES_AND_LINES));
+    options->replay.lines_of_programs_only = false;
+    uint32_t found = NO_ID;
+    TRY(error_tolerate(lookup_function(&input->slice, name, &found)));
+    if (found != NO_ID && profile_module_of(&input->profile, found)->kind == MODULE_PROGRAM &&
+        strcmp(profile_label(&input->profile, found), name) == 0) {
+        *function = found;
+    } else {
+        input_free(input);
+        *input = (Input){0};
+    }
+    return NULL;
+}
+
+static Error *load(Input *input, InputOptions *options, const char *name, uint32_t *function)
+{
+    *function = NO_ID;
+    if (name)
+        TRY(load_own_function(input, options, name, function));
+    if (*function != NO_ID)
+        return NULL;
+    TRY(input_load(input, options, NAMES_AND_LINES));
+    return name ? lookup_function(&input->slice, name, function)
+                : annotate_choose_hottest(&input->slice, function);
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const AnnotateCommandOptions *options = parsed;
+    AnnotateCommandOptions *options = parsed;
     SCOPED(input_free) Input input = {0};
-    TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     uint32_t function;
-    TRY(arguments[0] ? lookup_function(&input.slice, arguments[0], &function)
-                     : annotate_choose_hottest(&input.slice, &function));
+    TRY(load(&input, &options->input, arguments[0], &function));
     AnnotateMode mode = options->source == options->assembly ? ANNOTATE_BOTH
                         : options->source                    ? ANNOTATE_SOURCE
                                                              : ANNOTATE_ASSEMBLY;

@@ -13,6 +13,9 @@ enum {
     STATUS_NOT_FOUND = 127,
 };
 
+// The code of an Error that is the command line's fault, but is found only while running.
+enum { ERROR_USAGE = -1 };
+
 typedef struct {
     const char *name;
     const char *summary;     // one line, for the list of commands
@@ -24,7 +27,7 @@ typedef struct {
     OptionGroup groups[MOST_OPTION_GROUPS + 1];
     const void *defaults; // of the command's own options struct
     size_t options_size;
-    // An error with *status left at 0 gets the usual status for a failure.
+    // An error with *status left at 0 gets the usual status for a failure, or for ERROR_USAGE.
     Error *(*run)(void *options, char **arguments, int *status);
     void (*release)(void *options);
 } Command;

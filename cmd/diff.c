@@ -28,11 +28,10 @@ static Error *run(void *parsed, char **arguments, int *status)
     DiffOptions *options = parsed;
     InputOptions *selection = &options->report.input;
     if (options->fail_above >= 0 && selection->normalize &&
-        !filter_is_selective(&selection->filter)) {
-        *status = STATUS_USAGE;
-        return error_new("--normalize makes the totals equal, so --fail-above could never fail; "
+        !filter_is_selective(&selection->filter))
+        return error_with_code(
+            ERROR_USAGE, "--normalize makes the totals equal, so --fail-above could never fail; "
                          "leave one out, or select a part with --focus");
-    }
     selection->base_path = arguments[0];
     selection->path = arguments[1];
     SCOPED(input_free) Input input = {0};

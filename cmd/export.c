@@ -21,10 +21,8 @@ static Error *write_folded(FILE *stream, const void *slice)
 static Error *run(void *parsed, char **arguments, int *status)
 {
     const ExportOptions *options = parsed;
-    if (options->format == EXPORT_UNSET) {
-        *status = STATUS_USAGE;
-        return error_new("no format was chosen; add --format folded");
-    }
+    if (options->format == EXPORT_UNSET)
+        return error_with_code(ERROR_USAGE, "no format was chosen; add --format folded");
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_ONLY));
     TRY(output_to_file(options->path, write_folded, &input.slice));

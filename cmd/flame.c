@@ -28,7 +28,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(output_to_file(options->path, write_flame, &(FlameJob){&input, &options->flame}));
     if (strcmp(options->path, "-") != 0)
         output_message("wrote SVG to %s; open it in a browser to zoom and search", options->path);
-    return output_notes(&input.slice);
+    return output_caveats(&input.slice);
 }
 
 static const Option own_options[] = {

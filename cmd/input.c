@@ -1,5 +1,6 @@
 #include "cmd/input.h"
 
+#include "cmd/command.h"
 #include "cmd/progress.h"
 #include "formats/trace/format.h"
 #include "profile/task_roots.h"
@@ -155,10 +156,12 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
 static Error *check_comparison(const InputOptions *options)
 {
     if (!options->base_path && (options->normalize || options->has_tolerance))
-        return error_new("there is nothing to compare with; name the earlier trace with --base");
+        return error_with_code(
+            ERROR_USAGE, "there is nothing to compare with; name the earlier trace with --base");
     if (options->base_path && options->path && strcmp(options->base_path, "-") == 0 &&
         strcmp(options->path, "-") == 0)
-        return error_new("standard input holds only one trace; name a file for the other");
+        return error_with_code(ERROR_USAGE,
+                               "standard input holds only one trace; name a file for the other");
     return NULL;
 }
 

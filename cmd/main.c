@@ -70,6 +70,8 @@ static Error *run_command(const Command *command, char **argv, int *status)
     memcpy(options, command->defaults, command->options_size);
     Error *error = parse_and_run(command, argv, options, status);
     command->release(options);
+    if (error && error_code(error) == ERROR_USAGE)
+        *status = STATUS_USAGE;
     if (error && !*status && command->runs_command)
         *status = STATUS_OWN_FAILURE;
     return error;

@@ -107,8 +107,10 @@ Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOpti
     if (kind == TRACE_MODULE_PROGRAM || kind == TRACE_MODULE_LIBRARY) {
         SCOPED(object_release) Object *object = NULL;
         Error *missing = object_find(&module->identity, &options->search, &object);
+        bool with_lines = options->with_lines &&
+                          (kind == TRACE_MODULE_PROGRAM || !options->lines_of_programs_only);
         if (!missing)
-            return name_from_object(module, object, offsets, options->with_lines, names);
+            return name_from_object(module, object, offsets, with_lines, names);
         Error *error = error_code(missing) == ENOMEM
                            ? error_no_memory()
                            : vector_resize(&names->places, offsets->count);

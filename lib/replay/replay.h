@@ -10,8 +10,9 @@ typedef void ReplayProgress(void *context, const char *activity, double percent)
 typedef struct {
     TimeRange time;
     ObjectSearch search;
-    bool with_lines;          // and with inlined functions
-    ReplayProgress *progress; // may be NULL
+    bool with_lines;             // and with inlined functions
+    bool lines_of_programs_only; // libraries then go without
+    ReplayProgress *progress;    // may be NULL
     void *progress_context;
 } ReplayOptions;
 

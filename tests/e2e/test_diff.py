@@ -108,7 +108,6 @@ def test_the_table_and_csv(traces):
 @pytest.mark.parametrize("line, message", [
     ("diff --metric page-faults before after", "they share cpu, samples"),
     ("diff absent after", "absent"),
-    ("diff - -", "only one trace"),
     ("report -i after --normalize", "--base"),
 ])
 def test_what_cannot_be_compared(traces, line, message):
@@ -153,3 +152,8 @@ def test_pprof_shows_the_same_changes(traces):
     for name in "grows", "vanishes", "appears":
         self, _, _, total, *_ = re.search(f".* {name}\n", top)[0].replace("ns", "").split()
         assert (int(self), int(total)) == (rows[name]["self_change"], rows[name]["total_change"])
+
+
+def test_a_comparison_that_cannot_be_meant_is_a_usage_error(dprof):
+    assert "only one trace" in dprof.error("diff", "-", "-", status=2)
+    assert "--base" in dprof.error("report", "--normalize", status=2)
