@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile, *base;
+    bool by_name; // rather than by signature
     Strings signatures;
     TABLE(Namesakes) groups;
 } Matcher;
@@ -105,23 +106,33 @@ static Error *match_modules(const Matcher *matcher, uint32_t *modules)
 static Error *add_to_group(Matcher *matcher, bool of_base, uint32_t id, uint32_t module)
 {
     const Profile *source = of_base ? matcher->base : matcher->profile;
+    const Function *function = profile_function(source, id);
     NamesakeKey key = {module};
-    TRY(strings_add(&matcher->signatures,
-                    profile_text(source, profile_function(source, id)->key.signature),
-                    &key.signature));
+    TRY(strings_add(
+        &matcher->signatures,
+        profile_text(source, matcher->by_name ? function->name : function->key.signature),
+        &key.signature));
     Namesakes *group;
     TRY(table_put(&matcher->groups, &key, &group));
     return vector_push(of_base ? &group->base : &group->own, id);
 }
 
-static Error *group_functions(Matcher *matcher, const uint32_t *modules)
+// Groups those that have no counterpart yet.
+static Error *group_functions(Matcher *matcher, const Counterparts *found)
 {
+    AUTO_FREE bool *taken = NULL;
+    TRY(ALLOCATE(&taken, matcher->profile->functions.count));
+    for (uint32_t id = 0; id < matcher->base->functions.count; id++)
+        if (found->functions[id] != NO_ID)
+            taken[found->functions[id]] = true;
     for (uint32_t id = 0; id < matcher->profile->functions.count; id++)
-        TRY(add_to_group(matcher, false, id, profile_function(matcher->profile, id)->key.module));
+        if (!taken[id])
+            TRY(add_to_group(matcher, false, id,
+                             profile_function(matcher->profile, id)->key.module));
     for (uint32_t id = 0; id < matcher->base->functions.count; id++) {
         const Function *function = profile_function(matcher->base, id);
-        uint32_t module = modules[function->key.module];
-        if (module != NO_ID &&
+        uint32_t module = found->modules[function->key.module];
+        if (module != NO_ID && found->functions[id] == NO_ID &&
             (!function->unnamed || !strstr(profile_text(matcher->base, function->name), "+0x") ||
              same_build(matcher, &matcher->profile->modules.items[module],
                         profile_module_of(matcher->base, id))))
@@ -150,15 +161,23 @@ static uint32_t choose(const Matcher *matcher, const Namesakes *group, uint32_t 
     return best;
 }
 
-Error *counterparts_find(Counterparts *found, const Profile *profile, const Profile *base)
+static Error *match_functions(Counterparts *found, const Profile *profile, const Profile *base,
+                              bool by_name)
 {
-    SCOPED(matcher_free) Matcher matcher = {profile, base};
-    TRY(memory_allocate_ids(base->modules.count, &found->modules));
-    TRY(memory_allocate_ids(base->functions.count, &found->functions));
-    TRY(match_modules(&matcher, found->modules));
-    TRY(group_functions(&matcher, found->modules));
+    SCOPED(matcher_free) Matcher matcher = {profile, base, by_name};
+    TRY(group_functions(&matcher, found));
     VECTOR_EACH (group, &matcher.groups)
         VECTOR_EACH (id, &group->base)
             found->functions[*id] = choose(&matcher, group, *id);
     return NULL;
+}
+
+Error *counterparts_find(Counterparts *found, const Profile *profile, const Profile *base)
+{
+    TRY(memory_allocate_ids(base->modules.count, &found->modules));
+    TRY(memory_allocate_ids(base->functions.count, &found->functions));
+    TRY(match_modules(&(Matcher){profile, base}, found->modules));
+    TRY(match_functions(found, profile, base, false));
+    // The change being measured may well be to a function's parameters.
+    return match_functions(found, profile, base, true);
 }

@@ -108,7 +108,6 @@ def test_the_table_and_csv(traces):
 @pytest.mark.parametrize("line, message", [
     ("diff --metric page-faults before after", "they share cpu, samples"),
     ("diff absent after", "absent"),
-    ("report -i after --normalize", "--base"),
 ])
 def test_what_cannot_be_compared(traces, line, message):
     assert message in traces.error(*line.split())
@@ -157,3 +156,10 @@ def test_pprof_shows_the_same_changes(traces):
 def test_a_comparison_that_cannot_be_meant_is_a_usage_error(dprof):
     assert "only one trace" in dprof.error("diff", "-", "-", status=2)
     assert "--base" in dprof.error("report", "--normalize", status=2)
+
+
+def test_a_function_whose_parameters_changed_is_still_itself(dprof, programs):
+    for trace, parameter in (("before", "long"), ("after", "int")):
+        dprof.record("-o", trace, programs.build("parameters.cpp", f"-DPARAMETER={parameter}"))
+    rows = dprof.report("-i", "after", "--base", "before")["rows"]
+    assert [row["presence"] for row in rows if row["name"] == "work"] == ["both"]
