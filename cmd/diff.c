@@ -12,6 +12,9 @@ typedef struct {
 static Error *check_limit(const Slice *slice, double limit, int *status)
 {
     int64_t before = slice_base_total(slice), after = slice_total(slice);
+    if (limit >= 0 && !before && !after)
+        return error_new("nothing is selected in either trace, so the limit was not checked; "
+                         "correct the selection");
     if (limit < 0 || 100 * (double)change_of(before, after) <= limit * (double)before)
         return NULL;
     TRY(output_flush(stdout, "standard output"));

@@ -138,6 +138,7 @@ static Error *rebuild_slice(App *app)
     filter.fold_recursion = selection->fold_recursion;
     filter.no_inline = selection->no_inline;
     IdVector task = {&selection->task_id, 1, 1};
+    filter.comms_are_of_threads = selection->has_task && app->profile->base.is_present;
     // In a comparison, the two runs share only the names of their tasks.
     if (selection->has_task && app->profile->base.is_present)
         filter.comms = (typeof(filter.comms)){(char **)&selection->task_name, 1, 1};
@@ -154,7 +155,9 @@ static Error *reload(App *app, TimeRange time, bool *is_loaded)
     SCOPED(profile_free) Profile other = {0};
     Error *error = app->session->load(app->session->context, time, &other);
     screen_repaint();
-    if (!error && other.metrics.count != app->profile->metrics.count)
+    if (!error && (other.metrics.count != app->profile->metrics.count ||
+                   other.recording.start_unix_ns != app->profile->recording.start_unix_ns ||
+                   other.base.start_unix_ns != app->profile->base.start_unix_ns))
         error = error_new("the trace has been replaced; quit and open it again");
     *is_loaded = !error;
     if (error) {

@@ -39,12 +39,28 @@ static void draw_title(Line *line, const char *title, int width, bool is_sorted)
     line_print(line, PEN_BOLD, "%s", title);
 }
 
+static void draw_cost_titles(const App *app, Line *line, bool of_self, bool is_sorted)
+{
+    const char *name = of_self ? "Self" : "Total";
+    if (!app->profile->base.is_present) {
+        draw_title(line, name, cost_width(app, of_self), is_sorted);
+        return;
+    }
+    if (shows_value(app, of_self))
+        draw_title(line, name, VALUE_WIDTH, false);
+    draw_title(line,
+               shows_value(app, of_self) ? "Change "
+               : of_self                 ? "Self +/- "
+                                         : "Total +/- ",
+               CHANGE_WIDTH, is_sorted);
+}
+
 void columns_draw_titles(const App *app, Line *line, bool has_self, SortedBy sorted_by,
                          const char *name)
 {
-    draw_title(line, "Total", cost_width(app, false), sorted_by == SORTED_BY_TOTAL);
+    draw_cost_titles(app, line, false, sorted_by == SORTED_BY_TOTAL);
     if (has_self)
-        draw_title(line, "Self", cost_width(app, true), sorted_by == SORTED_BY_SELF);
+        draw_cost_titles(app, line, true, sorted_by == SORTED_BY_SELF);
     int bar = app->screen.width >= WIDTH_FOR_EVERYTHING ? BAR_WIDTH + 1 : 0;
     draw_title(line, name, bar + 2 + (int)strlen(name), sorted_by == SORTED_BY_NAME);
 }
@@ -90,8 +106,12 @@ void columns_draw_costs(const App *app, Line *line, RowCosts costs)
         draw_cost(app, line, costs.self, costs.base.self, true);
     bool by_self = costs.has_self && app->current == VIEW_FUNCTIONS &&
                    app->preferences.list_order == SORT_SELF;
+    // Without a base, a change is the cost itself.
+    uint64_t size = by_self ? change_size(costs.base.self, costs.self)
+                            : change_size(costs.base.total, costs.total);
     if (app->screen.width >= WIDTH_FOR_EVERYTHING)
-        draw_bar(line, units_percent(by_self ? costs.self : costs.total, slice_total(app->slice)));
+        draw_bar(line, units_percent((int64_t)size, LARGER(slice_total(app->slice),
+                                                           slice_base_total(app->slice))));
     line_print(line, PEN_PLAIN, "  ");
 }
 

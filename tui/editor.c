@@ -44,7 +44,8 @@ Error *editor_open(App *app)
         }
     }
     if (!line)
-        app_say(app, "there is no line information for this function; build it with -g");
+        app_say(app,
+                "this function has no line information; the Info view says what would give it");
     else if (access(file, R_OK) != 0)
         app_say(app, "%s was not found; name its folder with --source-dir", file);
     else

@@ -33,8 +33,7 @@ static Error *search_as_typed(App *app)
 static Error *start_search(App *app)
 {
     View *view = app_view(app);
-    size_t row = view->list.cursor;
-    uint32_t function = function_at_cursor(app);
+    uint64_t position = view->type->position ? view->type->position(view) : view->list.cursor;
     buffer_clear(&app->query);
     TRY(search_update(app));
     bool is_accepted;
@@ -44,9 +43,9 @@ static Error *start_search(App *app)
     buffer_clear(&app->query);
     buffer_clear(&app->message);
     TRY(search_update(app));
-    if (view->type->find && function != NO_ID)
-        return view->type->function(view) == function ? NULL : view->type->follow(view, function);
-    list_jump(&view->list, row);
+    if (view->type->restore)
+        return view->type->restore(view, position);
+    list_jump(&view->list, position);
     return NULL;
 }
 

@@ -39,6 +39,9 @@ struct ViewType {
     // forwards, but may stay where it is.
     bool (*row_matches)(const View *view, size_t row);
     Error *(*find)(View *view, int step, bool *found);
+    // With `find`, which changes the rows: where the cursor is, and going back there.
+    uint64_t (*position)(const View *view);
+    Error *(*restore)(View *view, uint64_t position);
     // May: the source line at the cursor.
     bool (*source_line)(const View *view, const char **file, uint32_t *line);
     bool has_own_cursor; // the cursor's row is not to be highlighted
@@ -62,3 +65,5 @@ typedef enum {
 
 extern const ViewType tree_view, inverted_view, functions_view, callers_view, flame_view, code_view,
     threads_view, info_view, help_view, details_view;
+
+void code_view_go_to_line(View *view, uint32_t line);

@@ -44,6 +44,11 @@ static Error *show_function(View *view, uint32_t function)
     return NULL;
 }
 
+void code_view_go_to_line(View *view, uint32_t line)
+{
+    list_jump(&view->list, annotation_row_of_line(annotation_of(view), line));
+}
+
 static Error *open_code(View *view)
 {
     return show_function(view, view->app->function);
@@ -116,6 +121,8 @@ static void draw_titles(View *view, Line *line)
     const Slice *slice = view->app->slice;
     line_print(line, PEN_BOLD, "%*s%*s  %s", PERCENT_WIDTH, "Self", PERCENT_WIDTH, "Total",
                modes[annotation->mode]);
+    if (annotation->has_newer_source)
+        line_print(line, PEN_WARM, "  [source is newer]");
     line_print(line, PEN_FAINT, "  100%% is %s, %.1f%% of all",
                units_format(slice->metric->unit, annotation->total).text,
                units_percent(annotation->total, slice_total(slice)));

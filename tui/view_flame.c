@@ -181,13 +181,37 @@ static Error *follow(View *view, uint32_t function)
     return node == NO_ID || !node_at(self, node)->total ? NULL : choose(self, node);
 }
 
+// What has vanished since the base has no box.
+static Error *find_drawn(FlameView *self, uint32_t from, int step, uint32_t *node)
+{
+    TRY(tree_find_next(&self->tree, self->view.app->matching, from, step, node));
+    while (*node != NO_ID && !node_at(self, *node)->total)
+        TRY(tree_find_next(&self->tree, self->view.app->matching, *node, step ? step : 1, node));
+    return NULL;
+}
+
+static uint64_t position(const View *view)
+{
+    const FlameView *self = (const FlameView *)view;
+    return (uint64_t)self->zoom << 32 | self->chosen;
+}
+
+static Error *restore(View *view, uint64_t saved)
+{
+    FlameView *self = (FlameView *)view;
+    self->zoom = (uint32_t)(saved >> 32);
+    self->chosen = (uint32_t)saved;
+    list_jump(&view->list, self->chosen_row = depth_of(self, self->chosen));
+    return start_layout(self);
+}
+
 static Error *find(View *view, int step, bool *found)
 {
     FlameView *self = (FlameView *)view;
     uint32_t node;
-    TRY(tree_find_next(&self->tree, view->app->matching, self->chosen, step, &node));
+    TRY(find_drawn(self, self->chosen, step, &node));
     if (node == NO_ID)
-        TRY(tree_find_next(&self->tree, view->app->matching, NO_ID, step, &node));
+        TRY(find_drawn(self, NO_ID, step, &node));
     *found = node != NO_ID;
     return *found ? choose(self, node) : NULL;
 }
@@ -324,5 +348,7 @@ const ViewType flame_view = {
     .act = act,
     .click = click,
     .find = find,
+    .position = position,
+    .restore = restore,
     .has_own_cursor = true,
 };

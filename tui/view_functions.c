@@ -71,11 +71,26 @@ static Error *act(View *view, Action action, bool *is_done)
         preferences->grouping = (preferences->grouping + 1) % (BY_MODULE + 1);
         return app_reopen(app);
     }
-    if ((action == ACTION_ENTER || action == ACTION_RIGHT) && function != NO_ID)
-        return app_visit(app, preferences->grouping == BY_LINE ? VIEW_CODE : VIEW_CALLERS,
-                         function);
+    bool opens = (action == ACTION_ENTER || action == ACTION_RIGHT) && function != NO_ID;
+    if (preferences->grouping == BY_LINE &&
+        (opens || (action == ACTION_ANNOTATE && function != NO_ID))) {
+        uint32_t line = group_at(view, view->list.cursor)->key.line;
+        TRY(app_visit(app, VIEW_CODE, function));
+        code_view_go_to_line(app_view(app), line);
+        return NULL;
+    }
+    if (opens)
+        return app_visit(app, VIEW_CALLERS, function);
     *is_done = false;
     return NULL;
+}
+
+static bool source_line(const View *view, const char **file, uint32_t *line)
+{
+    GroupKey key = group_at(view, view->list.cursor)->key;
+    *file = profile_text(view->app->profile, key.file);
+    *line = key.line;
+    return key.line != 0;
 }
 
 static bool row_matches(const View *view, size_t row)
@@ -121,4 +136,5 @@ const ViewType functions_view = {
     .follow = follow,
     .act = act,
     .row_matches = row_matches,
+    .source_line = source_line,
 };

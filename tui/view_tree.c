@@ -197,6 +197,18 @@ static Error *find(View *view, int step, bool *found)
     return NULL;
 }
 
+static uint64_t position(const View *view)
+{
+    const TreeView *self = (const TreeView *)view;
+    return self->rows.count ? (uint64_t)cursor_row(self).tree << 32 | cursor_row(self).node : 0;
+}
+
+static Error *restore(View *view, uint64_t saved)
+{
+    TreeView *self = (TreeView *)view;
+    return self->rows.count ? show(self, (uint32_t)(saved >> 32), (uint32_t)saved) : NULL;
+}
+
 static Error *collapse_all(TreeView *self, Row row)
 {
     Tree *tree = &self->trees[row.tree];
@@ -324,9 +336,10 @@ static void draw_row(View *view, size_t index, Line *line)
     columns_draw_function(view->app, line, node->function, node->inlined);
 }
 
-#define TREE_CALLBACKS                                                          \
-    .size = sizeof(TreeView), .close = close_trees, .draw_titles = draw_titles, \
-    .draw_row = draw_row, .function = function_at_cursor, .act = act, .find = find
+#define TREE_CALLBACKS                                                              \
+    .size = sizeof(TreeView), .close = close_trees, .draw_titles = draw_titles,     \
+    .draw_row = draw_row, .function = function_at_cursor, .act = act, .find = find, \
+    .position = position, .restore = restore
 
 #define TREE_HINTS "Enter open  * hot path  / search  f focus  a code  u back  q quit"
 

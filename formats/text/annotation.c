@@ -37,8 +37,12 @@ static void print_summary(const TextOutput *out, const Slice *slice, uint32_t fu
         buffer_put_format(&line, ", in %s", module);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);
     fputs("\n\n", out->stream);
+    // Before the listing, which may be long, since they bear on how to read it.
+    style_notes(out, &annotation->notes);
     if (!annotation->rows.count)
         return;
+    if (annotation->notes.count)
+        fputc('\n', out->stream);
     style_print(out, INK_BOLD, "%*s%*s", PERCENT_WIDTH, "Self", PERCENT_WIDTH, "Total");
     style_print(out, INK_FAINT, "  as shares of the function's total");
     fputc('\n', out->stream);
@@ -152,8 +156,5 @@ Error *annotation_write(const TextOutput *out, const Slice *slice, uint32_t func
     print_summary(out, slice, function, annotation);
     VECTOR_EACH (row, &annotation->rows)
         print_row(&printer, row);
-    if (annotation->notes.count && annotation->rows.count)
-        fputc('\n', out->stream);
-    style_notes(out, &annotation->notes);
     return buffer_check(&printer.scratch);
 }

@@ -39,6 +39,7 @@ void diff_print_costs(const TextOutput *out, const Totals *totals, const Group *
     style_print(out, style_change_ink(slice, first[0], first[1]), "%*s  ", PERCENT_WIDTH,
                 !is_in_both            ? change_percent_text(group->base.total, group->total).text
                 : first[0] && first[1] ? change_percent_text(first[0], first[1]).text
+                : first[0]             ? "-100%"
                                        : "");
     if (shows_other_cost(out, totals)) {
         style_change(out, slice, other[0], other[1]);

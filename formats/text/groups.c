@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-enum { GAP = 2 };
+enum { GAP = 2, LEAST_FOR_MODULE = 42 };
 
 const char *const GROUPING_NAMES[] = {"function", "line",    "file", "module",
                                       "thread",   "process", NULL};
@@ -49,7 +49,9 @@ GroupColumns group_columns(const TextOutput *out, const Totals *totals, size_t r
                            size_t used)
 {
     GroupColumns columns = {.totals = totals};
-    if (side_titles[totals->grouping] && !is_by_task_name(totals)) {
+    bool is_cramped =
+        totals->grouping == BY_FUNCTION && out->width && style_room(out, used) < LEAST_FOR_MODULE;
+    if (side_titles[totals->grouping] && !is_by_task_name(totals) && !is_cramped) {
         SCOPED(buffer_free) Buffer scratch = {0};
         size_t widest = strlen(side_titles[totals->grouping]);
         for (size_t i = 0; i < row_count; i++) {

@@ -79,13 +79,25 @@ size_t annotation_next_hottest(const Annotation *annotation, size_t row)
     return next == SIZE_MAX ? hottest : next;
 }
 
+size_t annotation_row_of_line(const Annotation *annotation, uint32_t line)
+{
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < annotation->rows.count; i++) {
+        const AnnotationRow *row = &annotation->rows.items[i];
+        if ((annotation->mode == ANNOTATE_SOURCE ? row->line : row->own_line) == line &&
+            (best == SIZE_MAX || row->total > annotation->rows.items[best].total))
+            best = i;
+    }
+    return best == SIZE_MAX ? annotation->hottest_row : best;
+}
+
 Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *options,
                 Annotation *annotation)
 {
     const Profile *profile = slice->profile;
     const Module *module = profile_module_of(profile, function);
     SCOPED(costs_free) Costs costs = {0};
-    TRY(costs_compute(&costs, slice, function));
+    TRY(costs_compute(&costs, slice, function, NULL));
     annotation->self = costs.self;
     annotation->total = costs.total;
     if (!costs.total)

@@ -33,6 +33,7 @@ typedef struct {
     bool target_is_named; // the remark is a callee
     const char *file;     // where the source was found, or else as the debug information has it
     uint32_t line;
+    uint32_t own_line; // of an instruction: the function's line that it comes from, if inlined too
     uint32_t callee;   // the costliest function that was sampled beneath this row, or NO_ID
     uint32_t jump_row; // where a jump leads, or 0
     uint64_t address;
@@ -46,6 +47,7 @@ typedef struct {
     int64_t self, total; // of the function; self includes what was inlined into it
     size_t lane_count;
     size_t hottest_row;
+    bool has_newer_source;
     Notes notes; // what could not be shown, and the remedy
     Strings strings;
 } Annotation;
@@ -66,6 +68,9 @@ static inline bool annotation_row_is_sum(const Annotation *annotation, const Ann
 
 // The costliest row after `row` in the order of cost; after the last, or one with none, the first.
 size_t annotation_next_hottest(const Annotation *annotation, size_t row);
+
+// The costliest row for one of the function's own lines; the hottest of all if it has none.
+size_t annotation_row_of_line(const Annotation *annotation, uint32_t line);
 
 // Appends the row's part of the jump arrows: lane_count + 1 columns, or none if there are no lanes.
 void annotation_draw_jumps(const Annotation *annotation, const AnnotationRow *row, bool unicode,

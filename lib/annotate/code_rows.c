@@ -11,6 +11,7 @@ typedef struct {
     bool with_source;
     uint32_t *row_of_step; // NO_ID for one that is left out
     NamedFrame last_line;
+    uint32_t last_own_line;
 } Builder;
 
 static Error *add_heading(Builder *builder, size_t index, bool is_first)
@@ -36,13 +37,16 @@ static Error *add_line(Builder *builder, size_t index, const NamedFrame *frame, 
     AnnotationRow row = row_of_kind(ROW_SOURCE);
     TRY(sources_fill_row(builder->sources, strings_get(&listing->names.strings, frame->file),
                          frame->line, true, &row));
-    if (frame != listing_frame(listing, index, listing->steps.items[index].depth))
-        TRY(annotation_keep(annotation, listing_function_name(listing, frame), &row.remark));
+    const NamedFrame *own = listing_frame(listing, index, listing->steps.items[index].depth);
+    StringId remark = 0;
+    if (frame != own)
+        TRY(strings_add_format(&annotation->strings, &remark, "from line %u: %s", own->line,
+                               listing_function_name(listing, frame)));
+    row.remark = strings_get(&annotation->strings, remark);
     if (*row.text || listing->steps.items[index].callee)
         return vector_push(&annotation->rows, row);
-    StringId remark;
     TRY(strings_add_format(&annotation->strings, &remark, "%s:%u%s%s", path_base_name(row.file),
-                           row.line, *row.remark ? " in " : "", row.remark));
+                           row.line, *row.remark ? " " : "", row.remark));
     next->remark = strings_get(&annotation->strings, remark);
     return NULL;
 }
@@ -55,9 +59,12 @@ static Error *add_step_rows(Builder *builder, size_t index)
     const NamedFrame *frame =
         listing_frame(listing, index, listing->names.places.items[index].count - 1);
     AnnotationRow row = row_of_kind(ROW_INSTRUCTION);
+    row.own_line = listing_frame(listing, index, step->depth)->line;
     if (builder->with_source && frame->line &&
-        memcmp(frame, &builder->last_line, sizeof *frame) != 0) {
+        (memcmp(frame, &builder->last_line, sizeof *frame) != 0 ||
+         row.own_line != builder->last_own_line)) {
         builder->last_line = *frame;
+        builder->last_own_line = row.own_line;
         TRY(add_line(builder, index, frame, &row));
     }
     row.address = step->address;
@@ -122,36 +129,55 @@ static uint32_t row_at(const Builder *builder, uint64_t address)
     return step && address - step->address < step->size ? builder->row_of_step[before - 1] : NO_ID;
 }
 
-static Error *add_costs(Builder *builder, const Costs *costs)
+static uint64_t instruction_row_of(const void *context, uint64_t offset)
 {
-    Annotation *annotation = builder->annotation;
-    int64_t unplaced = 0;
-    VECTOR_EACH (place, &costs->addresses) {
-        uint64_t address;
-        uint32_t row = object_address_of(builder->listing->object, place->offset, &address)
-                           ? row_at(builder, address)
-                           : NO_ID;
-        if (row != NO_ID)
-            row_add_cost(&annotation->rows.items[row], &place->cost);
-        else
-            unplaced = value_add(unplaced, place->cost.total);
-    }
-    if (!unplaced)
-        return NULL;
-    return notes_add(&annotation->notes,
-                     "%.1f%% lies in code whose bounds are unknown, and is not shown; try --source",
-                     units_percent(unplaced, costs->total));
+    const Builder *builder = context;
+    uint64_t address;
+    return object_address_of(builder->listing->object, offset, &address) ? row_at(builder, address)
+                                                                         : NO_ID;
 }
 
-static void sum_lines(Annotation *annotation)
+static uint64_t source_row_of(const void *context, uint64_t offset)
 {
-    AnnotationRow *line = NULL;
-    VECTOR_EACH (row, &annotation->rows) {
-        if (row->kind == ROW_SOURCE || row->kind == ROW_HEADING)
-            line = row->kind == ROW_SOURCE ? row : NULL;
-        else if (line && row->line == line->line && row->file == line->file)
-            row_add_cost(line, &(PlaceCost){row->self, row->total, row->callee});
+    const AnnotationRow *rows = ((const Builder *)context)->annotation->rows.items;
+    uint64_t own = instruction_row_of(context, offset);
+    for (uint64_t at = own; own != NO_ID && rows[at].kind != ROW_HEADING; at--) {
+        if (rows[at].kind != ROW_GAP &&
+            (rows[at].line != rows[own].line || rows[at].file != rows[own].file))
+            break;
+        if (rows[at].kind == ROW_SOURCE)
+            return at;
     }
+    return NO_ID;
+}
+
+// *unplaced is the cost that belongs to no row.
+static Error *add_row_costs(Builder *builder, const Costs *all, CostGrouping grouping,
+                            int64_t *unplaced)
+{
+    SCOPED(costs_free) Costs costs = {0};
+    TRY(costs_compute(&costs, all->slice, all->function, &grouping));
+    *unplaced = 0;
+    VECTOR_EACH (row, &costs.addresses) {
+        if (row->offset == NO_ID)
+            *unplaced = row->cost.total;
+        else
+            row_add_cost(&builder->annotation->rows.items[row->offset], &row->cost);
+    }
+    return NULL;
+}
+
+static Error *add_costs(Builder *builder, const Costs *costs)
+{
+    int64_t unplaced;
+    if (builder->with_source)
+        TRY(add_row_costs(builder, costs, (CostGrouping){source_row_of, builder}, &unplaced));
+    TRY(add_row_costs(builder, costs, (CostGrouping){instruction_row_of, builder}, &unplaced));
+    if (!unplaced)
+        return NULL;
+    return notes_add(&builder->annotation->notes,
+                     "%.1f%% lies in code whose bounds are unknown, and is not shown; try --source",
+                     units_percent(unplaced, costs->total));
 }
 
 static Error *add_jumps(Builder *builder)
@@ -177,7 +203,6 @@ Error *add_code_rows(Annotation *annotation, const Listing *listing, const Costs
     Builder builder = {annotation, listing, sources, with_source, row_of_step};
     TRY(add_steps(&builder, first_step(listing, costs)));
     TRY(add_costs(&builder, costs));
-    sum_lines(annotation);
     TRY(add_jumps(&builder));
     if (!listing->unknown_count)
         return NULL;

@@ -4,6 +4,7 @@ typedef struct {
     Costs *costs;
     const Slice *slice;
     uint32_t function;
+    const CostGrouping *grouping;
     bool *is_within; // by node: it is the function's frame, or one inlined into that
     uint32_t open_calls;
 } Tally;
@@ -68,7 +69,10 @@ static Error *visit(Tally *tally, SliceWalk walk)
     }
     const Frame *frame = slice_frame(slice, walk.node);
     AddressCost *address;
-    TRY(table_put(&costs->addresses, &frame->offset, &address));
+    const CostGrouping *grouping = tally->grouping;
+    uint64_t place =
+        grouping ? grouping->place_of(grouping->context, frame->offset) : frame->offset;
+    TRY(table_put(&costs->addresses, &place, &address));
     if (!address->cost.total)
         address->is_inlined = frame->inlined;
     count(slice, walk, false, &address->cost);
@@ -78,11 +82,14 @@ static Error *visit(Tally *tally, SliceWalk walk)
     return NULL;
 }
 
-Error *costs_compute(Costs *costs, const Slice *slice, uint32_t function)
+Error *costs_compute(Costs *costs, const Slice *slice, uint32_t function,
+                     const CostGrouping *grouping)
 {
+    costs->slice = slice;
+    costs->function = function;
     AUTO_FREE bool *is_within = NULL;
     TRY(ALLOCATE(&is_within, slice->nodes.count));
-    Tally tally = {costs, slice, function, is_within};
+    Tally tally = {costs, slice, function, grouping, is_within};
     for (SliceWalk walk = {0}; slice_walk(slice, &walk);)
         TRY(visit(&tally, walk));
     return NULL;

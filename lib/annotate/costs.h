@@ -31,7 +31,17 @@ typedef struct {
     TABLE(AddressCost) addresses;
     TABLE(LineCost) lines;
     int64_t self, total;
+    const Slice *slice;
+    uint32_t function;
 } Costs;
 
-MUST_CHECK Error *costs_compute(Costs *costs, const Slice *slice, uint32_t function);
+// Makes several offsets count as one place, so that a stack which holds them counts once.
+typedef struct {
+    uint64_t (*place_of)(const void *context, uint64_t offset);
+    const void *context;
+} CostGrouping;
+
+// `grouping` may be NULL; otherwise its places stand in for the offsets.
+MUST_CHECK Error *costs_compute(Costs *costs, const Slice *slice, uint32_t function,
+                                const CostGrouping *grouping);
 void costs_free(Costs *costs);

@@ -114,7 +114,7 @@ static Error *add_section(Builder *builder, const Section *section, const Listin
     uint64_t last = last_line(listing, profile_text(profile, key.file));
     last = LARGER(last, section->lines[section->count - 1].key.line);
     bool fits = last - declared.line < LONGEST_SHOWN_WHOLE;
-    return add_lines(builder, section, declared.line, fits ? last + 1 : 0);
+    return add_lines(builder, section, declared.line, fits ? last : 0);
 }
 
 Error *add_source_rows(Annotation *annotation, const Profile *profile, uint32_t function,

@@ -5,6 +5,10 @@
 
 enum { LARGEST_SOURCE = 64 << 20, LONGEST_LINE = 2000, TAB_WIDTH = 8, MOST_MISSING_NAMED = 2 };
 
+#define NEWER_NOTE                                                                              \
+    "%s is newer than the binary, so the text may not be what ran; name a folder with the old " \
+    "source by --source-dir, or record again"
+
 void sources_free(Sources *sources)
 {
     VECTOR_EACH (file, &sources->files) {
@@ -46,11 +50,10 @@ static Error *try_path(Sources *sources, const char *folder, const char *rest, S
         return error_tolerate(error);
     file->is_found = true;
     TRY(annotation_keep(annotation, path, &file->path));
-    if (!sources->is_quiet && sources->built && file_modified_ns(&status) > sources->built)
-        TRY(notes_add(&annotation->notes,
-                      "%s is newer than the binary, so its lines may have moved; rebuild and "
-                      "record again",
-                      path));
+    if (!sources->is_quiet && sources->built && file_modified_ns(&status) > sources->built) {
+        annotation->has_newer_source = true;
+        TRY(notes_add(&annotation->notes, NEWER_NOTE, path));
+    }
     return index_lines(file);
 }
 

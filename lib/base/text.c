@@ -220,3 +220,20 @@ const char *text_without_templates(Buffer *scratch, const char *name)
     }
     return buffer_text(scratch);
 }
+
+const char *text_unshortened(Buffer *scratch, const char *name)
+{
+    static const char *const ellipses[] = {"…", "..."};
+    if (!strstr(name, ellipses[0]) && !strstr(name, ellipses[1]))
+        return name;
+    char *bare = (char *)text_without_templates(scratch, name);
+    for (size_t i = 0; i < COUNT_OF(ellipses); i++) {
+        for (char *at; (at = strstr(bare, ellipses[i]));) {
+            if (at > bare && at[-1] == '(')
+                at[-1] = '\0';
+            else
+                bare = at + strlen(ellipses[i]) + strspn(at + strlen(ellipses[i]), ":");
+        }
+    }
+    return bare;
+}

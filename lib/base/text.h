@@ -36,3 +36,7 @@ void text_quote_for_shell(Buffer *out, const char *word);
 
 // "std::map::find" for "std::map<int, long>::find". The result lies in `scratch`.
 const char *text_without_templates(Buffer *scratch, const char *name);
+
+// For a name that was copied from the screen: the part after the last scope that text_fit left out,
+// without template arguments. A name with no ellipsis is returned as it is.
+const char *text_unshortened(Buffer *scratch, const char *name);

@@ -163,7 +163,9 @@ static bool has_scoped_names(Dwarf_Die *unit)
 }
 
 // gcc gives no linkage name to what is local to a file, so the scopes around it must be found.
-static Error *qualify(DwarfFunctions *functions, Dwarf_Die die, const char *leaf, StringId *name)
+// *owner becomes the innermost of them.
+static Error *qualify(DwarfFunctions *functions, Dwarf_Die die, const char *leaf, StringId *name,
+                      Dwarf_Die *owner)
 {
     follow(&die, DW_AT_specification);
     SCOPED(buffer_free) Buffer path = {0};
@@ -174,6 +176,7 @@ static Error *qualify(DwarfFunctions *functions, Dwarf_Die die, const char *leaf
         if (!found || scope.addr == die.addr)
             break;
         TRY(append_scope(&functions->names->strings, &scope, leaf, &path));
+        *owner = scope;
     }
     buffer_put_text(&path, leaf);
     TRY(buffer_check(&path));
@@ -185,14 +188,19 @@ static Error *describe(DwarfFunctions *functions, Dwarf_Die *die, uint32_t *func
     Names *names = functions->names;
     const char *linkage = linkage_name(die), *plain = dwarf_diename(die);
     Demangled demangled = {0};
+    Dwarf_Die owner = *die;
     if (linkage)
         TRY(demangle(&names->strings, linkage, &demangled));
     // A linkage name that is not mangled is an alias for the assembler, such as __GI_memcpy.
     if (!demangled.name || (!demangled.symbol && plain)) {
-        TRY(qualify(functions, *die, plain && *plain ? plain : "[unnamed]", &demangled.name));
+        TRY(qualify(functions, *die, plain && *plain ? plain : "[unnamed]", &demangled.name,
+                    &owner));
         demangled.signature = demangled.name;
     }
     Dwarf_Attribute attribute;
+    // A lambda has no place of its own, but its class has.
+    if (!dwarf_hasattr_integrate(die, DW_AT_decl_line))
+        die = &owner;
     StringId file;
     TRY(dwarf_file_of(functions, dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file));
     uint32_t line = dwarf_number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute));

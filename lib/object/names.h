@@ -12,7 +12,8 @@ typedef struct {
 typedef struct {
     NamedKey key; // by which the source that first described it knows it
     Demangled names;
-    bool unnamed; // its name is made from an address
+    bool unnamed;    // its name is made from an address
+    bool is_renamed; // after its symbol
 } NamedFunction;
 
 typedef struct {

@@ -98,22 +98,29 @@ static Error *add_function_without_symbol(Resolver *resolver, uint64_t address, 
 
 // The symbol is what callers write (malloc) where DWARF has an inner name (__GI___libc_malloc),
 // and taking it keeps names the same with and without lines.
-static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t id)
+static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t *id)
 {
-    Demangled *known = &names->functions.items[id].names;
+    NamedFunction *known = &names->functions.items[*id];
     StringId stem;
     TRY(add_stem(names, symbol, &stem));
-    if (stem == known->symbol || stem == known->name || !symbol->has_size)
+    if (stem == known->names.symbol || stem == known->names.name || !symbol->has_size)
         return NULL;
-    return demangle(&names->strings, symbol->name, known);
+    Demangled demangled;
+    TRY(demangle(&names->strings, symbol->name, &demangled));
+    // DWARF can describe two functions alike, such as a template's instances for two lambdas.
+    if (known->is_renamed && known->names.signature != demangled.signature)
+        return names_add_function(names, demangled, known->key.file, known->key.line, id);
+    known->names = demangled;
+    known->is_renamed = true;
+    return NULL;
 }
 
 // Gives each place its real function, where DWARF did not.
 static Error *apply_symbols(Resolver *resolver)
 {
     Names *names = resolver->names;
-    const char *previous = NULL; // neighbours mostly share a symbol
-    uint32_t function = NO_ID;
+    const char *previous = NULL;                  // neighbours mostly share a symbol
+    uint32_t described = NO_ID, function = NO_ID; // by DWARF, and in the end
     for (size_t i = 0; i < resolver->addresses->count; i++) {
         const Symbol *symbol = &resolver->matches.symbols[i];
         if (!names->places.items[i].count)
@@ -123,8 +130,12 @@ static Error *apply_symbols(Resolver *resolver)
             symbol->name && symbol->name == previous && symbol->start == symbol[-1].start;
         previous = symbol->name;
         if (frame->function != NO_ID) {
-            if (symbol->name && !is_repeat)
-                TRY(prefer_symbol(names, symbol, frame->function));
+            bool is_as_before = is_repeat && frame->function == described;
+            described = frame->function;
+            if (is_as_before)
+                frame->function = function;
+            else if (symbol->name)
+                TRY(prefer_symbol(names, symbol, &frame->function));
             function = frame->function;
             continue;
         }

@@ -181,12 +181,13 @@ static int ascending(const void *left, const void *right)
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-// The median ratio among the functions with enough samples, where there are enough of those. More
+// The median ratio among the functions with enough samples, where enough of those agree. More
 // than a few tolerances is no longer the machine's doing.
 static Error *measure_drift(const Profile *profile, Metric *metric, double tolerance_percent)
 {
     enum { LEAST_SAMPLES = 20, LEAST_FUNCTIONS = 5, MOST_TOLERANCES = 5 };
-    AUTO_FREE double(*selves)[2] = NULL; // by function: now, and in the base
+    static const double WIDEST_AGREEMENT = 1.6; // from the lower quartile to the upper
+    AUTO_FREE double(*selves)[2] = NULL;        // by function: now, and in the base
     TRY(ALLOCATE(&selves, profile->functions.count));
     double whole = 0;
     for (uint32_t i = 0; i < metric->values.count; i++) {
@@ -204,9 +205,11 @@ static Error *measure_drift(const Profile *profile, Metric *metric, double toler
             TRY(vector_push(&ratios, selves[i][0] / selves[i][1]));
     vector_sort(&ratios, ascending);
     double most = 1 + MOST_TOLERANCES * tolerance_percent / 100;
-    metric->drift = ratios.count < LEAST_FUNCTIONS
-                        ? 1
-                        : fmax(1 / most, fmin(ratios.items[ratios.count / 2], most));
+    metric->drift =
+        ratios.count < LEAST_FUNCTIONS || ratios.items[ratios.count * 3 / 4] >
+                                              WIDEST_AGREEMENT * ratios.items[ratios.count / 4]
+            ? 1
+            : fmax(1 / most, fmin(ratios.items[ratios.count / 2], most));
     return NULL;
 }
 
@@ -245,6 +248,7 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     // Each function is judged twice, by self and by total, and so is the whole.
     double tests = 2 * (double)profile->functions.count + 1;
     profile->base = (Base){.is_present = true,
+                           .start_unix_ns = base->recording.start_unix_ns,
                            .is_normalized = options->normalize,
                            .deviations = deviations_for(FALSE_ALARM_RATE / tests),
                            .tolerance_percent = options->tolerance_percent};

@@ -141,24 +141,58 @@ static Error *group_functions(Matcher *matcher, const Counterparts *found)
     return NULL;
 }
 
-// Among namesakes: the one in a file of the same name, and of those the one at the nearest line.
-static uint32_t choose(const Matcher *matcher, const Namesakes *group, uint32_t base)
+// How many of the last characters of their files' paths two functions share; 0 unless that is at
+// least the whole name of the file.
+static size_t file_likeness(const Matcher *matcher, uint32_t own, uint32_t base)
 {
-    if (group->own.count == 1 && group->base.count == 1)
-        return group->own.items[0];
-    FunctionKey wanted = profile_function(matcher->base, base)->key;
-    const char *file = path_base_name(profile_text(matcher->base, wanted.file));
-    uint32_t best = NO_ID, least_distance = UINT32_MAX;
-    VECTOR_EACH (own, &group->own) {
-        FunctionKey key = profile_function(matcher->profile, *own)->key;
-        uint32_t distance = LARGER(key.line, wanted.line) - SMALLER(key.line, wanted.line);
-        if (distance < least_distance &&
-            strcmp(path_base_name(profile_text(matcher->profile, key.file)), file) == 0) {
-            best = *own;
-            least_distance = distance;
+    const char *a =
+        profile_text(matcher->profile, profile_function(matcher->profile, own)->key.file);
+    const char *b = profile_text(matcher->base, profile_function(matcher->base, base)->key.file);
+    if (strcmp(path_base_name(a), path_base_name(b)) != 0)
+        return 0;
+    size_t shared = 0, a_length = strlen(a), b_length = strlen(b);
+    while (shared < SMALLER(a_length, b_length) &&
+           a[a_length - 1 - shared] == b[b_length - 1 - shared])
+        shared++;
+    return shared + 1;
+}
+
+static int by_line(const void *left, const void *right, void *profile)
+{
+    return COMPARE(profile_function(profile, *(const uint32_t *)left)->key.line,
+                   profile_function(profile, *(const uint32_t *)right)->key.line);
+}
+
+// Namesakes pair one to one: with the likest file, and within a file in the order of their lines,
+// which an edit above them leaves as it was. Where some are missing, lines that have not moved go
+// first.
+static void pair_namesakes(const Matcher *matcher, Namesakes *group, uint32_t *found)
+{
+    if (group->own.count == 1 && group->base.count == 1) {
+        found[group->base.items[0]] = group->own.items[0];
+        return;
+    }
+    vector_sort_with(&group->own, by_line, (void *)matcher->profile);
+    vector_sort_with(&group->base, by_line, (void *)matcher->base);
+    bool same_count = group->own.count == group->base.count;
+    for (int needs_same_line = !same_count; needs_same_line >= 0; needs_same_line--) {
+        VECTOR_EACH (base, &group->base) {
+            uint32_t *best = NULL, line = profile_function(matcher->base, *base)->key.line;
+            size_t most = 0;
+            VECTOR_EACH (own, &group->own) {
+                if (*own == NO_ID || found[*base] != NO_ID ||
+                    (needs_same_line && profile_function(matcher->profile, *own)->key.line != line))
+                    continue;
+                size_t likeness = file_likeness(matcher, *own, *base);
+                best = likeness > most ? own : best;
+                most = LARGER(most, likeness);
+            }
+            if (best) {
+                found[*base] = *best;
+                *best = NO_ID;
+            }
         }
     }
-    return best;
 }
 
 static Error *match_functions(Counterparts *found, const Profile *profile, const Profile *base,
@@ -167,8 +201,7 @@ static Error *match_functions(Counterparts *found, const Profile *profile, const
     SCOPED(matcher_free) Matcher matcher = {profile, base, by_name};
     TRY(group_functions(&matcher, found));
     VECTOR_EACH (group, &matcher.groups)
-        VECTOR_EACH (id, &group->base)
-            found->functions[*id] = choose(&matcher, group, *id);
+        pair_namesakes(&matcher, group, found->functions);
     return NULL;
 }
 

@@ -78,7 +78,8 @@ bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thr
         return false;
     VECTOR_EACH (comm, &filter->comms)
         if (is_named(profile_text(profile, thread->name), *comm) ||
-            is_named(profile_text(profile, process->name), *comm))
+            (!filter->comms_are_of_threads &&
+             is_named(profile_text(profile, process->name), *comm)))
             return true;
     return !filter->comms.count;
 }
@@ -95,8 +96,12 @@ bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t functi
         (label != name && regexec(rule->pattern, label, 0, NULL, 0) == 0))
         return true;
     SCOPED(buffer_free) Buffer bare = {0};
-    return strchr(name, '<') &&
-           regexec(rule->pattern, text_without_templates(&bare, name), 0, NULL, 0) == 0;
+    if (!strchr(name, '<'))
+        return false;
+    SCOPED(buffer_free) Buffer scratch = {0};
+    const char *plain = text_without_templates(&bare, name);
+    const char *copied = strstr(rule->text, "…") ? text_unshortened(&scratch, rule->text) : "";
+    return regexec(rule->pattern, plain, 0, NULL, 0) == 0 || (*copied && strstr(plain, copied));
 }
 
 static bool keeps_any_thread(const Filter *filter, const Profile *profile)

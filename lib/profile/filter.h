@@ -25,6 +25,7 @@ typedef struct {
     VECTOR(FrameRule) rules;
     IdVector pids, tids;
     VECTOR(char *) comms;
+    bool comms_are_of_threads; // and not of their processes too
     bool no_inline;
     bool fold_recursion;
 } Filter;

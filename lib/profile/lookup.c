@@ -92,21 +92,37 @@ static Error *best_matches(const Totals *totals, const char *wanted, IdVector *f
     return buffer_check(&scratch);
 }
 
-static const char *list_candidates(const Profile *profile, const IdVector *found, Buffer *list)
+// A label too long to show whole could not be pasted back, so it is offered as `wanted`#N.
+static const char *list_candidates(const Profile *profile, const char *wanted,
+                                   const IdVector *found, Buffer *list)
 {
-    bool one_module = true;
-    VECTOR_EACH (id, found)
+    bool one_module = true, are_whole = true;
+    VECTOR_EACH (id, found) {
         one_module &= profile_module_of(profile, *id) == profile_module_of(profile, *found->items);
+        are_whole &= strlen(profile_label(profile, *id)) <= LISTED_WIDTH;
+    }
     for (size_t i = 0; i < SMALLER(found->count, MOST_LISTED); i++) {
         buffer_put_text(list, i ? ", '" : "'");
+        if (!are_whole && wanted)
+            buffer_put_format(list, "%s#%zu' (", wanted, i + 1);
         text_fit(list, profile_label(profile, found->items[i]), LISTED_WIDTH, "...");
         if (!one_module)
             buffer_put_format(list, "@%s", module_name(profile, found->items[i]));
-        buffer_put_text(list, "'");
+        buffer_put_text(list, !are_whole && wanted ? ")" : "'");
     }
     if (found->count > MOST_LISTED)
         buffer_put_format(list, " and %zu more", found->count - MOST_LISTED);
     return buffer_text(list);
+}
+
+// Removes a final "#N" and returns N, or 0.
+static size_t take_number(char *name)
+{
+    char *mark = strrchr(name, '#');
+    if (!mark || !mark[1] || mark[1 + strspn(mark + 1, "0123456789")])
+        return 0;
+    *mark = '\0';
+    return strtoul(mark + 1, NULL, 10);
 }
 
 Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *function)
@@ -117,6 +133,18 @@ Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *functio
     AUTO_VECTOR IdVector found = {0};
     Match best;
     TRY(best_matches(&totals, wanted, &found, &best));
+    AUTO_FREE char *plain = NULL;
+    SCOPED(buffer_free) Buffer scratch = {0};
+    TRY(memory_format(&plain, "%s", text_unshortened(&scratch, wanted)));
+    size_t number = take_number(plain);
+    if (best >= MATCH_MISSPELT && strcmp(plain, wanted) != 0) {
+        found.count = 0;
+        TRY(best_matches(&totals, plain, &found, &best));
+        if (best < MATCH_MISSPELT && number && number <= found.count) {
+            *function = found.items[number - 1];
+            return NULL;
+        }
+    }
     if (!found.count)
         return error_new("no samples in a function named '%s'; 'dprof report' lists those that "
                          "have some, and -i FILE names a trace",
@@ -126,7 +154,8 @@ Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *functio
         return NULL;
     }
     SCOPED(buffer_free) Buffer list = {0};
-    const char *candidates = list_candidates(slice->profile, &found, &list);
+    const char *candidates =
+        list_candidates(slice->profile, best == MATCH_MISSPELT ? NULL : plain, &found, &list);
     if (best == MATCH_MISSPELT)
         return error_new("no samples in a function named '%s'; did you mean %s?", wanted,
                          candidates);

@@ -96,7 +96,8 @@ Error *notes_collect(const Slice *slice, Notes *notes)
             drift));
     return notes_add(notes,
                      "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
-                     "sampling error plus %g%% for drift between runs; longer recordings and "
+                     "sampling error plus %g%% for drift between runs; repeat both runs to be "
+                     "sure; longer recordings and "
                      "--tolerance show smaller ones",
                      base->deviations, base->tolerance_percent);
 }

@@ -107,6 +107,7 @@ typedef struct {
 typedef struct {
     bool is_present, is_normalized;
     StringId path;
+    uint64_t start_unix_ns;
     double deviations, tolerance_percent; // what a change must exceed
 } Base;
 

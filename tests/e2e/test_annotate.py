@@ -14,7 +14,7 @@ ESCAPE = re.compile(r"\033\[\d+m")
 
 def rows_of(output):
     rows = []
-    for line in output.split("\nnote: ")[0].split("function's total\n")[1].splitlines():
+    for line in output.split("function's total\n")[1].splitlines():
         self, total = (float(cell.strip(" %") or 0) for cell in (line[:7], line[7:14]))
         arrows, text = re.fullmatch(r"([ │├┌└─▸]*)(.*)", line[14:]).groups()
         rows.append(Row(self, total or self, arrows, text))
@@ -100,7 +100,7 @@ def test_inlined_code_has_its_own_lines(recorded):
     assert row_with(rows, "the inlined call")[:2] == (0, 100)
     assert row_with(rows, "the inlined loop").self > 60
     assert row_with(annotate(recorded, "first_host"), "the inlined loop").text.endswith(
-        "(only_inlined)")
+        "(from line 22: only_inlined)")
 
 
 def test_a_function_that_exists_only_inlined(recorded):
