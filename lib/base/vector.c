@@ -1,6 +1,18 @@
 #include "base/vector.h"
 
-enum { FIRST_CAPACITY = 8 };
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { FIRST_CAPACITY = 8, HUGE_PAGE = 2 << 20, LEAST_HUGE_PAGES = 8 };
+
+// A pass over tens of megabytes otherwise spends much of its time on page faults and TLB misses.
+// The whole block is advised, or its mapping would split and realloc could no longer move it.
+static void ask_for_huge_pages(char *block, size_t size)
+{
+    size_t before = (uintptr_t)block % (size_t)getpagesize();
+    if (size >= (size_t)LEAST_HUGE_PAGES * HUGE_PAGE)
+        madvise(block - before, size + before, MADV_HUGEPAGE);
+}
 
 Error *vector_grow_items(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
@@ -14,6 +26,7 @@ Error *vector_grow_items(void *items, size_t *capacity, size_t needed, size_t it
     block = reallocarray(block, grown, item_size);
     if (!block)
         return error_no_memory();
+    ask_for_huge_pages(block, grown * item_size);
     memcpy(items, &block, sizeof block);
     *capacity = grown;
     return NULL;

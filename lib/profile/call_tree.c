@@ -147,7 +147,7 @@ static int in_order(const void *left, const void *right, void *context)
         return COMPARE(rank(b, tree->order), rank(a, tree->order));
     if (tree->order != ORDER_NAME && call_node_size(a) != call_node_size(b))
         return COMPARE(call_node_size(b), call_node_size(a));
-    int order = strcmp(profile_label(profile, a->function), profile_label(profile, b->function));
+    int order = profile_compare_labels(profile, a->function, b->function);
     return order ? order : COMPARE(a->function, b->function);
 }
 

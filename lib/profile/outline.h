@@ -10,12 +10,16 @@ typedef struct {
     bool recurs; // its function is among its callers
 } OutlineStep;
 
+typedef struct {
+    uint32_t sample, step, thread;
+} OutlineSample;
+
 // Zeroed is empty.
 typedef struct {
     VECTOR(OutlineStep) steps;
-    IdVector step_of_stack;
+    VECTOR(OutlineSample) samples; // in the order of their steps
 } Outline;
 
-// Does nothing unless the profile has gained stacks since the last call.
+// Does nothing unless the profile has gained stacks or samples since the last call.
 MUST_CHECK Error *outline_update(Outline *outline, const Profile *profile);
 void outline_free(Outline *outline);

@@ -28,6 +28,7 @@ void profile_free(Profile *profile)
     VECTOR_EACH (metric, &profile->metrics)
         vector_free(&metric->values);
     vector_free(&profile->metrics);
+    vector_free(&profile->label_ranks);
     vector_free(&profile->notes);
 }
 
@@ -147,12 +148,34 @@ static Error *relabel_namesakes(Profile *profile, Relabel *relabel)
     return NULL;
 }
 
+static int by_label(const void *left, const void *right, void *profile)
+{
+    return strcmp(profile_label(profile, *(const uint32_t *)left),
+                  profile_label(profile, *(const uint32_t *)right));
+}
+
+static Error *rank_labels(Profile *profile)
+{
+    AUTO_VECTOR IdVector order = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++)
+        TRY(vector_push(&order, id));
+    vector_sort_with(&order, by_label, profile);
+    TRY(vector_resize(&profile->label_ranks, order.count));
+    uint32_t rank = 0;
+    VECTOR_EACH (id, &order) {
+        rank += id > order.items && by_label(id - 1, id, profile) != 0;
+        profile->label_ranks.items[*id] = rank;
+    }
+    return NULL;
+}
+
 Error *profile_label_functions(Profile *profile)
 {
     VECTOR_EACH (function, &profile->functions)
         function->label = function->name;
     TRY(relabel_namesakes(profile, label_by_signature));
-    return relabel_namesakes(profile, label_by_place);
+    TRY(relabel_namesakes(profile, label_by_place));
+    return rank_labels(profile);
 }
 
 Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)

@@ -140,7 +140,8 @@ typedef struct {
     VECTOR(Metric) metrics; // the first is the default
     Recording recording;
     Base base;
-    IdVector notes; // strings: what was lost or not seen, each with its remedy
+    IdVector label_ranks; // by function, as far as they were labelled; equal labels rank alike
+    IdVector notes;       // strings: what was lost or not seen, each with its remedy
 } Profile;
 
 // What tells a function from all others, in any profile that is read from one trace.
@@ -198,6 +199,15 @@ static inline const char *profile_label(const Profile *profile, uint32_t functio
     return profile_text(profile, profile_function(profile, function)->label);
 }
 
+// As strcmp of the labels, but mostly without reading them.
+static inline int profile_compare_labels(const Profile *profile, uint32_t a, uint32_t b)
+{
+    const IdVector *ranks = &profile->label_ranks;
+    return LARGER(a, b) < ranks->count
+               ? COMPARE(ranks->items[a], ranks->items[b])
+               : strcmp(profile_label(profile, a), profile_label(profile, b));
+}
+
 static inline const Module *profile_module_of(const Profile *profile, uint32_t function)
 {
     return &profile->modules.items[profile_function(profile, function)->key.module];
@@ -217,7 +227,8 @@ int64_t metric_total(const Metric *metric);
 
 static inline bool sample_is_of_base(const Profile *profile, uint32_t sample)
 {
-    return profile->threads.items[profile->samples.items[sample].thread].in_base;
+    return profile->base.is_present &&
+           profile->threads.items[profile->samples.items[sample].thread].in_base;
 }
 
 // Values come from files, so sums wrap rather than overflow.

@@ -75,18 +75,16 @@ static Error *choose_samples(Builder *builder)
     for (size_t i = 0; i < profile->threads.count; i++)
         thread_kept[i] = filter_keeps_thread(builder->filter, profile, &profile->threads.items[i]);
 
-    for (uint32_t i = 0; i < profile->samples.count; i++) {
-        Sample sample = profile->samples.items[i];
-        uint32_t step = slice->outline.step_of_stack.items[sample.stack];
-        Marks *marks = &builder->step_marks[step];
-        int64_t *whole =
-            sample_is_of_base(profile, i) ? &slice->unfiltered_base : &slice->unfiltered_total;
-        *whole = value_add(*whole, metric_value(slice->metric, i));
-        if (!thread_kept[sample.thread] ||
+    VECTOR_EACH (sample, &slice->outline.samples) {
+        Marks *marks = &builder->step_marks[sample->step];
+        int64_t *whole = profile->threads.items[sample->thread].in_base ? &slice->unfiltered_base
+                                                                        : &slice->unfiltered_total;
+        *whole = value_add(*whole, metric_value(slice->metric, sample->sample));
+        if (!thread_kept[sample->thread] ||
             (*marks & (builder->all_focused | MARK_IGNORED)) != builder->all_focused)
             continue;
         *marks |= MARK_NEEDED;
-        TRY(vector_push(&slice->samples, (SliceSample){i, step}));
+        TRY(vector_push(&slice->samples, (SliceSample){sample->sample, sample->step}));
     }
     for (size_t i = profile->stacks.count; i-- > 1;)
         builder->step_marks[slice->outline.steps.items[i].parent] |=
@@ -150,10 +148,8 @@ static Error *add_costs(Builder *builder)
 {
     Slice *slice = builder->slice;
     uint32_t all_hidden = STACK_ROOT;
-    // In a loop of their own, these cache misses overlap.
-    VECTOR_EACH (sample, &slice->samples)
-        sample->node = builder->node_of_step[sample->node];
     VECTOR_EACH (sample, &slice->samples) {
+        sample->node = builder->node_of_step[sample->node];
         if (sample->node == STACK_ROOT && all_hidden == STACK_ROOT) {
             uint32_t marker;
             TRY(profile_add_marker(builder->profile, "[hidden]", &marker));
@@ -163,6 +159,7 @@ static Error *add_costs(Builder *builder)
         if (sample->node == STACK_ROOT)
             sample->node = all_hidden;
         SliceNode *node = &slice->nodes.items[sample->node];
+        slice_look_ahead(node, 1);
         int64_t *self =
             sample_is_of_base(slice->profile, sample->sample) ? &node->base.self : &node->self;
         *self = value_add(*self, metric_value(slice->metric, sample->sample));

@@ -166,7 +166,9 @@ const char *totals_name(const Totals *totals, const Group *group)
 
 static int by_name(const Group *a, const Group *b, const Totals *totals)
 {
-    int order = strcmp(totals_name(totals, a), totals_name(totals, b));
+    int order = totals->grouping <= BY_LINE
+                    ? profile_compare_labels(totals->slice->profile, a->key.id, b->key.id)
+                    : strcmp(totals_name(totals, a), totals_name(totals, b));
     if (!order)
         order = COMPARE(a->key.line, b->key.line);
     return order ? order : COMPARE(a->key.id, b->key.id);
