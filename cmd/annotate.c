@@ -23,7 +23,7 @@ static Error *load_own_function(Input *input, InputOptions *options, const char 
         (options->path && (stat(options->path, &status) != 0 || !S_ISREG(status.st_mode))))
         return NULL;
     options->replay.lines_of_programs_only = true;
-    TRY(input_load(input, options, NAMES_AND_LINES));
+    TRY(input_load(input, options, NAMES_LINES_AND_CODE));
     options->replay.lines_of_programs_only = false;
     uint32_t found = NO_ID;
     TRY(error_tolerate(lookup_function(&input->slice, name, &found)));
@@ -44,7 +44,7 @@ static Error *load(Input *input, InputOptions *options, const char *name, uint32
         TRY(load_own_function(input, options, name, function));
     if (*function != NO_ID)
         return NULL;
-    TRY(input_load(input, options, NAMES_AND_LINES));
+    TRY(input_load(input, options, NAMES_LINES_AND_CODE));
     return name ? lookup_function(&input->slice, name, function)
                 : annotate_choose_hottest(&input->slice, function);
 }

@@ -33,4 +33,5 @@ typedef struct {
 } Command;
 
 extern const Command record_command, report_command, graph_command, flame_command,
-    export_pprof_command, export_command, info_command, diff_command, annotate_command, tui_command;
+    export_pprof_command, export_command, info_command, diff_command, annotate_command, tui_command,
+    pack_command;

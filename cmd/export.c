@@ -20,7 +20,7 @@ static Error *write_folded(FILE *stream, const void *slice)
 
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const ExportOptions *options = parsed;
+    ExportOptions *options = parsed;
     if (options->format == EXPORT_UNSET)
         return error_with_code(ERROR_USAGE, "no format was chosen; add --format folded");
     SCOPED(input_free) Input input = {0};

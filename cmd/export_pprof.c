@@ -17,7 +17,7 @@ static Error *write_pprof(FILE *stream, const void *slice)
 
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const PprofOptions *options = parsed;
+    PprofOptions *options = parsed;
     bool to_stdout = strcmp(options->path, "-") == 0;
     if (to_stdout && isatty(STDOUT_FILENO)) {
         *status = STATUS_USAGE;

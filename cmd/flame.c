@@ -22,7 +22,7 @@ static Error *write_flame(FILE *stream, const void *context)
 
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const FlameCommandOptions *options = parsed;
+    FlameCommandOptions *options = parsed;
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_ONLY));
     TRY(output_to_file(options->path, write_flame, &(FlameJob){&input, &options->flame}));

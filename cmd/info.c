@@ -10,7 +10,8 @@ typedef struct {
 
 static Error *run(void *parsed, char **arguments, int *status)
 {
-    const InfoOptions *options = parsed;
+    InfoOptions *options = parsed;
+    options->input.replay.search.names_packages = true;
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     SCOPED(notes_free) Notes notes = {0};

@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "cmd/progress.h"
 #include "formats/trace/format.h"
+#include "object/fetch.h"
 #include "profile/task_roots.h"
 
 static Error *parse_focus(const Option *option, const char *text, void *filter)
@@ -112,6 +113,10 @@ const Option symbol_options[] = {
      FIELD(replay.search.source_dirs)},
     {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_folder,
      FIELD(replay.search.sysroot)},
+    {"kallsyms", 0, "FILE", "name the kernel from this copy of /proc/kallsyms", option_text,
+     FIELD(replay.kallsyms)},
+    {"no-debuginfod", 0, NULL, "do not ask the servers in $DEBUGINFOD_URLS", option_flag,
+     FIELD(no_debuginfod)},
     {0},
 };
 
@@ -129,6 +134,7 @@ void input_options_release(void *options)
 {
     InputOptions *input = options;
     filter_free(&input->filter);
+    fetcher_release(&input->replay.search.fetcher);
     vector_free(&input->replay.search.debug_dirs);
     vector_free(&input->replay.search.source_dirs);
 }
@@ -178,24 +184,44 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
     return profile_add_base(profile, &base, &comparison);
 }
 
-Error *input_read(Profile *profile, const InputOptions *options, InputDetail detail)
+Error *input_read_with(Profile *profile, InputOptions *options, InputReader *read, void *context)
 {
     TRY(check_comparison(options));
+    Fetcher **fetcher = &options->replay.search.fetcher;
+    if (!*fetcher && !options->no_debuginfod)
+        TRY(fetcher_create(fetcher));
     SCOPED(progress_end) Progress progress = {.is_eager = options->shows_progress_at_once};
     ReplayOptions replay = options->replay;
-    replay.with_lines = detail == NAMES_AND_LINES || !options->filter.no_inline;
     replay.progress = progress_show;
     replay.progress_context = &progress;
     object_survive_truncation();
     TRY(profile_init(profile));
-    TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, &replay, profile));
-    TRY(add_base(profile, options, &replay));
+    fetcher_watch(*fetcher, progress_show, &progress);
+    Error *error = read(context, &replay, profile);
+    fetcher_watch(*fetcher, NULL, NULL);
+    TRY(error);
+    return fetcher_failure(*fetcher) ? profile_add_note(profile, "%s", fetcher_failure(*fetcher))
+                                     : NULL;
+}
+
+static Error *read_traces(void *context, const ReplayOptions *replay, Profile *profile)
+{
+    const InputOptions *options = context;
+    TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
+    TRY(add_base(profile, options, replay));
     if (options->roots == ROOTS_NONE)
         return NULL;
     return profile_add_task_roots(profile, options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS);
 }
 
-Error *input_load(Input *input, const InputOptions *options, InputDetail detail)
+Error *input_read(Profile *profile, InputOptions *options, InputDetail detail)
+{
+    options->replay.with_lines = detail != NAMES_ONLY || !options->filter.no_inline;
+    options->replay.with_code = detail == NAMES_LINES_AND_CODE;
+    return input_read_with(profile, options, read_traces, options);
+}
+
+Error *input_load(Input *input, InputOptions *options, InputDetail detail)
 {
     Profile *profile = &input->profile;
     TRY(input_read(profile, options, detail));

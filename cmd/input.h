@@ -15,7 +15,7 @@ typedef struct {
     Filter filter;
     TaskRoots roots;
     ReplayOptions replay;
-    bool shows_progress_at_once;
+    bool no_debuginfod, shows_progress_at_once;
 } InputOptions;
 
 extern const Option trace_options[], selection_options[], base_options[], comparison_options[],
@@ -41,9 +41,14 @@ typedef struct {
 } Input;
 
 // With NAMES_ONLY and --no-inline, no debug information is read.
-typedef enum { NAMES_ONLY, NAMES_AND_LINES } InputDetail;
+typedef enum { NAMES_ONLY, NAMES_AND_LINES, NAMES_LINES_AND_CODE } InputDetail;
 
 // Fills a zeroed profile; input_load also selects from it.
-MUST_CHECK Error *input_read(Profile *profile, const InputOptions *options, InputDetail detail);
-MUST_CHECK Error *input_load(Input *input, const InputOptions *options, InputDetail detail);
+MUST_CHECK Error *input_read(Profile *profile, InputOptions *options, InputDetail detail);
+MUST_CHECK Error *input_load(Input *input, InputOptions *options, InputDetail detail);
 void input_free(Input *input);
+
+// Runs a reader of one's own on a zeroed profile, with progress and with the servers at hand.
+typedef Error *InputReader(void *context, const ReplayOptions *replay, Profile *profile);
+MUST_CHECK Error *input_read_with(Profile *profile, InputOptions *options, InputReader *read,
+                                  void *context);

@@ -4,7 +4,7 @@
 #include "cmd/output.h"
 #include "formats/text/groups.h"
 
-Error *report_run(const ReportOptions *options, Input *input)
+Error *report_run(ReportOptions *options, Input *input)
 {
     bool needs_lines = options->grouping == BY_LINE || options->grouping == BY_FILE;
     TRY(input_load(input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));

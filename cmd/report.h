@@ -15,4 +15,4 @@ typedef struct {
 extern const Option report_options[];
 
 // Loads `input`, which the caller frees, and prints the list.
-MUST_CHECK Error *report_run(const ReportOptions *options, Input *input);
+MUST_CHECK Error *report_run(ReportOptions *options, Input *input);

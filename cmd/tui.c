@@ -26,7 +26,7 @@ static Error *load(void *context, TimeRange time, Profile *profile)
     if (reads_stdin(&options))
         return error_new("standard input cannot be read again; use --time, or save it to a file");
     options.replay.time = time;
-    return input_read(profile, &options, NAMES_AND_LINES);
+    return input_read(profile, &options, NAMES_LINES_AND_CODE);
 }
 
 static Error *describe(void *context, const Slice *slice, FILE *stream)
@@ -58,7 +58,7 @@ static Error *run(void *parsed, char **arguments, int *status)
             "graph'");
     options->input.shows_progress_at_once = true;
     SCOPED(input_free) Input input = {0};
-    TRY(input_load(&input, &options->input, NAMES_AND_LINES));
+    TRY(input_load(&input, &options->input, NAMES_LINES_AND_CODE));
     TextOutput out = output_for(stdout);
     TuiSession session = {
         .profile = &input.profile,

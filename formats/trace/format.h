@@ -31,9 +31,14 @@ typedef enum {
     TRACE_LOSS = 10,
     TRACE_NOTE = 11,
     TRACE_END = 12,
+    TRACE_ATTACHMENT = 13,
 } TraceKind;
 
-enum { TRACE_KERNEL_SAMPLED = 1, TRACE_CHILDREN_LEFT_OUT = 2 };
+enum {
+    TRACE_KERNEL_SAMPLED = 1,
+    TRACE_CHILDREN_LEFT_OUT = 2,
+    TRACE_SUPPLEMENT = 4, // the segment was added later, and is no part of the recording
+};
 
 // What the recorder and the readers say without the first, given the time and its share.
 #define TRACE_HIDDEN_KERNEL_NOTE                                                                \
@@ -69,11 +74,12 @@ typedef enum {
 
 // The outermost frame of a stack that is not whole.
 typedef enum {
-    TRACE_CUT_TOO_DEEP = 1, // the copy of the stack ended
-    TRACE_CUT_NO_RULE = 2,  // nothing told how to find the caller
-    TRACE_CUT_NO_STACK = 3, // the kernel gave no user stack
-    TRACE_CUT_AT_HOLE = 4,  // its copy stopped at a page that was not in memory
-    TRACE_LAST_CUT = 15,    // the numbers up to here are kept for further reasons
+    TRACE_CUT_TOO_DEEP = 1,    // the copy of the stack ended
+    TRACE_CUT_NO_RULE = 2,     // nothing told how to find the caller
+    TRACE_CUT_NO_STACK = 3,    // the kernel gave no user stack
+    TRACE_CUT_AT_HOLE = 4,     // its copy stopped at a page that was not in memory
+    TRACE_CUT_OTHER_STACK = 5, // the callers are on a stack that was not copied
+    TRACE_LAST_CUT = 15,       // the numbers up to here are kept for further reasons
 } TraceMarker;
 
 // An executable segment of an ELF file, so that a debug file can serve without the file itself.
@@ -127,7 +133,12 @@ typedef struct {
     uint32_t module;
     uint64_t start, size;
     const char *name;
+    const char *owner; // the kernel module that it is in, such as "[ext4]"
 } TraceSymbol;
+
+// Generated code may be replaced at one address. The bits of an offset from here up tell the
+// generations apart.
+enum { TRACE_GENERATION_SHIFT = 48 };
 
 typedef enum {
     TRACE_LOST_SAMPLES = 1,
@@ -152,6 +163,23 @@ typedef struct {
     uint64_t exit_status; // 128+N for signal N
     uint64_t user_time, system_time, peak_rss;
 } TraceEnd;
+
+typedef enum {
+    TRACE_ROLE_NAMES = 1,
+    TRACE_ROLE_BINARY = 2,
+    TRACE_ROLE_DEBUG_FILE = 3,
+    TRACE_ROLE_SHARED_DEBUG_FILE = 4,
+    TRACE_ROLE_SOURCE = 5,
+} TraceRole;
+
+// A part of something that belongs to a module.
+typedef struct {
+    uint32_t module;
+    TraceRole role;
+    const char *name; // of a source file
+    uint64_t offset;  // of this part
+    Bytes bytes;
+} TraceAttachment;
 
 // The header is a zstd skippable frame.
 void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);

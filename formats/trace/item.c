@@ -106,6 +106,7 @@ static void symbol_fields(Codec *codec, TraceSymbol *symbol)
     number(codec, &symbol->start);
     number(codec, &symbol->size);
     text(codec, &symbol->name);
+    text(codec, &symbol->owner);
 }
 
 static void loss_fields(Codec *codec, TraceLoss *loss)
@@ -123,6 +124,15 @@ static void end_fields(Codec *codec, TraceEnd *end)
     number(codec, &end->user_time);
     number(codec, &end->system_time);
     number(codec, &end->peak_rss);
+}
+
+static void attachment_fields(Codec *codec, TraceAttachment *attachment)
+{
+    small(codec, &attachment->module);
+    small(codec, &attachment->role);
+    text(codec, &attachment->name);
+    number(codec, &attachment->offset);
+    bytes(codec, &attachment->bytes);
 }
 
 static bool item_fields(Codec *codec, TraceItem *item)
@@ -154,6 +164,9 @@ static bool item_fields(Codec *codec, TraceItem *item)
         return true;
     case TRACE_END:
         end_fields(codec, &item->end);
+        return true;
+    case TRACE_ATTACHMENT:
+        attachment_fields(codec, &item->attachment);
         return true;
     default:
         return false;

@@ -19,6 +19,7 @@ typedef struct {
         TraceLoss loss;
         const char *note; // something that the recorder could not do, with the remedy
         TraceEnd end;
+        TraceAttachment attachment;
     };
 } TraceItem;
 

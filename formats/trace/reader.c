@@ -97,6 +97,7 @@ static Error *next_chunk(TraceReader *reader)
     } else if (chunk.kind == CHUNK_SEGMENT && chunk.version && chunk.version <= TRACE_VERSION) {
         reader->counts = (Counts){.stacks = 1};
         reader->periods.count = 0;
+        reader->ending.segment_start = chunk.offset;
     } else {
         stop(reader, chunk.kind == CHUNK_END   ? TRACE_WHOLE
                      : chunk.kind == CHUNK_CUT ? TRACE_CUT
@@ -172,6 +173,8 @@ static bool admit(Counts *counts, const TraceItem *item)
     if (item->kind == TRACE_MAPPING && item->mapping.module >= counts->modules)
         return false;
     if (item->kind == TRACE_SYMBOL && item->symbol.module >= counts->modules)
+        return false;
+    if (item->kind == TRACE_ATTACHMENT && item->attachment.module >= counts->modules)
         return false;
     return is_first == (item->kind == TRACE_RECORDING);
 }

@@ -7,11 +7,12 @@ typedef struct TraceReader TraceReader;
 
 typedef enum { TRACE_WHOLE, TRACE_CUT, TRACE_DAMAGED } TraceCondition;
 
-// How the reading ended, once TRACE_NOTHING has come.
+// How far the reading has come; and how it ended, once TRACE_NOTHING has.
 typedef struct {
     uint32_t version;
     TraceCondition condition;
     uint64_t whole_size; // the bytes before any fault
+    uint64_t segment_start;
 } TraceEnding;
 
 // Fails, naming `name`, for a file that is empty, foreign or too new. The descriptor stays the

@@ -122,6 +122,7 @@ Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *op
     SCOPED(sources_free)
     Sources sources = {annotation, options->search,
                        module->identity ? module->identity->modified : 0};
+    sources.profile = profile;
     sources.is_quiet = annotation->mode == ANNOTATE_ASSEMBLY;
     if (annotation->mode == ANNOTATE_SOURCE)
         TRY(add_source_rows(annotation, profile, function, &listing, &costs, &sources));

@@ -1,9 +1,9 @@
 #include "annotate/sources.h"
 
 #include "annotate/rows.h"
-#include "base/file.h"
+#include "object/source_search.h"
 
-enum { LARGEST_SOURCE = 64 << 20, LONGEST_LINE = 2000, TAB_WIDTH = 8, MOST_MISSING_NAMED = 2 };
+enum { LONGEST_LINE = 2000, TAB_WIDTH = 8, MOST_MISSING_NAMED = 2 };
 
 #define NEWER_NOTE                                                                              \
     "%s is newer than the binary, so the text may not be what ran; name a folder with the old " \
@@ -35,43 +35,29 @@ static Error *index_lines(SourceFile *file)
     return NULL;
 }
 
-static Error *try_path(Sources *sources, const char *folder, const char *rest, SourceFile *file)
-{
-    Annotation *annotation = sources->annotation;
-    AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest));
-    struct stat status;
-    // Files in /proc have no size, and may have no end.
-    if (file->is_found || stat(path, &status) != 0 || !status.st_size ||
-        status.st_size > LARGEST_SOURCE)
-        return NULL;
-    Error *error = file_read_all(path, &file->contents);
-    if (error)
-        return error_tolerate(error);
-    file->is_found = true;
-    TRY(annotation_keep(annotation, path, &file->path));
-    if (!sources->is_quiet && sources->built && file_modified_ns(&status) > sources->built) {
-        annotation->has_newer_source = true;
-        TRY(notes_add(&annotation->notes, NEWER_NOTE, path));
-    }
-    return index_lines(file);
-}
-
-// A moved tree keeps the end of each path, so ever shorter ends are tried in the user's folders.
 static Error *find_file(Sources *sources, const char *name, SourceFile *file)
 {
-    const ObjectSearch *search = sources->search;
-    for (const char *rest = name; rest && !file->is_found; rest = strchr(rest + 1, '/'))
-        VECTOR_EACH (folder, &search->source_dirs)
-            TRY(try_path(sources, *folder, rest, file));
-    if (search->sysroot)
-        TRY(try_path(sources, search->sysroot, name, file));
-    TRY(try_path(sources, "", name, file));
-    if (file->is_found || sources->is_quiet || ++sources->missing_count > MOST_MISSING_NAMED)
-        return NULL;
-    return notes_add(&sources->annotation->notes,
-                     "the source %s was not found; name the folder that holds it with --source-dir",
-                     name);
+    Annotation *annotation = sources->annotation;
+    Bytes packed = profile_packed_source(sources->profile, name);
+    buffer_put(&file->contents, packed.data, packed.size);
+    SCOPED(found_source_free) FoundSource found = {0};
+    if (!packed.size)
+        TRY(source_find(sources->search, name, &found));
+    if (found.path) {
+        file->contents = found.contents;
+        found.contents = (Buffer){0};
+        TRY(annotation_keep(annotation, found.path, &file->path));
+    }
+    bool is_missing = !packed.size && !found.path;
+    if (!sources->is_quiet && sources->built && found.modified > sources->built) {
+        annotation->has_newer_source = true;
+        TRY(notes_add(&annotation->notes, NEWER_NOTE, found.path));
+    }
+    if (!sources->is_quiet && is_missing && ++sources->missing_count <= MOST_MISSING_NAMED)
+        TRY(notes_add(
+            &annotation->notes,
+            "the source %s was not found; name the folder that holds it with --source-dir", name));
+    return index_lines(file);
 }
 
 Error *sources_open(Sources *sources, const char *name, const SourceFile **result)

@@ -6,17 +6,17 @@
 typedef struct {
     StringId name;    // as in the debug information
     const char *path; // where it was found; the name, if it was not
-    bool is_found;
     Buffer contents;
     IdVector line_starts;
 } SourceFile;
 
-// Start with the first four set.
+// Start with the first five set.
 typedef struct {
     Annotation *annotation; // gets the texts, and notes on files that are missing or newer
     const ObjectSearch *search;
     uint64_t built; // when the binary was, or 0
     bool is_quiet;  // no source is shown, so none of those notes is due
+    const Profile *profile;
     TABLE(SourceFile) files;
     size_t missing_count;
 } Sources;

@@ -75,13 +75,13 @@ Error *destination_open(Destination *destination, const char *path)
     return destination->fd < 0 ? cannot_write(path) : NULL;
 }
 
-Error *destination_commit(Destination *destination)
+Error *destination_commit(Destination *destination, bool keeps_old)
 {
     if (!destination->draft)
         return NULL;
     AUTO_FREE char *old = NULL;
     TRY(memory_format(&old, "%s.old", destination->path));
-    if (rename(destination->path, old) != 0 && errno != ENOENT)
+    if (keeps_old && rename(destination->path, old) != 0 && errno != ENOENT)
         return error_new("cannot move the earlier trace to %s: %s; choose another name with -o",
                          old, strerror(errno));
     if (rename(destination->draft, destination->path) != 0)

@@ -13,7 +13,7 @@ typedef struct {
 // "-" is stdout.
 MUST_CHECK Error *destination_open(Destination *destination, const char *path);
 
-// Gives the file its name; one that had the name becomes NAME.old.
-MUST_CHECK Error *destination_commit(Destination *destination);
+// Gives the file its name. With `keeps_old`, one that had the name becomes NAME.old.
+MUST_CHECK Error *destination_commit(Destination *destination, bool keeps_old);
 
 void destination_close(Destination *destination);

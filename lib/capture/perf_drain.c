@@ -11,6 +11,8 @@ enum {
     KERNEL_BUILD_ID_ROOM = 20,
 };
 
+static const uint64_t FRESH_FOR = 2 * NS_PER_MS;
+
 void perf_drain_free(PerfDrain *drain)
 {
     vector_free(&drain->heap);
@@ -28,6 +30,16 @@ static bool is_wanted(const PerfDrain *drain, TaskMoment task)
     return !drain->only_pid || task.pid == drain->only_pid;
 }
 
+// The kernel's frames come first, then the user's, each after a marker.
+static void split_chain(Bytes chain, RawSample *sample)
+{
+    Cursor words = cursor_over(chain);
+    sample->kernel_addresses = (Bytes){chain.data, 0};
+    while (cursor_left(&words) && cursor_u64(&words) != PERF_CONTEXT_USER)
+        sample->kernel_addresses.size = words.offset;
+    sample->user.chain = cursor_bytes(&words, cursor_left(&words));
+}
+
 static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
 {
     uint64_t id = cursor_u64(record);
@@ -39,18 +51,18 @@ static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
     cursor_u64(record); // the time
     sample.metric = counter->event;
     sample.weight = event->spec.frequency ? cursor_u64(record) : event->spec.period;
-    if (event->with_kernel)
-        sample.kernel_addresses = cursor_bytes(record, cursor_u64(record) * WORD);
+    split_chain(cursor_bytes(record, cursor_u64(record) * WORD), &sample);
 
     uint64_t abi = cursor_u64(record);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-        perf_registers_read(record, &sample.registers);
+        perf_registers_read(record, &sample.user.registers);
     Bytes room = cursor_bytes(record, cursor_u64(record));
     uint64_t used = room.size ? cursor_u64(record) : 0;
     sample.stack_is_full = used >= room.size;
     sample.is_foreign = abi == PERF_SAMPLE_REGS_ABI_32;
-    sample.stack =
-        (StackCopy){sample.registers.values[REGISTER_SP], SMALLER(used, room.size), room.data};
+    sample.user.copy =
+        (StackCopy){sample.user.registers.values[REGISTER_SP], SMALLER(used, room.size), room.data};
+    sample.user.is_fresh = time + FRESH_FOR > drain->started;
     return record->failed ? NULL : sink_sample(drain->sink, &sample);
 }
 
@@ -167,6 +179,7 @@ static void sift_down(PerfDrain *drain, size_t at)
 static Error *drain_until(PerfDrain *drain, uint64_t limit)
 {
     PerfStream *streams = drain->session->streams.items;
+    drain->started = clock_ns(CLOCK_MONOTONIC);
     drain->heap.count = 0;
     for (uint32_t i = 0; i < drain->session->streams.count; i++) {
         ring_refresh(&streams[i].ring);

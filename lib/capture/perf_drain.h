@@ -10,7 +10,8 @@ typedef struct {
     Sink *sink;
     uint32_t only_pid; // if set, other processes are left out
     uint64_t lost_samples, lost_changes;
-    IdVector heap; // of streams, the one with the earliest record first
+    uint64_t started; // the drain in hand
+    IdVector heap;    // of streams, the one with the earliest record first
     uint8_t spare[RING_LARGEST_RECORD];
 } PerfDrain;
 

@@ -87,13 +87,11 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
     attributes.precise_ip = spec.precision & 3;
     attributes.exclude_user = spec.kernel && !spec.user;
     attributes.exclude_kernel = attributes.exclude_callchain_kernel = !event->with_kernel;
-    attributes.exclude_callchain_user = 1;
     attributes.freq = spec.frequency != 0;
     attributes.sample_period = spec.frequency ? spec.frequency : spec.period;
     // Asked for its period, a software event with a fixed one would sample every occurrence.
     attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-                              (spec.frequency ? PERF_SAMPLE_PERIOD : 0) |
-                              (event->with_kernel ? PERF_SAMPLE_CALLCHAIN : 0);
+                              (spec.frequency ? PERF_SAMPLE_PERIOD : 0) | PERF_SAMPLE_CALLCHAIN;
     attributes.sample_regs_user = perf_registers_mask();
     attributes.sample_stack_user = plan->stack_bytes;
     // Waking costs more than unwinding does; the other three quarters absorb a late recorder.

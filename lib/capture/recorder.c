@@ -12,6 +12,7 @@ static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
 static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
 // Changes come in bursts, so after one the next are left to gather for a moment.
 static const uint64_t CHANGE_PAUSE = 2 * NS_PER_MS;
+static const uint64_t PROMPT_PAUSE = 500 * NS_PER_US;
 
 struct Recorder {
     const RecordOptions *options;
@@ -168,8 +169,10 @@ static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, vo
     uint64_t next_tick = start + TICK, next_flush = start + FLUSH_INTERVAL;
     bool had_changes = false;
     for (uint64_t now = start; !recorder->target.has_ended && now < deadline;) {
-        wait_for_work(recorder, sink_has_chores(sink) ? 0 : SMALLER(next_tick, deadline) - now,
-                      &had_changes);
+        uint64_t timeout = sink_has_chores(sink) ? 0 : SMALLER(next_tick, deadline) - now;
+        if (sink_wants_prompt_drain(sink, now))
+            timeout = SMALLER(timeout, PROMPT_PAUSE);
+        wait_for_work(recorder, timeout, &had_changes);
         TRY(perf_drain(&recorder->drain));
         if (sink_has_chores(sink))
             TRY(sink_do_chore(sink));
@@ -222,7 +225,7 @@ static Error *finish(Recorder *recorder)
 
 Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
 {
-    Error *error = destination_commit(&recorder->destination);
+    Error *error = destination_commit(&recorder->destination, true);
     if (!error)
         error = describe_write_failure(recorder, record_until_done(recorder, handler, context));
     if (!error)

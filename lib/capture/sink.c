@@ -2,13 +2,16 @@
 
 #include <linux/perf_event.h>
 
+#include "object/cfi.h"
+
 enum { MOST_STACKS_IN_SEGMENT = 1 << 20 };
-static const uint64_t SEGMENT_TIME = 60 * NS_PER_SECOND;
+static const uint64_t SEGMENT_TIME = 60 * NS_PER_SECOND, PROMPT_TIME = 2 * NS_PER_SECOND;
 
 void sink_free(Sink *sink)
 {
     trace_writer_destroy(TAKE(sink->writer));
     vector_free(&sink->metrics);
+    jit_names_free(&sink->jit);
     keeper_free(&sink->keeper);
     space_free(&sink->space);
     unwinder_free(&sink->unwinder);
@@ -36,8 +39,10 @@ Error *sink_start(Sink *sink, int fd, const TraceRecording *recording)
     return begin_segment(sink, recording->start_time);
 }
 
-static Error *write_image(Sink *sink, Image *image)
+Error *sink_write_image(Sink *sink, Image *image)
 {
+    if (image->written_in == sink->segment)
+        return NULL;
     static const TraceModuleKind kinds[] = {[IMAGE_PROGRAM] = TRACE_MODULE_PROGRAM,
                                             [IMAGE_LIBRARY] = TRACE_MODULE_LIBRARY,
                                             [IMAGE_GENERATED] = TRACE_MODULE_JIT};
@@ -62,8 +67,7 @@ static Error *write_image(Sink *sink, Image *image)
 
 static Error *write_mapping(Sink *sink, const SpaceProcess *process, Mapping *mapping)
 {
-    if (mapping->image->written_in != sink->segment)
-        TRY(write_image(sink, mapping->image));
+    TRY(sink_write_image(sink, mapping->image));
     mapping->written_in = sink->segment;
     TraceMapping record = {mapping->image->written_id, process->pid, mapping->start,
                            mapping->end - mapping->start, mapping->offset};
@@ -104,37 +108,62 @@ static Error *push_kernel_frames(Sink *sink, Bytes addresses)
     return NULL;
 }
 
+static Error *push_user_frame(Sink *sink, const SpaceProcess *process, UnwoundFrame frame,
+                              uint64_t time)
+{
+    Mapping *mapping = frame.mapping;
+    if (!mapping)
+        return push_fixed(sink, TRACE_MODULE_UNKNOWN, 0);
+    if (mapping->written_in != sink->segment || mapping->image->written_in != sink->segment)
+        TRY(write_mapping(sink, process, mapping));
+    uint64_t offset = mapping_offset(mapping, frame.address);
+    if (mapping->image->kind == IMAGE_GENERATED)
+        TRY(jit_names_place(sink, mapping->image, time, &offset));
+    return vector_push(&sink->frames, (TraceFrame){offset, mapping->image->written_id});
+}
+
+static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)
+{
+    if (!sample->user.copy.size)
+        return TRACE_CUT_NO_STACK;
+    if (end == WALK_NO_RULE || sample->is_foreign)
+        return TRACE_CUT_NO_RULE;
+    if (end == WALK_OTHER_STACK)
+        return TRACE_CUT_OTHER_STACK;
+    return sample->stack_is_full ? TRACE_CUT_TOO_DEEP : TRACE_CUT_AT_HOLE;
+}
+
 // Sets *cut if the frames do not reach the root.
 static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const RawSample *sample,
                                TraceMarker *cut)
 {
     *cut = TRACE_CUT_NO_STACK;
-    if (!sample->registers.known)
+    if (!sample->user.registers.known)
         return NULL;
     Unwinder *unwinder = &sink->unwinder;
-    StackCopy stack = sample->is_foreign ? (StackCopy){0} : sample->stack;
-    TRY(unwinder_walk(unwinder, process, &stack, sample->registers));
-    VECTOR_EACH (frame, &unwinder->frames) {
-        Mapping *mapping = frame->mapping;
-        if (!mapping) {
-            // Inside exec, the registers are still those of the program that is gone.
-            if (sink->frames.count)
-                return NULL;
-            TRY(push_fixed(sink, TRACE_MODULE_UNKNOWN, 0));
-            break;
-        }
-        if (mapping->written_in != sink->segment)
-            TRY(write_mapping(sink, process, mapping));
-        TRY(vector_push(&sink->frames, (TraceFrame){mapping_offset(mapping, frame->address),
-                                                    mapping->image->written_id}));
-    }
-    if (unwinder->end == WALK_WHOLE)
-        *cut = 0;
-    else if (sample->stack.size && (unwinder->end == WALK_NO_RULE || sample->is_foreign))
-        *cut = TRACE_CUT_NO_RULE;
-    else if (sample->stack.size)
-        *cut = sample->stack_is_full ? TRACE_CUT_TOO_DEEP : TRACE_CUT_AT_HOLE;
+    TRY(unwinder_walk(unwinder, process,
+                      sample->is_foreign ? &(SampledStack){sample->user.registers}
+                                         : &sample->user));
+    // Inside exec, the registers are still those of the program that is gone.
+    if (sink->frames.count && !unwinder->frames.items->mapping)
+        return NULL;
+    VECTOR_EACH (frame, &unwinder->frames)
+        TRY(push_user_frame(sink, process, *frame, sample->task.time));
+    *cut = unwinder->end == WALK_WHOLE ? 0 : reason_for_cut(unwinder->end, sample);
+    if (unwinder->wanted_live_stack)
+        sink->prompt_until = sample->task.time + PROMPT_TIME;
     return NULL;
+}
+
+bool sink_wants_prompt_drain(Sink *sink, uint64_t now)
+{
+    for (const Images *images = &sink->space.images; sink->images_seen < images->all.count;
+         sink->images_seen++) {
+        const Object *object = images->all.items[sink->images_seen]->object;
+        if (object && object_has_cgo(object))
+            sink->prompt_until = now + PROMPT_TIME;
+    }
+    return now < sink->prompt_until;
 }
 
 Error *sink_sample(Sink *sink, const RawSample *raw)
@@ -202,7 +231,8 @@ static Error *write_kernel_symbols(Sink *sink)
         TraceSymbol symbol = {.module = kernel->written_id};
         if (frame.module != symbol.module)
             continue;
-        symbol.name = kallsyms_find(&sink->kallsyms, frame.offset, &symbol.start, &symbol.size);
+        KernelFunction found = kallsyms_find(&sink->kallsyms, frame.offset);
+        symbol = (TraceSymbol){symbol.module, found.start, found.size, found.name, found.owner};
         if (!symbol.name && sink->kallsyms.kept.data) {
             kallsyms_free(&sink->kallsyms); // only the kernel itself can tell, so ask it
             break;
@@ -221,6 +251,7 @@ Error *sink_flush(Sink *sink, uint64_t now)
     TRY(write_kernel_symbols(sink));
     if (!keeper_is_busy(&sink->keeper))
         space_close_unused(&sink->space);
+    TRY(jit_names_catch_up(sink, false));
     bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
                   trace_stack_count(sink->writer) >= MOST_STACKS_IN_SEGMENT;
     return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
@@ -233,6 +264,7 @@ Error *sink_finish(Sink *sink, const TraceEnd *end)
             TRY(sink_do_chore(sink));
         TRY(write_kernel_symbols(sink));
     } while (sink_has_chores(sink));
+    TRY(jit_names_catch_up(sink, true));
     TRY(trace_write(sink->writer, &(TraceItem){TRACE_END, .end = *end}, NULL));
     return trace_flush(sink->writer);
 }

@@ -3,8 +3,9 @@
 // them, which is all that it takes to make segments stand alone.
 #pragma once
 
-#include "capture/kallsyms.h"
+#include "capture/jit_names.h"
 #include "formats/trace/writer.h"
+#include "object/kallsyms.h"
 #include "object/keeper.h"
 #include "unwind/walk.h"
 
@@ -13,8 +14,7 @@ typedef struct {
     uint32_t metric;
     uint64_t weight;
     Bytes kernel_addresses; // 64-bit words, leaf first, among perf's context markers
-    Registers registers;    // none are known if the thread had no user side
-    StackCopy stack;
+    SampledStack user;
     bool stack_is_full; // the stack may go on beyond the copy
     bool is_foreign;    // a 32-bit process
 } RawSample;
@@ -29,7 +29,7 @@ typedef struct {
 } FixedModule;
 
 // Zeroed, but for what sink_start sets.
-typedef struct {
+struct Sink {
     TraceWriter *writer;
     TraceRecording recording;
     VECTOR(TraceMetric) metrics;
@@ -43,8 +43,11 @@ typedef struct {
     bool tried_kept_kallsyms;
     size_t frames_named;             // of this segment's
     TABLE(uint64_t) symbols_written; // by address, in this segment
+    JitNames jit;
+    size_t images_seen;
+    uint64_t prompt_until;
     SinkTotals totals;
-} Sink;
+};
 
 // Call it with `metrics` filled in. Their names and the recording's text must outlive the sink.
 MUST_CHECK Error *sink_start(Sink *sink, int fd, const TraceRecording *recording);
@@ -53,6 +56,12 @@ void sink_free(Sink *sink);
 MUST_CHECK Error *sink_sample(Sink *sink, const RawSample *sample);
 MUST_CHECK Error *sink_loss(Sink *sink, TraceLoss loss);
 MUST_CHECK Error *sink_note(Sink *sink, const char *text);
+
+// Unless this segment has it already.
+MUST_CHECK Error *sink_write_image(Sink *sink, Image *image);
+
+// Whether samples should be drained as they come, because unwinding them needs the live process.
+bool sink_wants_prompt_drain(Sink *sink, uint64_t now);
 
 // Slow work, done in slices of a few milliseconds between drains.
 bool sink_has_chores(const Sink *sink);

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "object/debug_sections.h"
+#include "object/go_rows.h"
 
 typedef struct CfiTables {
     Dwarf_CFI *eh_frame;
@@ -102,7 +103,7 @@ static bool read_register(Dwarf_Frame *frame, int column, CfiRow *row, CfiRule *
 
 static bool read_row(Dwarf_Frame *frame, CfiRow *row)
 {
-    row->op_count = 0;
+    row->op_count = row->hint = 0;
     row->cfa = (CfiRule){.how = CFI_VALUE_OF};
     Dwarf_Op *ops;
     size_t count;
@@ -149,7 +150,9 @@ Error *object_cfi_row(Object *object, uint64_t address, CfiRow *row, bool *found
         object->cfi->eh_frame = object->binary ? dwarf_getcfi_elf(object->binary->elf) : NULL;
     }
     CfiTables *tables = object->cfi;
-    *found = find_row(tables->eh_frame, address, row);
+    const GoTable *go;
+    TRY(object_go_table(object, &go));
+    *found = (go && go_cfi_row(go, address, row)) || find_row(tables->eh_frame, address, row);
     if (*found)
         return NULL;
     if (!tables->debug_frame_sought)
@@ -157,4 +160,10 @@ Error *object_cfi_row(Object *object, uint64_t address, CfiRow *row, bool *found
     tables->debug_frame_sought = true;
     *found = find_row(tables->debug_frame, address, row);
     return NULL;
+}
+
+bool object_has_cgo(const Object *object)
+{
+    return object->binary && elf_file_bytes_of(object->binary, ".go.buildinfo").size &&
+           elf_file_bytes_of(object->binary, ".eh_frame").size;
 }

@@ -43,10 +43,19 @@ typedef struct {
     uint8_t how, first_op, op_count;
 } CfiRule;
 
+// What Go's table tells of a function, beyond the row.
+typedef enum {
+    HINT_NONE,
+    HINT_KEEPS_FRAME_POINTER,
+    HINT_SWITCHES_STACK, // so the row holds only until it has
+    HINT_CALLS_C,        // and switches stacks to do so
+} CfiHint;
+
 enum { CFI_MOST_OPS = 64 };
 
 typedef struct {
     bool is_signal_frame; // the caller was interrupted, and made no call
+    uint8_t hint;         // a CfiHint
     uint8_t op_count;
     CfiRule cfa, registers[REGISTER_COUNT];
     CfiOp ops[CFI_MOST_OPS];

@@ -7,6 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "object/fetch.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -68,6 +69,15 @@ static void try_build_id(Search *search)
         try_path(search, "%s/.build-id/%.2s/%s.debug", dir, id.text, id.text + 2);
 }
 
+static void try_servers(Search *search, const char *name)
+{
+    AUTO_FREE char *path = search->found ? NULL
+                                         : fetcher_fetch(search->places->fetcher, FETCH_DEBUG_FILE,
+                                                         &search->build_id, name);
+    if (path)
+        try_path(search, "%s", path);
+}
+
 static int folder_length(const char *path)
 {
     return (int)(path_base_name(path) - path);
@@ -113,6 +123,8 @@ Error *debug_search_separate(Object *object)
         try_in_debug_dirs(&search, path, path_base_name(path), ".debug");
         try_in_debug_dirs(&search, path, path_base_name(path), "");
     }
+    if (!object->identity.image.size && *path == '/')
+        try_servers(&search, path_base_name(path));
     object->debug = search.found;
     object->rejected_debug = search.rejected;
     return search.error;
@@ -138,6 +150,7 @@ Error *debug_search_shared(const Object *object, const ElfFile *file, ElfFile **
                             : "/";
     if (*name)
         try_in_debug_dirs(&search, below, path_base_name(name), "");
+    try_servers(&search, path_base_name(name));
     free(search.rejected);
     *shared = search.found;
     return search.error;

@@ -1,5 +1,6 @@
 #include "object/demangle.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
@@ -38,11 +39,19 @@ static bool run(Demangler *demangler, const char *symbol, int options, Sink *sin
     return demangler(symbol, options, append, sink) != 0;
 }
 
+static bool is_ocaml(const char *symbol)
+{
+    return strncmp(symbol, "caml", 4) == 0 && isupper((uint8_t)symbol[4]);
+}
+
 size_t symbol_stem_length(const char *symbol)
 {
     static const char *const suffixes[] = {"cold",       "part",     "isra",       "constprop",
                                            "localalias", "lto_priv", "llvm",       "__uniq",
                                            "clone",      "__part",   "specialized"};
+    // In OCaml 5, a dot comes before any function's name.
+    if (is_ocaml(symbol))
+        return strlen(symbol);
     const char *at_sign = strchr(symbol, '@');
     size_t length = at_sign && at_sign > symbol ? (size_t)(at_sign - symbol) : strlen(symbol);
     for (size_t dot = 1; dot < length; dot++) {
@@ -69,9 +78,38 @@ static Error *add_text(Strings *strings, Buffer *text, StringId *id)
     return strings_add(strings, buffer_text(text), id);
 }
 
+// "camlStdlib__List__map_123", or with '.' or '$' between the parts in later versions, is
+// Stdlib.List.map. The signature keeps the number, which tells local functions of one name apart.
+static Error *demangle_ocaml(Strings *strings, const char *stem, Buffer *text, Demangled *result)
+{
+    const char *at = stem + strlen("caml");
+    size_t last_part = 0;
+    while (*at) {
+        bool is_escape = at[0] == '$' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);
+        char code = (char)(is_escape ? strtol((char[]){at[1], at[2], '\0'}, NULL, 16) : 0);
+        // Only a module's name, which has a capital, ends in a separator.
+        bool in_module = last_part < buffer_size(text) && isupper(text->bytes.items[last_part]);
+        size_t separator = !in_module                  ? 0
+                           : strncmp(at, "__", 2) == 0 ? 2
+                                                       : *at == '.' || *at == '$';
+        buffer_put(text, separator ? "." : ispunct((uint8_t)code) ? &code : at, 1);
+        at += separator ? separator : ispunct((uint8_t)code) ? 3 : 1;
+        last_part = separator ? buffer_size(text) : last_part;
+    }
+    if (!last_part)
+        return NULL;
+    TRY(add_text(strings, text, &result->signature));
+    const char *name = buffer_text(text), *number = strrchr(name + last_part, '_');
+    bool is_numbered = number && number[1] && !number[1 + strspn(number + 1, "0123456789")];
+    return strings_add_sized(strings, name, is_numbered ? (size_t)(number - name) : strlen(name),
+                             &result->name);
+}
+
 // Leaves the result alone if the symbol is not mangled.
 static Error *demangle_stem(Strings *strings, const char *stem, Sink *sink, Demangled *result)
 {
+    if (is_ocaml(stem))
+        return demangle_ocaml(strings, stem, &sink->text, result);
     if (stem[0] != '_' || strlen(stem) > LONGEST_SYMBOL)
         return NULL;
     // Rust's older scheme is also valid as C++, so it is tried first.

@@ -9,7 +9,7 @@ typedef struct {
     StringId symbol;    // 0 where it equals the name
 } Demangled;
 
-// Knows C++ and Rust. The parts and copies that a compiler makes of a function (f.cold,
+// Knows C++, Rust and OCaml. The parts and copies that a compiler makes of a function (f.cold,
 // f.isra.0) get the function's own name.
 MUST_CHECK Error *demangle(Strings *strings, const char *symbol, Demangled *result);
 

@@ -1,16 +1,22 @@
 #include "object/dwarf_units.h"
 
-#include "object/debug_search.h"
+#include <stdatomic.h>
+
+#include "base/parallel.h"
 #include "object/debug_sections.h"
 #include "object/dwarf_scopes.h"
 
 // .debug_aranges is not used: clang leaves it out, and in a mixed program libdw then answers with
 // the wrong unit.
 
+enum { UNITS_FOR_A_THREAD = 3 };
+
+// libdw fills caches as it reads, so each thread has handles of its own, over the same sections.
 typedef struct {
     Dwarf *dwarf, *shared;
-    ElfFile *shared_file;
-} Handles;
+    Names names;
+    const char *damage;
+} Shard;
 
 typedef struct {
     Dwarf_Off unit;
@@ -19,41 +25,66 @@ typedef struct {
 
 typedef VECTOR(Hit) Hits;
 
-static void handles_close(Handles *handles)
+typedef struct {
+    ElfFile *file, *shared_file;
+    const Addresses *addresses;
+    Hits hits;
+    IdVector unit_starts; // in `hits`, and then its end
+    atomic_size_t next_unit;
+    VECTOR(Shard) shards;
+} Work;
+
+static void work_free(Work *work)
 {
-    dwarf_end(handles->dwarf);
-    dwarf_end(handles->shared);
-    elf_file_close(handles->shared_file);
+    VECTOR_EACH (shard, &work->shards) {
+        dwarf_end(shard->dwarf);
+        dwarf_end(shard->shared);
+        names_free(&shard->names);
+    }
+    vector_free(&work->shards);
+    vector_free(&work->hits);
+    vector_free(&work->unit_starts);
 }
 
-static Error *handles_open(Handles *handles, const Object *object, ElfFile *file)
+static Error *prepare_files(Work *work, Object *object)
 {
-    TRY(debug_sections_prepare(file, FOR_NAMES));
-    if (!(handles->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)))
-        return error_new("%s", dwarf_errmsg(-1));
-    if (!elf_file_bytes_of(file, ".gnu_debugaltlink").size)
+    TRY(debug_sections_prepare(work->file, FOR_NAMES));
+    if (!elf_file_bytes_of(work->file, ".gnu_debugaltlink").size)
         return NULL;
     // Left alone, libdw would take any file of the right name.
-    TRY(debug_search_shared(object, file, &handles->shared_file));
-    if (!handles->shared_file)
+    TRY(object_shared_debug_file(object, work->file));
+    if (!(work->shared_file = object->shared_debug))
         return error_new(
             "the file that its .gnu_debugaltlink names is missing or of another build");
-    TRY(debug_sections_prepare(handles->shared_file, FOR_NAMES));
-    if (!(handles->shared = dwarf_begin_elf(handles->shared_file->elf, DWARF_C_READ, NULL)))
+    return debug_sections_prepare(work->shared_file, FOR_NAMES);
+}
+
+static Error *add_shard(Work *work)
+{
+    TRY(vector_resize(&work->shards, work->shards.count + 1));
+    Shard *shard = vector_last(&work->shards);
+    if (!(shard->dwarf = dwarf_begin_elf(work->file->elf, DWARF_C_READ, NULL)))
         return error_new("%s", dwarf_errmsg(-1));
-    dwarf_setalt(handles->dwarf, handles->shared);
-    return NULL;
+    if (work->shared_file) {
+        if (!(shard->shared = dwarf_begin_elf(work->shared_file->elf, DWARF_C_READ, NULL)))
+            return error_new("%s", dwarf_errmsg(-1));
+        dwarf_setalt(shard->dwarf, shard->shared);
+    }
+    return vector_resize(&shard->names.places, work->addresses->count);
 }
 
 // Lists the places unit by unit. Where several units claim one, the first has it.
-static Error *find_hits(Dwarf *dwarf, const Addresses *addresses, Hits *hits)
+static Error *find_hits(Dwarf *dwarf, const Addresses *addresses, const Names *names, Hits *hits)
 {
     AUTO_FREE bool *claimed = NULL;
     TRY(ALLOCATE(&claimed, addresses->count));
+    size_t wanted = 0;
+    for (size_t i = 0; i < addresses->count; i++)
+        wanted += !(claimed[i] = names->places.items[i].count != 0);
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     int result = 0;
-    while (hits->count < addresses->count &&
+    while (hits->count < wanted &&
            (result = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) == 0) {
         for (RangeWalk walk = {0}; dwarf_next_address(&die, addresses, &walk);) {
             if (!claimed[walk.index])
@@ -70,30 +101,50 @@ static int by_unit_and_place(const void *left, const void *right)
     return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->place, b->place);
 }
 
-static Error *resolve_hits(Dwarf *dwarf, const Hits *hits, const Addresses *addresses, Names *names)
+static Error *run_shard(void *context, size_t index)
 {
-    SCOPED(dwarf_functions_free) DwarfFunctions functions = {.names = names};
+    Work *work = context;
+    Shard *shard = &work->shards.items[index];
+    SCOPED(dwarf_functions_free) DwarfFunctions functions = {.names = &shard->names};
     AUTO_VECTOR IdVector places = {0};
-    for (size_t i = 0; i < hits->count; i++) {
-        TRY(vector_push(&places, hits->items[i].place));
-        if (i + 1 < hits->count && hits->items[i + 1].unit == hits->items[i].unit)
-            continue;
-        Dwarf_Die unit;
-        if (dwarf_offdie(dwarf, hits->items[i].unit, &unit))
-            TRY(dwarf_resolve_unit(&functions, &unit, addresses, &places));
+    for (size_t unit; (unit = work->next_unit++) + 1 < work->unit_starts.count;) {
+        const uint32_t *bounds = &work->unit_starts.items[unit];
         places.count = 0;
+        for (uint32_t i = bounds[0]; i < bounds[1]; i++)
+            TRY(vector_push(&places, work->hits.items[i].place));
+        Dwarf_Die die;
+        if (dwarf_offdie(shard->dwarf, work->hits.items[bounds[0]].unit, &die))
+            TRY(dwarf_resolve_unit(&functions, &die, work->addresses, &places));
     }
-    return functions.damage ? error_new("%s", functions.damage) : NULL;
+    shard->damage = functions.damage;
+    return NULL;
+}
+
+static Error *resolve_hits(Work *work, Names *names)
+{
+    vector_sort(&work->hits, by_unit_and_place);
+    for (uint32_t i = 0; i <= work->hits.count; i++)
+        if (!i || i == work->hits.count || work->hits.items[i].unit != work->hits.items[i - 1].unit)
+            TRY(vector_push(&work->unit_starts, i));
+    size_t shard_count = SMALLER(parallel_width(), work->unit_starts.count / UNITS_FOR_A_THREAD);
+    while (work->shards.count < shard_count)
+        TRY(add_shard(work));
+    TRY(parallel_run(work->shards.count, run_shard, work));
+    const char *damage = NULL;
+    VECTOR_EACH (shard, &work->shards) {
+        TRY(names_absorb(names, &shard->names));
+        damage = damage ? damage : shard->damage;
+    }
+    return damage ? error_new("%s", damage) : NULL;
 }
 
 Error *dwarf_resolve(Object *object, ElfFile *file, const Addresses *addresses, Names *names)
 {
-    SCOPED(handles_close) Handles handles = {0};
-    TRY(handles_open(&handles, object, file));
-    AUTO_VECTOR Hits hits = {0};
-    Error *damage = find_hits(handles.dwarf, addresses, &hits);
-    vector_sort(&hits, by_unit_and_place);
-    Error *error = resolve_hits(handles.dwarf, &hits, addresses, names);
+    SCOPED(work_free) Work work = {file, .addresses = addresses};
+    TRY(prepare_files(&work, object));
+    TRY(add_shard(&work));
+    Error *damage = find_hits(work.shards.items->dwarf, addresses, names, &work.hits);
+    Error *error = resolve_hits(&work, names);
     if (error)
         error_free(damage);
     return error ? error : damage;

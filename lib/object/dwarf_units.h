@@ -5,7 +5,7 @@
 #include "object/internal.h"
 #include "object/names.h"
 
-// Fills in the places that DWARF covers. One with a line but no function, as in assembly, gets a
-// frame whose function is NO_ID. What was read before any damage stays.
+// Fills in the empty places that DWARF covers. One with a line but no function, as in assembly,
+// gets a frame whose function is NO_ID. What was read before any damage stays.
 MUST_CHECK Error *dwarf_resolve(Object *object, ElfFile *file, const Addresses *addresses,
                                 Names *names);

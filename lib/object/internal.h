@@ -9,11 +9,14 @@
 struct Object {
     ObjectIdentity identity; // its path is owned
     const ObjectSearch *search;
-    ElfFile *binary; // NULL where only the debug file was found
-    ElfFile *debug;  // separate; see object_debug_file
+    ElfFile *binary;       // NULL where only the debug file was found
+    ElfFile *debug;        // separate; see object_debug_file
+    ElfFile *shared_debug; // that dwz moved information to
     bool debug_sought;
     char *rejected_debug; // a debug file that was found, but is of another build
     struct CfiTables *cfi;
+    struct GoTable *go;
+    bool go_sought;
     Extents extents;
     Addresses starts; // of symbols
     bool extents_read, starts_read, starts_complete;
@@ -21,6 +24,9 @@ struct Object {
 
 // The separate debug file, sought on first use; NULL if there is none.
 MUST_CHECK Error *object_debug_file(Object *object, ElfFile **file);
+
+// Sets `shared_debug`, if `file` refers to one and it is found.
+MUST_CHECK Error *object_shared_debug_file(Object *object, const ElfFile *file);
 
 // The file with the given DWARF section, such as "info": the binary, the debug file, or NULL.
 MUST_CHECK Error *object_file_with(Object *object, const char *section, ElfFile **file);

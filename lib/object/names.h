@@ -14,6 +14,8 @@ typedef struct {
     Demangled names;
     bool unnamed;    // its name is made from an address
     bool is_renamed; // after its symbol
+    bool is_final;   // no symbol has a better name for it
+    StringId owner;  // the kernel module that it is in
 } NamedFunction;
 
 typedef struct {
@@ -36,9 +38,22 @@ typedef struct {
     StringId symbols, debug_file; // where names and lines came from
     StringId advice;              // why some are missing, and the remedy
     StringId warning;             // damage that cost the module names
+    bool is_missing;              // its file, so there are no names at all
 } Names;
 
 void names_free(Names *names);
+
+// The ids in one Names of another's strings and functions, as far as they have been copied.
+typedef struct {
+    uint32_t *strings, *functions;
+} NameMap;
+
+MUST_CHECK Error *name_map_init(NameMap *map, const Names *source);
+void name_map_free(NameMap *map);
+
+// Turns one of `source`'s strings into one of `strings`.
+MUST_CHECK Error *name_map_string(NameMap *map, const Names *source, Strings *strings,
+                                  StringId *id);
 
 MUST_CHECK Error *names_add_function(Names *names, Demangled demangled, StringId file,
                                      uint32_t line, uint32_t *function);
@@ -49,3 +64,10 @@ MUST_CHECK Error *names_add_unnamed(Names *names, const char *module, uint64_t a
 
 // Makes `frame` the only one of a place.
 MUST_CHECK Error *names_set_place(Names *names, size_t place, NamedFrame frame);
+
+// Adds the frames of one of `source`'s places as those of `place`.
+MUST_CHECK Error *names_copy_place(Names *names, size_t place, const Names *source, FrameSpan span,
+                                   NameMap *map);
+
+// Takes over all the places that `source`, which is of the same addresses, has filled.
+MUST_CHECK Error *names_absorb(Names *names, const Names *source);

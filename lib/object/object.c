@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "object/debug_search.h"
 #include "object/debug_sections.h"
+#include "object/fetch.h"
 #include "object/keeper.h"
 
 void object_close(Object *object)
@@ -15,10 +16,12 @@ void object_close(Object *object)
     if (!object)
         return;
     cfi_tables_close(object->cfi);
+    free(object->go);
     vector_free(&object->extents);
     vector_free(&object->starts);
     elf_file_close(object->binary);
     elf_file_close(object->debug);
+    elf_file_close(object->shared_debug);
     free(object->rejected_debug);
     free((char *)object->identity.path);
     free(object);
@@ -96,13 +99,14 @@ static Error *open_recorded(const ObjectIdentity *identity, const char *root, El
     return NULL;
 }
 
-static Error *open_kept(const ObjectIdentity *identity, ElfFile **result)
+// Takes over the path, which may be NULL. *result is replaced only by the recorded file.
+static Error *open_copy(const ObjectIdentity *identity, char *path, ElfFile **result)
 {
-    AUTO_FREE char *path = NULL;
-    TRY(keeper_find(identity, &path));
+    AUTO_FREE char *owned = path;
     SCOPED(elf_file_release) ElfFile *file = NULL;
-    TRY(elf_file_open(path, &file));
-    if (is_recorded_file(identity, file, true)) {
+    if (owned)
+        TRY(elf_file_open(owned, &file));
+    if (file && is_recorded_file(identity, file, true)) {
         elf_file_release(result);
         *result = TAKE(file);
     }
@@ -117,9 +121,16 @@ static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *se
     if (search->sysroot)
         TRY(error_tolerate(open_recorded(identity, search->sysroot, file)));
     Error *missing = *file ? NULL : open_recorded(identity, "", file);
+    char *kept = NULL;
     // A smaller file with the same build ID has been stripped since.
     if (missing || (*file)->bytes.size < identity->size)
-        error_free(open_kept(identity, file));
+        error_free(keeper_find(identity, &kept));
+    error_free(open_copy(identity, kept, file));
+    if (!*file)
+        error_free(open_copy(identity,
+                             fetcher_fetch(search->fetcher, FETCH_BINARY, &identity->build_id,
+                                           path_base_name(identity->path)),
+                             file));
     if (*file)
         error_free(missing);
     return *file ? NULL : missing;
@@ -148,9 +159,22 @@ Error *object_debug_file(Object *object, ElfFile **file)
     if (object->debug_sought)
         return NULL;
     object->debug_sought = true;
-    TRY(debug_search_separate(object));
+    const ObjectIdentity *identity = &object->identity;
+    TRY(identity->debug_image.size ? error_tolerate(elf_file_from_bytes(
+                                         identity->debug_image, identity->path, &object->debug))
+                                   : debug_search_separate(object));
     *file = object->debug;
     return NULL;
+}
+
+Error *object_shared_debug_file(Object *object, const ElfFile *file)
+{
+    Bytes image = object->identity.shared_debug_image;
+    if (object->shared_debug || !elf_file_bytes_of(file, ".gnu_debugaltlink").size)
+        return NULL;
+    return image.size
+               ? error_tolerate(elf_file_from_bytes(image, file->path, &object->shared_debug))
+               : debug_search_shared(object, file, &object->shared_debug);
 }
 
 Error *object_file_with(Object *object, const char *section, ElfFile **file)
@@ -218,4 +242,16 @@ bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)
 Bytes object_code(const Object *object, uint64_t address)
 {
     return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
+}
+
+Error *object_files(Object *object, ObjectFiles *files)
+{
+    ElfFile *with_lines;
+    TRY(object_file_with(object, "info", &with_lines));
+    if (with_lines)
+        TRY(object_shared_debug_file(object, with_lines));
+    *files = (ObjectFiles){object->binary ? object->binary->bytes : (Bytes){0},
+                           object->debug ? object->debug->bytes : (Bytes){0},
+                           object->shared_debug ? object->shared_debug->bytes : (Bytes){0}};
+    return NULL;
 }

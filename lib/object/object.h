@@ -12,6 +12,8 @@ typedef struct Object Object;
 typedef struct {
     TextList debug_dirs, source_dirs;
     const char *sysroot;
+    struct Fetcher *fetcher; // the last resort; may be NULL
+    bool names_packages;     // in advice, which takes time
 } ObjectSearch;
 
 // An executable segment.
@@ -28,7 +30,8 @@ typedef struct ObjectIdentity {
     uint64_t size, modified;
     size_t range_count;
     CodeRange ranges[MOST_CODE_RANGES];
-    Bytes image; // the file itself, where none is on disk
+    Bytes image;                           // the file itself, where none is on disk
+    Bytes debug_image, shared_debug_image; // likewise
 } ObjectIdentity;
 
 // The file that is open on `fd`, which this takes over. `path` is where the target saw it.
@@ -58,3 +61,11 @@ bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)
 
 // The machine code from `address` to the end of its segment; empty if it is not at hand.
 Bytes object_code(const Object *object, uint64_t address);
+
+// The whole files, each empty if there is none. They last as long as the object.
+typedef struct {
+    Bytes binary, debug, shared_debug;
+} ObjectFiles;
+
+// Call it before anything reads the object's debug information, which changes it in memory.
+MUST_CHECK Error *object_files(Object *object, ObjectFiles *files);

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "object/bodies.h"
 #include "object/dwarf_units.h"
+#include "object/go_names.h"
+#include "object/package.h"
 #include "object/plt.h"
 #include "object/symbols.h"
 
@@ -103,7 +105,7 @@ static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t *id)
     NamedFunction *known = &names->functions.items[*id];
     StringId stem;
     TRY(add_stem(names, symbol, &stem));
-    if (stem == known->names.symbol || stem == known->names.name || !symbol->has_size)
+    if (stem == known->names.symbol || !symbol->has_size || known->is_final)
         return NULL;
     Demangled demangled;
     TRY(demangle(&names->strings, symbol->name, &demangled));
@@ -160,18 +162,28 @@ static Error *add_advice(const Resolver *resolver, bool lacks_lines)
         return strings_add_format(&names->strings, &names->advice,
                                   "the debug file %s is of another build; get the one that matches",
                                   object->rejected_debug);
-    if (object->identity.image.size)
+    if (*path != '/')
         return strings_add(&names->strings, "the kernel keeps no names for its inner functions",
                            &names->advice);
     bool is_packaged = strncmp(path, "/usr/local/", 11) != 0 &&
                        (strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
                         strncmp(path, "/bin/", 5) == 0 || strncmp(path, "/sbin/", 6) == 0);
-    const char *remedy = is_packaged   ? "install its debug package (-dbgsym, -dbg or -debuginfo)"
+    const char *lack = is_stripped ? "it is stripped" : "it has no line information";
+    AUTO_FREE char *package = NULL;
+    if (is_packaged && object->search->names_packages)
+        TRY(package_with_debug_file(path, &package));
+    if (package)
+        return strings_add_format(
+            &names->strings, &names->advice,
+            "%s; install %s (from the distribution's debug archive), or set DEBUGINFOD_URLS", lack,
+            package);
+    const char *remedy = is_packaged
+                             ? "install its debug package (see 'dprof info'), set DEBUGINFOD_URLS"
                          : is_stripped ? "build it with -g and do not strip it"
                                        : "build it with -g";
-    return strings_add_format(
-        &names->strings, &names->advice, "%s; %s, or name its debug file's folder with --debug-dir",
-        is_stripped ? "it is stripped" : "it has no line information", remedy);
+    return strings_add_format(&names->strings, &names->advice,
+                              "%s; %s, or name its debug file's folder with --debug-dir", lack,
+                              remedy);
 }
 
 static Error *read_lines(Resolver *resolver, bool *lacks_lines)
@@ -195,15 +207,35 @@ static Error *read_lines(Resolver *resolver, bool *lacks_lines)
     return failure;
 }
 
+static bool is_all_named(const Names *names)
+{
+    VECTOR_EACH (place, &names->places)
+        if (!place->count)
+            return false;
+    return true;
+}
+
 Error *object_resolve(Object *object, const Addresses *addresses, bool with_lines, Names *names)
 {
     SCOPED(resolver_free) Resolver resolver = {object, addresses, names};
     TRY(vector_resize(&names->places, addresses->count));
+    const GoTable *go;
+    TRY(object_go_table(object, &go));
+    if (go) {
+        TRY(go_resolve(go, addresses, names));
+        TRY(strings_add(&names->strings, ".gopclntab", &names->symbols));
+        names->debug_file = names->symbols;
+        if (is_all_named(names))
+            return NULL;
+    }
     bool lacks_lines = false;
     if (with_lines)
         TRY(read_lines(&resolver, &lacks_lines));
     TRY(symbols_match(object, addresses, &resolver.matches));
-    TRY(strings_add(&names->strings, resolver.matches.source, &names->symbols));
+    const char *source = resolver.matches.source;
+    if (source)
+        TRY(strings_add_format(&names->strings, &names->symbols, "%s%s",
+                               go ? ".gopclntab and " : "", source));
     TRY(list_global_stems(&resolver));
     TRY(apply_symbols(&resolver));
     return add_advice(&resolver, lacks_lines);

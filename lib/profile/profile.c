@@ -29,6 +29,7 @@ void profile_free(Profile *profile)
         vector_free(&metric->values);
     vector_free(&profile->metrics);
     vector_free(&profile->label_ranks);
+    vector_free(&profile->sources);
     vector_free(&profile->notes);
 }
 
@@ -221,4 +222,12 @@ bool profile_function_is(const Profile *profile, uint32_t function, const Functi
     FunctionName own = profile_function_name(profile, function);
     return own.line == name->line && strcmp(own.signature, name->signature) == 0 &&
            strcmp(own.module, name->module) == 0 && strcmp(own.file, name->file) == 0;
+}
+
+Bytes profile_packed_source(const Profile *profile, const char *name)
+{
+    VECTOR_EACH (source, &profile->sources)
+        if (strcmp(profile_text(profile, source->name), name) == 0)
+            return source->contents;
+    return (Bytes){0};
 }

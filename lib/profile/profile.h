@@ -8,6 +8,7 @@
 // target: every output escapes them.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/strings.h"
 #include "base/table.h"
 #include "base/units.h"
@@ -127,6 +128,12 @@ typedef struct {
     uint64_t user_ns, system_ns, peak_rss;
 } Recording;
 
+// A source file that came with the trace. Its bytes lie in Profile.arena.
+typedef struct {
+    StringId name;
+    Bytes contents;
+} PackedSource;
+
 typedef struct {
     Strings strings;
     Arena arena;
@@ -138,6 +145,7 @@ typedef struct {
     TABLE(Thread) threads;
     TABLE(Sample) samples;
     VECTOR(Metric) metrics; // the first is the default
+    VECTOR(PackedSource) sources;
     Recording recording;
     Base base;
     IdVector label_ranks; // by function, as far as they were labelled; equal labels rank alike
@@ -221,6 +229,9 @@ static inline int64_t metric_value(const Metric *metric, uint32_t sample)
 // The texts are the profile's.
 FunctionName profile_function_name(const Profile *profile, uint32_t function);
 bool profile_function_is(const Profile *profile, uint32_t function, const FunctionName *name);
+
+// Empty if the trace did not bring it.
+Bytes profile_packed_source(const Profile *profile, const char *name);
 
 // Over all samples, the base's too.
 int64_t metric_total(const Metric *metric);

@@ -79,6 +79,9 @@ static Error *note_cuts(const RawProfile *raw, Profile *profile)
                                "the stack's growth",
         [TRACE_CUT_AT_HOLE] = "the kernel's copy stopped at a page that was never touched, as in a "
                               "large local buffer; 'dprof graph [truncated]' shows whose it is",
+        [TRACE_CUT_OTHER_STACK] = "their callers are on another stack, as for a signal handler "
+                                  "with a stack of its own or C called from Go; building with "
+                                  "-fno-omit-frame-pointer lets the kernel follow them there",
     };
     for (size_t cut = TRACE_CUT_TOO_DEEP; cut <= TRACE_LAST_CUT; cut++) {
         double percent =

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "object/kallsyms.h"
 #include "object/resolve.h"
+#include "replay/packed_names.h"
 
 static Error *set_named(Names *names, size_t place, const char *name, bool unnamed)
 {
@@ -32,38 +34,88 @@ static Error *name_markers(const RawModule *module, const Addresses *offsets, Na
     return NULL;
 }
 
-static int by_start(const void *left, const void *right)
+static int by_start_then_largest(const void *left, const void *right)
 {
-    return COMPARE(((const RawSymbol *)left)->start, ((const RawSymbol *)right)->start);
+    const RawSymbol *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->size, a->size);
 }
 
-static Error *name_from_trace(RawModule *module, const Addresses *offsets, const Strings *strings,
-                              Names *names)
+// A name for one address alone may lie inside another symbol, and must not hide the rest of it.
+static const RawSymbol *symbol_at(const RawModule *module, uint64_t address)
+{
+    for (size_t i = vector_count_up_to(&module->symbols, start, address); i-- > 0;) {
+        const RawSymbol *symbol = &module->symbols.items[i];
+        if (address - symbol->start < symbol->size)
+            return symbol->name ? symbol : NULL;
+        if (symbol->size > 1)
+            break;
+    }
+    return NULL;
+}
+
+static Error *set_symbol(Names *names, size_t place, const char *name, const char *owner,
+                         bool is_kernel)
+{
+    Demangled demangled = {0};
+    // A runtime's names are free text, in which a suffix means nothing.
+    if (is_kernel || strncmp(name, "_Z", 2) == 0)
+        TRY(demangle(&names->strings, name, &demangled));
+    else
+        TRY(strings_add(&names->strings, name, &demangled.name));
+    demangled.signature = demangled.signature ? demangled.signature : demangled.name;
+    NamedFrame frame = {0};
+    NamedFunction function = {{demangled.signature}, demangled};
+    TRY(strings_add(&names->strings, owner, &function.owner));
+    // Two kernel modules may each have a function of one name.
+    TRY(strings_add_format(&names->strings, &function.key.signature, "%s%s",
+                           strings_get(&names->strings, demangled.signature), owner));
+    TRY(table_intern(&names->functions, &function.key, &frame.function));
+    names->functions.items[frame.function] = function;
+    return names_set_place(names, place, frame);
+}
+
+static Error *read_kallsyms(const char *path, Kallsyms *table)
+{
+    while (!table->is_read)
+        TRY(kallsyms_read_some(table, path));
+    if (table->symbols.count)
+        return NULL;
+    return error_new(
+        "%s has no kernel symbols with addresses; make it with 'sudo cat /proc/kallsyms' "
+        "in the boot that was recorded",
+        path);
+}
+
+static Error *name_from_trace(RawModule *module, const Addresses *offsets,
+                              const ReplayOptions *options, const Strings *strings, Names *names)
 {
     bool is_kernel = module->key.kind == TRACE_MODULE_KERNEL, has_gaps = false;
-    vector_sort(&module->symbols, by_start);
+    SCOPED(kallsyms_free) Kallsyms given = {0};
+    if (is_kernel && options->kallsyms)
+        TRY(read_kallsyms(options->kallsyms, &given));
+    vector_sort(&module->symbols, by_start_then_largest);
     for (size_t i = 0; i < offsets->count; i++) {
-        uint64_t address = offsets->items[i];
-        size_t before = vector_count_up_to(&module->symbols, start, address);
-        const RawSymbol *symbol = before ? &module->symbols.items[before - 1] : NULL;
-        if (!symbol || address - symbol->start >= symbol->size || !symbol->name) {
-            // With no function bounds, one entry says more than one for each address.
-            TRY(set_named(names, i, module->identity.path, true));
-            has_gaps = true;
-            continue;
-        }
-        const char *name = strings_get(strings, symbol->name);
-        Demangled demangled;
-        NamedFrame frame = {0};
-        TRY(demangle(&names->strings, name, &demangled));
-        TRY(names_add_function(names, demangled, 0, 0, &frame.function));
-        TRY(names_set_place(names, i, frame));
+        KernelFunction function = kallsyms_find(&given, offsets->items[i]);
+        const RawSymbol *symbol = symbol_at(module, offsets->items[i]);
+        if (!function.name && symbol)
+            function = (KernelFunction){strings_get(strings, symbol->name),
+                                        strings_get(strings, symbol->owner)};
+        has_gaps |= !function.name;
+        // With no function bounds, one entry says more than one for each address.
+        TRY(function.name ? set_symbol(names, i, function.name, function.owner, is_kernel)
+                          : set_named(names, i, module->identity.path, true));
     }
-    if (module->symbols.count)
-        TRY(strings_add(&names->strings, "kept in the trace", &names->symbols));
-    const char *advice = is_kernel ? "the kernel hid its addresses from the recorder; record as "
-                                     "root, or run 'sudo sysctl kernel.kptr_restrict=0'"
-                                   : "the code was generated at run time";
+    if (given.is_read || module->symbols.count)
+        TRY(strings_add(&names->strings, given.is_read ? options->kallsyms : "kept in the trace",
+                        &names->symbols));
+    const char *advice =
+        !is_kernel ? "have the runtime write /tmp/perf-PID.map or a jitdump file, as node does "
+                     "with --perf-basic-prof"
+        : given.is_read ? "the --kallsyms file lacks them; it must be of the boot that was recorded"
+        : module->symbols.count
+            ? "that code had no symbol, or had left the kernel when the recorder looked"
+            : "the kernel hid its addresses from the recorder (kernel.kptr_restrict); in the same "
+              "boot, save 'sudo cat /proc/kallsyms' to a file and name it with --kallsyms";
     return has_gaps ? strings_add(&names->strings, advice, &names->advice) : NULL;
 }
 
@@ -72,6 +124,7 @@ static Error *name_missing(const RawModule *module, const Addresses *offsets, co
 {
     for (size_t i = 0; i < offsets->count; i++)
         TRY(set_unnamed(names, i, module, offsets->items[i]));
+    names->is_missing = true;
     return strings_add(&names->strings, error_message(reason), &names->advice);
 }
 
@@ -100,8 +153,8 @@ static Error *name_from_object(const RawModule *module, Object *object, const Ad
     return NULL;
 }
 
-Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
-                   const Strings *strings, Names *names)
+static Error *name_afresh(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
+                          const Strings *strings, Names *names)
 {
     uint64_t kind = module->key.kind;
     if (kind == TRACE_MODULE_PROGRAM || kind == TRACE_MODULE_LIBRARY) {
@@ -121,6 +174,29 @@ Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOpti
     }
     TRY(vector_resize(&names->places, offsets->count));
     if (kind == TRACE_MODULE_KERNEL || kind == TRACE_MODULE_JIT)
-        return name_from_trace(module, offsets, strings, names);
+        return name_from_trace(module, offsets, options, strings, names);
     return name_markers(module, offsets, names);
+}
+
+Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
+                   const Strings *strings, Names *names)
+{
+    bool has_better =
+        options->prefers_files || (module->key.kind == TRACE_MODULE_KERNEL && options->kallsyms);
+    if (!module->packed_names.size || has_better)
+        TRY(name_afresh(module, offsets, options, strings, names));
+    // Packing again must not lose what the files at hand no longer give.
+    if (!module->packed_names.size || (has_better && !names->is_missing && !names->advice))
+        return NULL;
+    Names packed = {0};
+    Error *damage = packed_names_decode(module->packed_names, offsets, &packed);
+    if (!damage && !(has_better && !names->is_missing && !packed.debug_file)) {
+        Names fresh = *names;
+        *names = packed;
+        packed = fresh;
+    }
+    names_free(&packed);
+    bool needs_names = damage && !has_better;
+    TRY(error_tolerate(damage));
+    return needs_names ? name_afresh(module, offsets, options, strings, names) : NULL;
 }

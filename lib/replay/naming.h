@@ -1,16 +1,20 @@
-// Puts the names in: each distinct address once, and the modules side by side.
+// Finds the names: each distinct address once, and the modules side by side.
 #pragma once
 
+#include "object/addresses.h"
 #include "object/names.h"
 #include "replay/raw.h"
 
-// For each raw frame, its run of the profile's frames, outermost first.
 typedef struct {
-    FrameSpan *spans;
-    IdVector frames;
-} NamedFrames;
+    RawModule *module;
+    IdVector frames; // raw ones, in the order of their offsets
+    Addresses offsets;
+    Names names; // a place for each
+} NamedModule;
 
-// Adds to the profile the modules, functions and frames of the raw frames that are `wanted`.
-MUST_CHECK Error *name_frames(RawProfile *raw, const bool *wanted, const ReplayOptions *options,
-                              Profile *profile, NamedFrames *named);
-void named_frames_free(NamedFrames *named);
+typedef Error *NamedModuleHandler(void *context, const NamedModule *named);
+
+// Names the raw frames that are `wanted` (NULL: all). Once every module is done, it calls `handle`
+// for each in turn. `strings` are the profile's.
+MUST_CHECK Error *name_modules(RawProfile *raw, const bool *wanted, const ReplayOptions *options,
+                               const Strings *strings, NamedModuleHandler *handle, void *context);

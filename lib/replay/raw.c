@@ -1,11 +1,13 @@
 #include "replay/raw.h"
 
 #include "base/text.h"
+#include "replay/attachments.h"
 
 typedef struct {
     RawProfile *raw;
     Profile *profile;
-    TimeRange time;
+    const ReplayOptions *options;
+    const TraceReader *reader;
     uint64_t start_time, last_time;
     // From the ids of the current segment to the lasting ones.
     IdVector metrics, modules, threads, frames, stacks;
@@ -28,7 +30,9 @@ void raw_free(RawProfile *raw)
     table_free(&raw->frames);
     table_free(&raw->stacks);
     table_free(&raw->samples);
-    arena_free(&raw->images);
+    VECTOR_EACH (attachment, &raw->attachments)
+        buffer_free(&attachment->contents);
+    table_free(&raw->attachments);
 }
 
 static Error *add_command(Profile *profile, Bytes words)
@@ -47,6 +51,12 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
     reading->metrics.count = reading->modules.count = reading->threads.count = 0;
     reading->frames.count = reading->stacks.count = 0;
     TRY(vector_push(&reading->stacks, STACK_ROOT));
+    if (source->flags & TRACE_SUPPLEMENT) {
+        if (!reading->raw->recorded_size)
+            reading->raw->recorded_size = trace_reader_ending(reading->reader).segment_start;
+        return NULL;
+    }
+    reading->raw->recorded_size = 0;
     reading->raw->has_end = false;
     if (reading->raw->has_recording)
         return NULL;
@@ -93,7 +103,7 @@ static Error *fill_identity(Reading *reading, const TraceModule *source, RawModu
     if (!source->image.size)
         return NULL;
     identity->image.data =
-        arena_copy(&reading->raw->images, source->image.data, source->image.size);
+        arena_copy(&reading->profile->arena, source->image.data, source->image.size);
     identity->image.size = source->image.size;
     return identity->image.data ? NULL : error_no_memory();
 }
@@ -109,7 +119,7 @@ static Error *read_module(Reading *reading, const TraceModule *source)
     uint32_t id;
     TRY(table_intern(&reading->raw->modules, &key, &id));
     RawModule *module = &reading->raw->modules.items[id];
-    if (!module->identity.size)
+    if (!module->identity.path || (!module->identity.size && source->file_size))
         TRY(fill_identity(reading, source, module));
     return vector_push(&reading->modules, id);
 }
@@ -179,7 +189,8 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
     raw->cuts[raw->stacks.items[key.stack].cut]++;
     reading->last_time = LARGER(reading->last_time, source->time);
     uint64_t elapsed = LARGER(source->time, reading->start_time) - reading->start_time;
-    if (elapsed < reading->time.from || (reading->time.to && elapsed >= reading->time.to))
+    if (elapsed < reading->options->time.from ||
+        (reading->options->time.to && elapsed >= reading->options->time.to))
         return NULL;
     RawSample *sample;
     TRY(table_put(&raw->samples, &key, &sample));
@@ -193,6 +204,7 @@ static Error *read_symbol(Reading *reading, const TraceSymbol *source)
     reading->raw->symbol_count++;
     RawSymbol symbol = {source->start, source->size};
     TRY(strings_add(&reading->profile->strings, source->name, &symbol.name));
+    TRY(strings_add(&reading->profile->strings, source->owner, &symbol.owner));
     return vector_push(&module_at(reading, source->module)->symbols, symbol);
 }
 
@@ -238,6 +250,10 @@ static Error *read_item(Reading *reading, const TraceItem *item)
         return read_symbol(reading, &item->symbol);
     case TRACE_NOTE:
         return profile_add_note(reading->profile, "%s", item->note);
+    case TRACE_ATTACHMENT:
+        return attachments_add_part(reading->raw, reading->modules.items[item->attachment.module],
+                                    &item->attachment, reading->options->with_code,
+                                    &reading->profile->strings);
     case TRACE_MAPPING:
         read_mapping(reading, &item->mapping);
         break;
@@ -254,15 +270,17 @@ static Error *read_item(Reading *reading, const TraceItem *item)
 }
 
 // Compression lets a few bytes stand for millions of frames. No recording comes near this bound.
-static Error *check_expansion(const Reading *reading, const TraceReader *reader)
+static Error *check_expansion(const Reading *reading)
 {
-    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 256 };
+    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 256, BYTES_AS_AN_ENTRY = 32 };
     const RawProfile *raw = reading->raw;
     uint64_t entries = reading->stacks.count + reading->frames.count + reading->modules.count +
                        reading->threads.count + reading->metrics.count;
-    entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count);
+    entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count +
+                                  raw->attached_size / BYTES_AS_AN_ENTRY);
     if (entries <= FREE_ENTRIES ||
-        entries - FREE_ENTRIES <= trace_reader_ending(reader).whole_size * ENTRIES_FOR_EACH_BYTE)
+        entries - FREE_ENTRIES <=
+            trace_reader_ending(reading->reader).whole_size * ENTRIES_FOR_EACH_BYTE)
         return NULL;
     return error_new("%s defines more stacks than a file of its size can honestly hold; it is "
                      "damaged",
@@ -272,7 +290,7 @@ static Error *check_expansion(const Reading *reading, const TraceReader *reader)
 Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
                 Profile *profile)
 {
-    SCOPED(reading_free) Reading reading = {raw, profile, options->time};
+    SCOPED(reading_free) Reading reading = {raw, profile, options, reader};
     uint32_t root;
     TRY(table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &root));
     enum { ITEMS_BETWEEN_REPORTS = 1 << 14 };
@@ -282,7 +300,7 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
         TRY(trace_read(reader, &item));
         TRY(read_item(&reading, &item));
         if (item.kind != TRACE_SAMPLE)
-            TRY(check_expansion(&reading, reader));
+            TRY(check_expansion(&reading));
         if (options->progress && count++ % ITEMS_BETWEEN_REPORTS == 0)
             options->progress(options->progress_context, "reading the trace",
                               units_percent((int64_t)trace_reader_ending(reader).whole_size,
@@ -295,5 +313,7 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
     recording->complete = raw->has_end && raw->ending.condition == TRACE_WHOLE;
     recording->duration_ns = reading.last_time - reading.start_time;
     recording->truncated = recording->samples - raw->cuts[0];
-    return NULL;
+    if (!raw->recorded_size)
+        raw->recorded_size = raw->ending.whole_size;
+    return attachments_finish(raw, profile);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t start, size;
-    StringId name; // in the profile
+    StringId name, owner; // in the profile
 } RawSymbol;
 
 typedef struct {
@@ -21,7 +21,18 @@ typedef struct {
     ObjectIdentity identity;
     TraceMapping mapping; // the first, widened to cover the later ones
     VECTOR(RawSymbol) symbols;
+    Bytes packed_names;
 } RawModule;
+
+typedef struct {
+    uint32_t module, role;
+    StringId name;
+} RawAttachmentKey;
+
+typedef struct {
+    RawAttachmentKey key;
+    Buffer contents;
+} RawAttachment;
 
 typedef struct {
     uint64_t offset, module;
@@ -47,8 +58,10 @@ typedef struct {
     TABLE(RawFrame) frames;
     TABLE(RawStack) stacks; // 0 is the empty one
     TABLE(RawSample) samples;
-    Arena images;
-    size_t symbol_count;
+    TABLE(RawAttachment) attachments;
+    size_t symbol_count, attached_size;
+    uint64_t recorded_size; // the bytes of the file before any supplement
+    bool has_code;
 
     // Of the whole recording, whatever the time range:
     bool has_recording, has_end;
@@ -61,4 +74,8 @@ typedef struct {
 // Threads, metrics, notes and the facts of the recording go straight into the profile.
 MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
                            Profile *profile);
+
+// The same from a path, or "-". It leaves the file open on *fd.
+MUST_CHECK Error *raw_read_file(RawProfile *raw, const char *path, const ReplayOptions *options,
+                                Profile *profile, int *fd);
 void raw_free(RawProfile *raw);

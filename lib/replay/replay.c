@@ -1,55 +1,8 @@
 #include "replay/replay.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "replay/caveats.h"
-#include "replay/naming.h"
-
-static void reader_release(TraceReader **reader)
-{
-    trace_reader_close(*reader);
-}
-
-static Error *open_trace(const char *path, int *fd)
-{
-    bool is_stdin = strcmp(path, "-") == 0;
-    if (is_stdin && isatty(STDIN_FILENO))
-        return error_new("standard input is a terminal; pipe a trace in, or use -i FILE");
-    *fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    struct stat status;
-    if (*fd >= 0 && fstat(*fd, &status) == 0 && S_ISDIR(status.st_mode))
-        return error_new("%s is a folder; name a trace with -i FILE", path);
-    if (*fd >= 0)
-        return NULL;
-    const char *remedy = errno == EACCES ? "a trace is private to the user who recorded it, so "
-                                           "read it as that user"
-                                         : "make a trace with 'dprof record -- COMMAND', or name "
-                                           "one with -i FILE";
-    return error_new("cannot open %s: %s; %s", path, strerror(errno), remedy);
-}
-
-static Error *read_raw(const char *path, const ReplayOptions *options, Profile *profile,
-                       RawProfile *raw)
-{
-    AUTO_CLOSE int fd = -1;
-    TRY(open_trace(path, &fd));
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
-    TRY(strings_add(&profile->strings, name, &profile->recording.path));
-    SCOPED(reader_release) TraceReader *reader = NULL;
-    TRY(trace_reader_open(fd, name, &reader));
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-        profile->recording.file_size = (uint64_t)status.st_size;
-    TRY(raw_read(raw, reader, options, profile));
-    if (!profile->metrics.count)
-        return error_new("%s is %s before its first sample; record again", name,
-                         raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
-    profile->recording.file_size = LARGER(profile->recording.file_size, raw->ending.whole_size);
-    return NULL;
-}
+#include "replay/transfer.h"
 
 // Adds the stacks that the samples use, with their names. `stacks` maps the raw ones to them.
 static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile *profile,
@@ -67,8 +20,6 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         frame_wanted[node.frame] |= stack_wanted[i];
     }
 
-    if (options->progress)
-        options->progress(options->progress_context, "finding names", -1);
     SCOPED(named_frames_free) NamedFrames named = {0};
     TRY(name_frames(raw, frame_wanted, options, profile, &named));
     for (size_t i = 1; i < raw->stacks.count; i++) {
@@ -101,7 +52,8 @@ static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile 
 Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
 {
     SCOPED(raw_free) RawProfile raw = {0};
-    TRY(read_raw(path, options, profile, &raw));
+    AUTO_CLOSE int fd = -1;
+    TRY(raw_read_file(&raw, path, options, profile, &fd));
     TRY(add_caveats(&raw, profile));
     // Nothing is looked up in these from here on, and naming needs the memory.
     hash_index_free(&raw.stacks.index);

@@ -10,8 +10,11 @@ typedef void ReplayProgress(void *context, const char *activity, double percent)
 typedef struct {
     TimeRange time;
     ObjectSearch search;
+    const char *kallsyms;        // a file that names the kernel, in place of the trace's symbols
     bool with_lines;             // and with inlined functions
     bool lines_of_programs_only; // libraries then go without
+    bool with_code;              // keep the files and sources of a packed trace
+    bool prefers_files;          // to its packed names
     ReplayProgress *progress;    // may be NULL
     void *progress_context;
 } ReplayOptions;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -40,9 +41,28 @@ static Error *add_image(Images *images, Image image, Image **result)
     return vector_push(&images->all, *result);
 }
 
-Error *images_add_generated(Images *images, Image **image)
+Error *images_add_generated(Images *images, uint32_t pid, uint64_t process_start, Image **image)
 {
-    return add_image(images, (Image){.kind = IMAGE_GENERATED, .path = "[jit]"}, image);
+    return add_image(
+        images,
+        (Image){
+            .kind = IMAGE_GENERATED, .path = "[jit]", .pid = pid, .process_start = process_start},
+        image);
+}
+
+static bool is_jitdump(const char *path)
+{
+    return fnmatch("jit-[0-9]*.dump", path_base_name(path), 0) == 0;
+}
+
+Error *images_note_dump(Images *images, Image *generated, const MappingEvent *event)
+{
+    if (!is_jitdump(event->path))
+        return NULL;
+    StringId path;
+    TRY(strings_add(&images->paths, event->path, &path));
+    generated->dump_path = strings_get(&images->paths, path);
+    return NULL;
 }
 
 // The search for the very file that a target mapped, whose path may mean another by now, or here.
@@ -132,6 +152,8 @@ static bool is_anonymous(const char *path)
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
+    if (is_jitdump(path))
+        return true;
     return *path != '/' && strcmp(path, VDSO_PATH) != 0;
 }
 

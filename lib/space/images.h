@@ -14,7 +14,12 @@ typedef struct {
     BuildId build_id;
     Object
         *object; // NULL if the file could not be had or is no longer used, and for generated code
-    bool is_in_use;
+    bool is_in_use; // since space_close_unused last looked
+    bool is_idle;   // it was not, when that looked
+    // Of generated code:
+    uint32_t pid;
+    uint64_t process_start;
+    const char *dump_path; // of its jitdump file, or NULL
     // For the user of the images to note under what id, and when, it last wrote this one out.
     uint32_t written_id, written_in;
 } Image;
@@ -54,4 +59,8 @@ MUST_CHECK Error *images_find(Images *images, const MappingEvent *event, bool is
                               Image **image);
 
 // A new image, for all the generated code of one process.
-MUST_CHECK Error *images_add_generated(Images *images, Image **image);
+MUST_CHECK Error *images_add_generated(Images *images, uint32_t pid, uint64_t process_start,
+                                       Image **image);
+
+// A runtime announces its jitdump file by mapping it. This notes it if the mapping is such a one.
+MUST_CHECK Error *images_note_dump(Images *images, Image *generated, const MappingEvent *event);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -66,4 +67,27 @@ bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t 
         *system += strtoull(at, &at, 10) * tick;
     }
     return true;
+}
+
+size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size)
+{
+    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)address, size};
+    ssize_t done = process_vm_readv((pid_t)pid, &here, 1, &there, 1, 0);
+    return done > 0 ? (size_t)done : 0;
+}
+
+static uint32_t last_number_of(const char *status, const char *label, uint32_t fallback)
+{
+    const char *line = strstr(status, label);
+    const char *tab = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : NULL;
+    return tab ? (uint32_t)strtoul(tab, NULL, 10) : fallback;
+}
+
+TaskOrigin proc_read_origin(uint32_t pid)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(pid, "status", &contents));
+    const char *status = buffer_text(&contents);
+    return (TaskOrigin){last_number_of(status, "\nNSpid:", pid),
+                        last_number_of(status, "\nUid:", geteuid())};
 }

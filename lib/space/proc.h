@@ -15,3 +15,14 @@ void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE]);
 
 // The CPU time of a process and perhaps of the children that it has waited for, in ns.
 bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t *system);
+
+// The bytes that could be read, from the start.
+size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size);
+
+typedef struct {
+    uint32_t inner_pid; // as the process itself knows it
+    uint32_t user;
+} TaskOrigin;
+
+// A process that is gone is taken to have been this user's, and in this namespace.
+TaskOrigin proc_read_origin(uint32_t pid);

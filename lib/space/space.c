@@ -69,7 +69,9 @@ static Error *add_mapping(void *context, const MappingEvent *event)
     process->has_program |= mapping.image != NULL;
     if (!mapping.image) {
         if (!process->generated)
-            TRY(images_add_generated(&target->space->images, &process->generated));
+            TRY(images_add_generated(&target->space->images, process->pid, process->start_time,
+                                     &process->generated));
+        TRY(images_note_dump(&target->space->images, process->generated, event));
         mapping.image = process->generated;
         mapping.offset = mapping.start;
     }
@@ -203,8 +205,18 @@ void space_close_unused(Space *space)
         VECTOR_EACH (mapping, &entry->process->mappings)
             mapping->image->is_in_use = true;
     VECTOR_EACH (image, &space->images.all) {
-        if (!(*image)->is_in_use)
+        (*image)->is_idle = !(*image)->is_in_use;
+        if ((*image)->is_idle)
             object_release(&(*image)->object);
         (*image)->is_in_use = false;
     }
+}
+
+Bytes mapping_code(const Mapping *mapping, uint64_t address)
+{
+    uint64_t linked;
+    const Object *object = mapping->image->object;
+    if (!object || !object_address_of(object, mapping_offset(mapping, address), &linked))
+        return (Bytes){0};
+    return object_code(object, linked);
 }

@@ -69,6 +69,9 @@ void space_close_unused(Space *space);
 
 Mapping *space_find_mapping(const SpaceProcess *process, uint64_t address);
 
+// The code at a run-time address; empty where it is generated, or its file is missing.
+Bytes mapping_code(const Mapping *mapping, uint64_t address);
+
 static inline uint64_t mapping_offset(const Mapping *mapping, uint64_t address)
 {
     return address - mapping->start + mapping->offset;

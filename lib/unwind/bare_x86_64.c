@@ -17,6 +17,7 @@ enum {
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PUSH_FP "\x55"
 #define RETURN "\xc3"
+#define RETURN_AND_POP "\xc2"
 #define SYSCALL "\x0f\x05"
 
 #define STARTS_WITH(code, literal) \
@@ -58,16 +59,6 @@ Error *bare_survey(Object *object, uint64_t address, BareCode *result)
     return NULL;
 }
 
-// The code at a run-time address; empty where it is generated, or its file is missing.
-static Bytes code_at(const Mapping *mapping, uint64_t address)
-{
-    uint64_t linked;
-    const Object *object = mapping->image->object;
-    if (!object || !object_address_of(object, mapping_offset(mapping, address), &linked))
-        return (Bytes){0};
-    return object_code(object, linked);
-}
-
 static size_t indirect_call_size(Bytes code)
 {
     if (code.size < 3 || code.data[0] != 0xff || (code.data[1] >> 3 & 7) != 2)
@@ -85,13 +76,13 @@ static bool follows_call(const SpaceProcess *process, uint64_t address, uint64_t
     const Mapping *mapping = space_find_mapping(process, address - 1);
     if (!mapping || !mapping->image->object)
         return mapping != NULL;
-    Cursor call = cursor_over(code_at(mapping, address - DIRECT_CALL_SIZE));
+    Cursor call = cursor_over(mapping_code(mapping, address - DIRECT_CALL_SIZE));
     if (cursor_u8(&call) == 0xe8) {
         *callee = address + (uint64_t)(int32_t)cursor_u32(&call);
         return true;
     }
     for (size_t size = 2; size <= LONGEST_CALL; size++)
-        if (indirect_call_size(code_at(mapping, address - size)) == size)
+        if (indirect_call_size(mapping_code(mapping, address - size)) == size)
             return true;
     return false;
 }
@@ -131,7 +122,7 @@ static StepResult try_rule(const BareFrame *frame, const SimpleRule *rule, const
     uint64_t pc = caller.values[REGISTER_PC], callee;
     const Mapping *mapping = space_find_mapping(frame->process, pc);
     if (!follows_call(frame->process, pc, &callee) &&
-        !(mapping && is_signal_return(code_at(mapping, pc))))
+        !(mapping && is_signal_return(mapping_code(mapping, pc))))
         return STEP_FAILED;
     *registers = caller;
     return STEP_CALLER;
@@ -195,6 +186,24 @@ static StepResult step_frame_pointer(const BareFrame *frame, const StackCopy *st
     return result;
 }
 
+// Generated code is taken to keep a frame pointer, but for the ends of each function. Those show in
+// the live process's code.
+static StepResult step_generated(const BareFrame *frame, const StackCopy *stack,
+                                 Registers *registers)
+{
+    uint8_t bytes[4];
+    Bytes code = {bytes, 0};
+    if (frame->is_exact)
+        code.size = proc_read_memory(frame->process->pid, registers->values[REGISTER_PC], bytes,
+                                     sizeof bytes);
+    SimpleRule rule = at_entry;
+    rule.cfa_offset += sets_frame_pointer(code) ? WORD : 0;
+    bool is_at_an_end = sets_frame_pointer(code) || STARTS_WITH(code, PUSH_FP) ||
+                        STARTS_WITH(code, RETURN) || STARTS_WITH(code, RETURN_AND_POP);
+    return is_at_an_end ? try_rule(frame, &rule, stack, registers)
+                        : step_frame_pointer(frame, stack, registers);
+}
+
 // A function may set up its frame on some paths only, and takes it down before a tail call. Then
 // the top of the stack is its return address, and the frame pointer is still its caller's.
 static bool is_outside_frame(const BareFrame *frame, uint64_t start, const StackCopy *stack,
@@ -228,7 +237,7 @@ static bool is_after_clone(const Mapping *mapping, uint64_t pc)
 {
     enum { LONGEST_WAY_OUT = 9 }; // syscall; test; jl; jz; ret
     for (size_t back = 0; back <= LONGEST_WAY_OUT; back++)
-        if (STARTS_WITH(code_at(mapping, pc - back), SYSCALL "\x48\x85\xc0\x7c"))
+        if (STARTS_WITH(mapping_code(mapping, pc - back), SYSCALL "\x48\x85\xc0\x7c"))
             return true;
     return false;
 }
@@ -237,12 +246,12 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
 {
     const Mapping *mapping = frame->mapping;
     uint64_t pc = registers->values[REGISTER_PC], address = pc - !frame->is_exact;
-    Bytes code = code_at(mapping, pc);
-    if (!code_at(mapping, address).size)
-        return step_frame_pointer(frame, stack, registers);
+    Bytes code = mapping_code(mapping, pc);
+    if (!mapping_code(mapping, address).size)
+        return step_generated(frame, stack, registers);
     if (is_signal_return(code))
         return step_signal_frame(stack, registers);
-    if (frame->is_exact && STARTS_WITH(code, RETURN))
+    if (frame->is_exact && (STARTS_WITH(code, RETURN) || STARTS_WITH(code, RETURN_AND_POP)))
         return try_rule(frame, &at_entry, stack, registers);
     if (frame->is_exact && is_after_clone(mapping, pc))
         return registers->values[REGISTER_AX] ? try_rule(frame, &at_entry, stack, registers)
@@ -262,6 +271,6 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
         return step_frame_pointer(frame, stack, registers);
     if (!start)
         return STEP_FAILED;
-    SimpleRule rule = read_prologue(code_at(mapping, start), pc - start);
+    SimpleRule rule = read_prologue(mapping_code(mapping, start), pc - start);
     return try_rule(frame, &rule, stack, registers);
 }

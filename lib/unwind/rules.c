@@ -9,7 +9,7 @@ _Static_assert(sizeof(Rule) == 32, "two rules to a cache line");
 void rules_free(Rules *rules)
 {
     table_free(&rules->table);
-    arena_free(&rules->rows);
+    vector_free(&rules->rows);
 }
 
 static Error *work_out(Rules *rules, Object *object, uint64_t offset, Rule *rule)
@@ -20,17 +20,14 @@ static Error *work_out(Rules *rules, Object *object, uint64_t offset, Rule *rule
     CfiRow row;
     bool found;
     TRY(object_cfi_row(object, address, &row, &found));
-    if (!found) {
-        BareCode bare;
-        TRY(bare_survey(object, address, &bare));
-        rule->bare = bare;
-        return NULL;
+    if (!found)
+        return bare_survey(object, address, &rule->bare);
+    RuleKind kind = rule_reduce(&row, &rule->simple);
+    if (kind == RULE_GENERAL) {
+        rule->general = (uint32_t)rules->rows.count;
+        TRY(vector_push(&rules->rows, row));
     }
-    SimpleRule simple = {0};
-    RuleKind kind = rule_reduce(&row, &simple);
-    rule->simple = simple;
-    if (kind == RULE_GENERAL && !(rule->general = arena_copy(&rules->rows, &row, sizeof row)))
-        return error_no_memory();
+    rule->hint = row.hint;
     rule->kind = kind;
     return NULL;
 }

@@ -1,24 +1,24 @@
 // The unwind rule for each address that was met, worked out once.
 #pragma once
 
-#include "base/arena.h"
 #include "space/space.h"
 #include "unwind/bare.h"
 
 typedef struct {
     uint64_t key; // the image and the offset
     uint8_t kind; // a RuleKind
-    union __attribute__((packed, aligned(4))) {
+    uint8_t hint; // a CfiHint
+    union {
         SimpleRule simple;
-        const CfiRow *general;
-        BareCode bare; // RULE_NONE
+        uint32_t general; // in Rules.rows
+        BareCode bare;    // RULE_NONE
     };
 } Rule;
 
 // Zeroed is empty.
 typedef struct {
     TABLE(Rule) table;
-    Arena rows;
+    VECTOR(CfiRow) rows;
 } Rules;
 
 void rules_free(Rules *rules);

@@ -1,63 +1,147 @@
 #include "unwind/walk.h"
 
-// A frame takes at least a return address; the rest allows for those that take no stack at all.
-enum { SMALLEST_FRAME = 8, SPARE_FRAMES = 16 };
+#include "base/cursor.h"
+#include "unwind/beyond.h"
+
+// Twice what fits into a copy of the stack, should a walk go round in circles.
+enum { MOST_FRAMES = 1 << 14, LIVE_STACK_SIZE = 64 << 10 };
+
+typedef struct {
+    Unwinder *unwinder;
+    const SpaceProcess *process;
+    const SampledStack *sample;
+    StackCopy stack;
+    Registers registers;
+    Mapping *mapping; // of the last frame
+    Rule rule;        // likewise
+} Walk;
 
 void unwinder_free(Unwinder *unwinder)
 {
     rules_free(&unwinder->rules);
+    vector_free(&unwinder->live_stack);
     vector_free(&unwinder->frames);
 }
 
-static StepResult step(const Rule *rule, BareFrame frame, const StackCopy *stack,
-                       Registers *registers)
+// Leaves walk->mapping NULL, and adds no frame but a leaf, if the address is in no code.
+static Error *add_frame(Walk *walk, uint64_t address)
 {
-    switch (rule->kind) {
-    case RULE_SIMPLE:
-        return step_simple((const SimpleRule *)&rule->simple, stack, registers);
-    case RULE_GENERAL:
-        return step_general(rule->general, stack, registers);
-    case RULE_OUTERMOST:
-        return STEP_OUTERMOST;
-    default:
-        frame.code = rule->bare;
-        return bare_step(&frame, stack, registers);
-    }
+    Unwinder *unwinder = walk->unwinder;
+    Mapping *mapping = walk->mapping;
+    if (!mapping || address < mapping->start || address >= mapping->end)
+        mapping = walk->mapping = space_find_mapping(walk->process, address);
+    if (mapping || !unwinder->frames.count)
+        TRY(vector_push(&unwinder->frames, (UnwoundFrame){mapping, address}));
+    if (!mapping)
+        return NULL;
+    const Rule *rule;
+    TRY(rules_find(&unwinder->rules, mapping->image, mapping_offset(mapping, address), &rule));
+    walk->rule = *rule;
+    return NULL;
 }
 
-Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const StackCopy *stack,
-                     Registers registers)
+static Bytes chain_from_here(const Walk *walk)
 {
-    size_t most = stack->size / SMALLEST_FRAME + SPARE_FRAMES;
-    TRY(vector_reserve(&unwinder->frames, most));
-    unwinder->frames.count = 0;
-    unwinder->end = WALK_NO_RULE;
-    Mapping *mapping = NULL;
-    for (bool is_exact = true; unwinder->frames.count < most;) {
-        // A call that never returns may be its function's last instruction, so look inside it.
-        uint64_t pc = registers.values[REGISTER_PC], address = pc - !is_exact;
-        if (!mapping || address < mapping->start || address >= mapping->end)
-            mapping = space_find_mapping(process, address);
-        if (!mapping && unwinder->frames.count)
+    return register_is_known(&walk->registers, REGISTER_FP)
+               ? beyond_chain_from(walk->sample, walk->registers.values[REGISTER_FP])
+               : (Bytes){0};
+}
+
+// Finishes the walk with the kernel's chain of frame pointers, as far as that can be trusted.
+static Error *follow_chain(Walk *walk)
+{
+    Unwinder *unwinder = walk->unwinder;
+    Cursor chain = cursor_over(chain_from_here(walk));
+    // Without a frame of its own, the frame pointer is the caller's, and the chain passes that by.
+    bool skips_caller = walk->rule.hint >= HINT_SWITCHES_STACK && !beyond_is_framed(&walk->rule);
+    if (skips_caller && cursor_left(&chain))
+        TRY(vector_push(&unwinder->frames, (UnwoundFrame){0}));
+    while (cursor_left(&chain) && (skips_caller || beyond_has_frame_pointer(&walk->rule))) {
+        skips_caller = false;
+        TRY(add_frame(walk, cursor_u64(&chain) - 1));
+        if (!walk->mapping)
             break;
-        UnwoundFrame *frame = &unwinder->frames.items[unwinder->frames.count++];
-        *frame = (UnwoundFrame){mapping, address};
-        if (!mapping)
-            break;
-        const Rule *rule;
-        TRY(rules_find(&unwinder->rules, mapping->image, mapping_offset(mapping, address), &rule));
-        StepResult result =
-            step(rule, (BareFrame){process, mapping, .is_exact = is_exact}, stack, &registers);
-        is_exact = result == STEP_INTERRUPTED;
-        if (is_exact)
-            frame->address = pc; // nothing called the handler: it returns to a function's start
-        if (result == STEP_OUTERMOST || (result == STEP_CALLER && !registers.values[REGISTER_PC]))
+        if (walk->rule.kind == RULE_OUTERMOST)
             unwinder->end = WALK_WHOLE;
-        else if (result == STEP_BEYOND_COPY)
-            unwinder->end = WALK_BEYOND_COPY;
-        else if (result != STEP_FAILED)
-            continue;
-        break;
     }
     return NULL;
+}
+
+// For Go's functions that move between a goroutine's stack and the thread's.
+static Error *step_across(Walk *walk, StepResult *result)
+{
+    Unwinder *unwinder = walk->unwinder;
+    bool is_framed = beyond_is_framed(&walk->rule);
+    *result =
+        is_framed ? beyond_step_frame_pointer(&walk->stack, &walk->registers) : STEP_BEYOND_COPY;
+    // The kernel's chain is exact, while the live stack is only likely to be the same.
+    if (*result == STEP_CALLER || walk->rule.hint != HINT_CALLS_C || unwinder->frames.count < 2 ||
+        (is_framed && chain_from_here(walk).size))
+        return NULL;
+    unwinder->wanted_live_stack = true;
+    TRY(vector_reserve(&unwinder->live_stack, LIVE_STACK_SIZE));
+    bool may_read = walk->sample->is_fresh && walk->stack.bytes != unwinder->live_stack.items;
+    bool has_rejoined;
+    TRY(beyond_rejoin_goroutine(walk->process, &walk->rule, vector_last(&unwinder->frames)[-1],
+                                (Bytes){unwinder->live_stack.items, may_read ? LIVE_STACK_SIZE : 0},
+                                &walk->stack, &walk->registers, &has_rejoined));
+    if (has_rejoined)
+        *result = step_simple(&walk->rule.simple, &walk->stack, &walk->registers);
+    return NULL;
+}
+
+static Error *step(Walk *walk, bool is_exact, StepResult *result)
+{
+    const Rule *rule = &walk->rule;
+    if (rule->kind == RULE_SIMPLE && rule->hint >= HINT_SWITCHES_STACK)
+        return step_across(walk, result);
+    if (rule->kind == RULE_SIMPLE)
+        *result = step_simple(&rule->simple, &walk->stack, &walk->registers);
+    else if (rule->kind == RULE_GENERAL)
+        *result = step_general(&walk->unwinder->rules.rows.items[rule->general], &walk->stack,
+                               &walk->registers);
+    else if (rule->kind == RULE_OUTERMOST)
+        *result = STEP_OUTERMOST;
+    else
+        *result = bare_step(&(BareFrame){walk->process, walk->mapping, rule->bare, is_exact},
+                            &walk->stack, &walk->registers);
+    return NULL;
+}
+
+// A signal handler may run on a stack of its own, far from the one that it interrupted.
+static bool has_left_stack(const Walk *walk)
+{
+    return walk->rule.hint >= HINT_SWITCHES_STACK ||
+           walk->registers.values[REGISTER_SP] - walk->stack.address >
+               walk->stack.size + LIVE_STACK_SIZE;
+}
+
+Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const SampledStack *sample)
+{
+    Walk walk = {unwinder, process, sample, sample->copy, sample->registers};
+    unwinder->frames.count = 0;
+    unwinder->end = WALK_NO_RULE;
+    unwinder->wanted_live_stack = false;
+    StepResult result = STEP_INTERRUPTED;
+    while ((result == STEP_CALLER || result == STEP_INTERRUPTED) &&
+           unwinder->frames.count < MOST_FRAMES) {
+        // A call that never returns may be its function's last instruction, so look inside it.
+        bool is_exact = result == STEP_INTERRUPTED;
+        uint64_t pc = walk.registers.values[REGISTER_PC];
+        TRY(add_frame(&walk, pc - !is_exact));
+        if (!walk.mapping)
+            return NULL;
+        TRY(step(&walk, is_exact, &result));
+        // Nothing called a signal handler: it returns to the start of a function.
+        if (result == STEP_INTERRUPTED)
+            vector_last(&unwinder->frames)->address = pc;
+        if (result == STEP_CALLER && !walk.registers.values[REGISTER_PC])
+            result = STEP_OUTERMOST;
+    }
+    if (result == STEP_OUTERMOST)
+        unwinder->end = WALK_WHOLE;
+    if (result != STEP_BEYOND_COPY)
+        return NULL;
+    unwinder->end = has_left_stack(&walk) ? WALK_OTHER_STACK : WALK_BEYOND_COPY;
+    return follow_chain(&walk);
 }

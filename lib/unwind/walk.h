@@ -4,20 +4,30 @@
 #include "unwind/rules.h"
 
 typedef struct {
-    Mapping *mapping; // NULL for a leaf that lies in none
+    Registers registers; // none are known if the thread had no user side
+    StackCopy copy;
+    Bytes chain;   // 64-bit words: the pc, then the return addresses that frame pointers led to
+    bool is_fresh; // it was taken a moment ago, so the live process may still look the same
+} SampledStack;
+
+typedef struct {
+    Mapping *mapping; // NULL for a leaf that lies in none, and for a caller that is not known
     uint64_t address; // in a caller, the return address less one
 } UnwoundFrame;
 
-typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_NO_RULE } WalkEnd;
+typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_OTHER_STACK, WALK_NO_RULE } WalkEnd;
 
 // Zeroed is ready.
 typedef struct {
     Rules rules;
-    VECTOR(UnwoundFrame) frames; // of the last walk, leaf first
+    VECTOR(uint8_t) live_stack;
+    // Of the last walk:
+    VECTOR(UnwoundFrame) frames; // leaf first
     WalkEnd end;
+    bool wanted_live_stack; // so samples like it are best unwound at once
 } Unwinder;
 
 void unwinder_free(Unwinder *unwinder);
 
 MUST_CHECK Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process,
-                                const StackCopy *stack, Registers registers);
+                                const SampledStack *sample);

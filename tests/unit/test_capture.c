@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "capture/events.h"
-#include "capture/kallsyms.h"
 #include "capture/ring.h"
 #include "capture/ring_plan.h"
+#include "object/kallsyms.h"
 #include "tests/unit/check.h"
 #include "tests/unit/random.h"
 
@@ -205,8 +205,7 @@ static Kallsyms read_symbols(const char *path)
 
 static const char *name_at(const Kallsyms *table, uint64_t address)
 {
-    uint64_t start, size;
-    const char *name = kallsyms_find(table, address, &start, &size);
+    const char *name = kallsyms_find(table, address).name;
     return name ? name : "";
 }
 

@@ -1,4 +1,4 @@
-#include "capture/kallsyms.h"
+#include "object/kallsyms.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,7 +35,7 @@ static Error *add_line(Kallsyms *table, char *line)
     if (!symbol.start || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
         return NULL;
     const char *name = rest + 3;
-    size_t length = strcspn(name, "\t\r");
+    size_t length = strcspn(name, " \t\r");
     bool is_code = strchr("tTwW", rest[1]) && strcmp(name, "_etext") != 0;
     // Padding before a function, and runs of data, need no entries.
     if (strncmp(name, "__pfx_", 6) == 0 ||
@@ -46,6 +46,9 @@ static Error *add_line(Kallsyms *table, char *line)
         symbol.name = (uint32_t)buffer_size(&table->names);
         symbol.is_fleeting = strstr(name + length, "[bpf]") || strstr(name + length, "[__builtin");
         buffer_put(&table->names, name, length);
+        buffer_put(&table->names, "", 1);
+        const char *owner = name + length + strspn(name + length, " \t");
+        buffer_put(&table->names, owner, strcspn(owner, " \t\r"));
     }
     return vector_push(&table->symbols, symbol);
 }
@@ -149,7 +152,7 @@ Error *kallsyms_load_kept(Kallsyms *table)
     return NULL;
 }
 
-const char *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *start, uint64_t *size)
+KernelFunction kallsyms_find(const Kallsyms *table, uint64_t address)
 {
     const KernelSymbol *symbols = table->symbols.items;
     size_t count = table->symbols.count;
@@ -162,12 +165,14 @@ const char *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *sta
     size_t before =
         sorted_count_up_to(symbols, count, sizeof *symbols, offsetof(KernelSymbol, start), address);
     if (!before || !symbols)
-        return NULL;
+        return (KernelFunction){0};
     const KernelSymbol *symbol = &symbols[before - 1];
-    *start = symbol->start;
-    *size = before < count ? SMALLER(symbol[1].start - *start, LONGEST_FUNCTION) : LONGEST_FUNCTION;
+    uint64_t size = before < count ? SMALLER(symbol[1].start - symbol->start, LONGEST_FUNCTION)
+                                   : LONGEST_FUNCTION;
     cursor_bytes(&names, symbol->name);
-    const char *name = cursor_string(&names);
+    const char *name = cursor_string(&names), *owner = cursor_string(&names);
     bool may_be_stale = table->kept.data && symbol->is_fleeting;
-    return symbol->name && *name && address - *start < *size && !may_be_stale ? name : NULL;
+    if (!symbol->name || !*name || address - symbol->start >= size || may_be_stale)
+        return (KernelFunction){0};
+    return (KernelFunction){name, owner, symbol->start, size};
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint64_t start;
-    uint32_t name;        // its offset in the names; 0 where code ends
+    uint32_t name;        // its offset in the names, where its owner follows it; 0 where code ends
     uint32_t is_fleeting; // of a BPF program or a trampoline, which come and go
 } KernelSymbol;
 
@@ -32,5 +32,10 @@ MUST_CHECK Error *kallsyms_read_some(Kallsyms *table, const char *path);
 MUST_CHECK Error *kallsyms_load_kept(Kallsyms *table);
 MUST_CHECK Error *kallsyms_keep(const Kallsyms *table);
 
-// The name of the function at an address, and its bounds; NULL if none is known.
-const char *kallsyms_find(const Kallsyms *table, uint64_t address, uint64_t *start, uint64_t *size);
+typedef struct {
+    const char *name;  // NULL if none is known
+    const char *owner; // "[ext4]"; "" in the kernel itself
+    uint64_t start, size;
+} KernelFunction;
+
+KernelFunction kallsyms_find(const Kallsyms *table, uint64_t address);

@@ -1,0 +1,133 @@
+#include "object/fetch.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/units.h"
+
+enum { USUAL_PATIENCE_SECONDS = 10 };
+
+struct Fetcher {
+    FetchProgress *progress;
+    void *context;
+    pthread_mutex_t lock;
+    debuginfod_client *client;
+    typeof(debuginfod_end) *end;
+    typeof(debuginfod_find_debuginfo) *find[FETCH_BINARY + 1];
+    char failure[256];
+    uint64_t patience; // how long a server may send nothing
+    // Of the download in hand:
+    char activity[128];
+    long received;
+    uint64_t last_news;
+    bool timed_out;
+};
+
+// libdebuginfod calls back on the thread that asked.
+static _Thread_local Fetcher *fetching;
+
+Error *fetcher_create(Fetcher **fetcher)
+{
+    const char *urls = getenv("DEBUGINFOD_URLS"), *timeout = getenv("DEBUGINFOD_TIMEOUT");
+    if (!urls || !urls[strspn(urls, " ")])
+        return NULL;
+    TRY(ALLOCATE(fetcher, 1));
+    long seconds = timeout ? strtol(timeout, NULL, 10) : USUAL_PATIENCE_SECONDS;
+    **fetcher = (Fetcher){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .patience = seconds > 0 ? (uint64_t)seconds * NS_PER_SECOND : UINT64_MAX};
+    return NULL;
+}
+
+void fetcher_watch(Fetcher *fetcher, FetchProgress *progress, void *context)
+{
+    if (!fetcher)
+        return;
+    fetcher->progress = progress;
+    fetcher->context = context;
+}
+
+void fetcher_release(Fetcher **fetcher)
+{
+    if (*fetcher && (*fetcher)->client)
+        (*fetcher)->end((*fetcher)->client);
+    free(TAKE(*fetcher));
+}
+
+const char *fetcher_failure(const Fetcher *fetcher)
+{
+    return fetcher && *fetcher->failure ? fetcher->failure : NULL;
+}
+
+// Returns nonzero to give up.
+static int on_progress(debuginfod_client *client, long received, long size)
+{
+    Fetcher *fetcher = fetching;
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    // Without a size, the first number merely counts these calls.
+    if (size > 0 && received != fetcher->received)
+        fetcher->last_news = now;
+    fetcher->received = received;
+    if (fetcher->progress)
+        fetcher->progress(fetcher->context, fetcher->activity,
+                          size > 0 ? units_percent(received, size) : -1);
+    fetcher->timed_out = now - fetcher->last_news > fetcher->patience;
+    return fetcher->timed_out;
+}
+
+static bool connect_library(Fetcher *fetcher)
+{
+    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
+    if (!library)
+        return false;
+    typeof(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
+    typeof(debuginfod_set_progressfn) *set_progress = dlsym(library, "debuginfod_set_progressfn");
+    fetcher->end = dlsym(library, "debuginfod_end");
+    fetcher->find[FETCH_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
+    fetcher->find[FETCH_BINARY] = dlsym(library, "debuginfod_find_executable");
+    if (!begin || !set_progress || !fetcher->end || !fetcher->find[FETCH_DEBUG_FILE] ||
+        !fetcher->find[FETCH_BINARY] || !(fetcher->client = begin()))
+        return false;
+    set_progress(fetcher->client, on_progress);
+    return true;
+}
+
+static char *download(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name)
+{
+    if (!fetcher->client && !connect_library(fetcher)) {
+        snprintf(fetcher->failure, sizeof fetcher->failure,
+                 "DEBUGINFOD_URLS is set, but %s cannot be loaded; install libdebuginfod1, or add "
+                 "--no-debuginfod",
+                 DEBUGINFOD_SONAME);
+        return NULL;
+    }
+    snprintf(fetcher->activity, sizeof fetcher->activity, "asking debuginfod for %s", name);
+    fetcher->last_news = clock_ns(CLOCK_MONOTONIC);
+    fetching = fetcher;
+    char *path = NULL;
+    int result = fetcher->find[kind](fetcher->client, id->bytes, id->size, &path);
+    if (result >= 0) {
+        close(result);
+        return path;
+    }
+    if (fetcher->timed_out || result != -ENOENT)
+        snprintf(fetcher->failure, sizeof fetcher->failure,
+                 "debuginfod %s%s, and was asked no more; check DEBUGINFOD_URLS, raise "
+                 "DEBUGINFOD_TIMEOUT, or add --no-debuginfod",
+                 fetcher->timed_out || result == -ETIME ? "timed out" : "failed: ",
+                 fetcher->timed_out || result == -ETIME ? "" : strerror(-result));
+    return NULL;
+}
+
+char *fetcher_fetch(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name)
+{
+    if (!fetcher || !id->size)
+        return NULL;
+    pthread_mutex_lock(&fetcher->lock);
+    char *path = *fetcher->failure ? NULL : download(fetcher, kind, id, name);
+    pthread_mutex_unlock(&fetcher->lock);
+    return path;
+}

@@ -1,0 +1,40 @@
+#include "object/source_search.h"
+
+#include "base/file.h"
+
+enum { LARGEST_SOURCE = 64 << 20 };
+
+void found_source_free(FoundSource *found)
+{
+    free(TAKE(found->path));
+    buffer_free(&found->contents);
+}
+
+static Error *try_path(const char *folder, const char *rest, FoundSource *found)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest));
+    struct stat status;
+    // Files in /proc have no size, and may have no end.
+    if (found->path || stat(path, &status) != 0 || !status.st_size ||
+        status.st_size > LARGEST_SOURCE)
+        return NULL;
+    buffer_clear(&found->contents);
+    Error *error = file_read_all(path, &found->contents);
+    if (error)
+        return error_tolerate(error);
+    found->path = TAKE(path);
+    found->modified = file_modified_ns(&status);
+    return NULL;
+}
+
+// A moved tree keeps the end of each path, so ever shorter ends are tried in the user's folders.
+Error *source_find(const ObjectSearch *search, const char *name, FoundSource *found)
+{
+    for (const char *rest = name; rest && *rest && !found->path; rest = strchr(rest + 1, '/'))
+        VECTOR_EACH (folder, &search->source_dirs)
+            TRY(try_path(*folder, rest, found));
+    if (search->sysroot)
+        TRY(try_path(search->sysroot, name, found));
+    return try_path("", name, found);
+}

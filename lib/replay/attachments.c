@@ -1,0 +1,42 @@
+#include "replay/attachments.h"
+
+Error *attachments_add_part(RawProfile *raw, uint32_t module, const TraceAttachment *part,
+                            bool with_code, Strings *strings)
+{
+    raw->has_code |= part->role != TRACE_ROLE_NAMES;
+    if (part->role != TRACE_ROLE_NAMES && !with_code)
+        return NULL;
+    RawAttachmentKey key = {module, part->role};
+    TRY(strings_add(strings, part->name, &key.name));
+    RawAttachment *attachment;
+    TRY(table_put(&raw->attachments, &key, &attachment));
+    if (part->offset == buffer_size(&attachment->contents))
+        buffer_put(&attachment->contents, part->bytes.data, part->bytes.size);
+    raw->attached_size += part->bytes.size;
+    return buffer_check(&attachment->contents);
+}
+
+Error *attachments_finish(RawProfile *raw, Profile *profile)
+{
+    VECTOR_EACH (attachment, &raw->attachments) {
+        RawModule *module = &raw->modules.items[attachment->key.module];
+        Bytes bytes = buffer_bytes(&attachment->contents);
+        if (attachment->key.role == TRACE_ROLE_NAMES) {
+            module->packed_names = bytes;
+            continue;
+        }
+        bytes.data = arena_copy(&profile->arena, bytes.data, bytes.size);
+        buffer_free(&attachment->contents);
+        if (!bytes.data)
+            return error_no_memory();
+        if (attachment->key.role == TRACE_ROLE_BINARY)
+            module->identity.image = bytes;
+        else if (attachment->key.role == TRACE_ROLE_DEBUG_FILE)
+            module->identity.debug_image = bytes;
+        else if (attachment->key.role == TRACE_ROLE_SHARED_DEBUG_FILE)
+            module->identity.shared_debug_image = bytes;
+        else if (attachment->key.role == TRACE_ROLE_SOURCE)
+            TRY(vector_push(&profile->sources, (PackedSource){attachment->key.name, bytes}));
+    }
+    return NULL;
+}
