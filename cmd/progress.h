@@ -11,7 +11,7 @@ typedef struct {
 } Progress;
 
 // A ReplayProgress, whose context is a Progress.
-void progress_show(void *progress, const char *activity, double percent);
+void progress_show(void *context, const char *activity, double percent);
 
 // Removes the line.
 void progress_end(Progress *progress);

@@ -43,6 +43,7 @@ typedef enum {
     ACTION_QUIT,
 } Action;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the table's rows
 typedef struct {
     const char *section; // NULL ends the table
     const char *keys, *meaning;

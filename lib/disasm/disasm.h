@@ -23,7 +23,7 @@ typedef struct Disassembler Disassembler;
 MUST_CHECK Error *disassembler_open(Syntax syntax, Disassembler **disassembler);
 
 // A scope guard.
-void disassembler_release(Disassembler **disassembler);
+void disassembler_release(Disassembler **pointer);
 
 // The instruction at the start of `code`, which is not empty.
 void disassemble(Disassembler *disassembler, Bytes code, uint64_t address,
