@@ -50,10 +50,14 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOU
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lcmocka
 
-# The tests and the benchmarks look for it beside dprof.
-test-e2e bench: | $(BUILD)/make-trace
-$(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o $(BUILD)/libdprof.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
+# The tests and the benchmarks look for these beside dprof.
+TOOLS := $(BUILD)/make-trace $(BUILD)/resolve $(BUILD)/trace-addresses
+test-e2e bench: | $(TOOLS)
+$(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o
+$(BUILD)/resolve: $(BUILD)/obj/tests/tools/resolve.o
+$(BUILD)/trace-addresses: $(BUILD)/obj/tests/tools/trace_addresses.o
+$(TOOLS): $(BUILD)/libdprof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $< $(LIBRARIES)
 
 setup: ## install the Debian packages that the other targets need
 	tests/setup
