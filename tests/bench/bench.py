@@ -17,6 +17,7 @@ class Bench:
         self.is_root = os.geteuid() == 0
         self._kept = {}
         folder.chmod(0o755)
+        self.tools = dprof.parent  # those of tests/tools
         self.dprof = self._install(dprof)
         self.perf = ["perf", "--buildid-dir", folder / "buildid"]
         os.environ.update(XDG_CACHE_HOME=str(folder / "cache"), PERF_CONFIG=os.devnull, LC_ALL="C")

@@ -33,12 +33,12 @@ def cpu_seconds(pid):
 class Process:
     """A command in a process group of its own, which ends with the `with` block."""
 
-    def __init__(self, command, stdout=subprocess.DEVNULL, **options):
+    def __init__(self, command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, **options):
         self.command = [str(word) for word in command]
         self.errors = tempfile.TemporaryFile()
         self.start = time.perf_counter()
         try:
-            self.child = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=stdout,
+            self.child = subprocess.Popen(self.command, stdin=stdin, stdout=stdout,
                                           stderr=self.errors, start_new_session=True, **options)
         except OSError as error:
             raise Failure(f"cannot run {command[0]}: {error.strerror}; try 'make setup'") from None
@@ -80,9 +80,9 @@ def run(command, cap=None, **options):
         return process.finish(cap)
 
 
-def output(command):
+def output(command, **options):
     with tempfile.TemporaryFile() as file:
-        run(command, stdout=file)
+        run(command, stdout=file, **options)
         file.seek(0)
         return file.read().decode(errors="replace")
 
