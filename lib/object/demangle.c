@@ -55,7 +55,9 @@ size_t symbol_stem_length(const char *symbol)
     const char *at_sign = strchr(symbol, '@');
     size_t length = at_sign && at_sign > symbol ? (size_t)(at_sign - symbol) : strlen(symbol);
     for (size_t dot = 1; dot < length; dot++) {
-        size_t size = symbol[dot] == '.' ? strcspn(symbol + dot + 1, ".@") : 0;
+        // Two dots are Rust's "::", as in core..clone..Clone.
+        bool starts_suffix = symbol[dot] == '.' && symbol[dot - 1] != '.';
+        size_t size = starts_suffix ? strcspn(symbol + dot + 1, ".@") : 0;
         for (size_t i = 0; size && i < COUNT_OF(suffixes); i++)
             if (strlen(suffixes[i]) == size && strncmp(symbol + dot + 1, suffixes[i], size) == 0)
                 return dot;
@@ -78,11 +80,20 @@ static Error *add_text(Strings *strings, Buffer *text, StringId *id)
     return strings_add(strings, buffer_text(text), id);
 }
 
+// Dune wraps each module of a program in one that nobody wrote.
+static const char *skip_ocaml_prefix(const char *stem)
+{
+    static const char dune[] = "camlDune__exe__";
+    bool is_wrapped =
+        strncmp(stem, dune, strlen(dune)) == 0 && isupper((uint8_t)stem[strlen(dune)]);
+    return stem + strlen(is_wrapped ? dune : "caml");
+}
+
 // "camlStdlib__List__map_123", or with '.' or '$' between the parts in later versions, is
 // Stdlib.List.map. The signature keeps the number, which tells local functions of one name apart.
 static Error *demangle_ocaml(Strings *strings, const char *stem, Buffer *text, Demangled *result)
 {
-    const char *at = stem + strlen("caml");
+    const char *at = skip_ocaml_prefix(stem);
     size_t last_part = 0;
     while (*at) {
         bool is_escape = at[0] == '$' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);
