@@ -77,6 +77,9 @@ Error *jit_names_catch_up(Sink *sink, bool is_last)
         TRY(fill_gaps(sink, &entry->source));
         if (!has_ended)
             continue;
+        if (entry->source.gaps.count)
+            TRY(jit_source_reread(&entry->source));
+        TRY(fill_gaps(sink, &entry->source));
         jit_source_free(&entry->source);
         uint32_t id = entry->image_id;
         table_remove(&sink->jit.processes, &id);

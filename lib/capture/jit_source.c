@@ -59,8 +59,9 @@ static Error *parse_pending(JitSource *source, JitFile *file, JitFormat *parse)
     return NULL;
 }
 
-static Error *read_news(JitSource *source, JitFile *file, JitFormat *parse, size_t most_reads)
+static Error *read_news(JitSource *source, JitFile *file, JitFormat *parse, bool is_last)
 {
+    size_t most_reads = is_last ? MOST_READS : READS_IN_A_POLL;
     for (size_t i = 0; i < most_reads && file->fd >= 0 && !file->parser.is_damaged; i++) {
         TRY(vector_reserve(&file->pending, file->pending.count + READ_SIZE));
         ssize_t size = read(file->fd, file->pending.items + file->pending.count, READ_SIZE);
@@ -72,22 +73,52 @@ static Error *read_news(JitSource *source, JitFile *file, JitFormat *parse, size
     return NULL;
 }
 
-Error *jit_source_poll(JitSource *source, uint64_t now, bool is_last)
+// A map has no times. Its last line is as old as the file, and the others that are new are taken to
+// have come evenly since the poll before.
+static void date_entries(JitSource *source, size_t first, uint64_t now)
+{
+    struct stat status;
+    size_t count = source->table.functions.count - first;
+    if (!count || fstat(source->map.fd, &status) != 0)
+        return;
+    uint64_t from = SMALLER(LARGER(source->last_poll, source->image->process_start), now);
+    uint64_t today = clock_ns(CLOCK_REALTIME), modified = SMALLER(file_modified_ns(&status), today);
+    uint64_t until = now - SMALLER(today - modified, now - from);
+    for (size_t i = 0; i < count; i++)
+        source->table.functions.items[first + i].time = from + (until - from) / count * (i + 1);
+}
+
+static Error *read_map(JitSource *source, uint64_t now, bool is_last)
 {
     char path[64];
     snprintf(path, sizeof path, "/tmp/perf-%u.map", source->origin.inner_pid);
-    if (source->dump.fd < 0 && source->image->dump_path)
-        source->dump.fd = open_trusted(source, source->image->dump_path);
     // A runtime that writes both says the same in each, and the dump also says when.
     if (source->map.fd < 0 && source->dump.fd < 0)
         source->map.fd = open_trusted(source, path);
-    size_t most_reads = is_last ? MOST_READS : READS_IN_A_POLL;
-    TRY(read_news(source, &source->dump, jit_parse_dump, most_reads));
-    TRY(read_news(source, &source->map, jit_parse_perf_map, most_reads));
+    size_t first = source->table.functions.count;
+    TRY(read_news(source, &source->map, jit_parse_perf_map, is_last));
     if (is_last && source->map.pending.count) {
         TRY(vector_push(&source->map.pending, '\n'));
         TRY(parse_pending(source, &source->map, jit_parse_perf_map));
     }
+    date_entries(source, first, now);
+    return NULL;
+}
+
+Error *jit_source_poll(JitSource *source, uint64_t now, bool is_last)
+{
+    if (source->dump.fd < 0 && source->image->dump_path)
+        source->dump.fd = open_trusted(source, source->image->dump_path);
+    TRY(read_news(source, &source->dump, jit_parse_dump, is_last));
+    TRY(read_map(source, now, is_last));
     source->last_poll = now;
     return NULL;
+}
+
+Error *jit_source_reread(JitSource *source)
+{
+    file_close(&source->map.fd);
+    source->map.pending.count = 0;
+    source->map.parser = (JitParser){0};
+    return read_map(source, source->last_poll, true);
 }
