@@ -36,7 +36,8 @@ static Error *add_line(Kallsyms *table, char *line)
         return NULL;
     const char *name = rest + 3;
     size_t length = strcspn(name, " \t\r");
-    bool is_code = strchr("tTwW", rest[1]) && strcmp(name, "_etext") != 0;
+    bool is_end = length == strlen("_etext") && strncmp(name, "_etext", length) == 0;
+    bool is_code = strchr("tTwW", rest[1]) && !is_end;
     // Padding before a function, and runs of data, need no entries.
     if (strncmp(name, "__pfx_", 6) == 0 ||
         (!is_code && table->symbols.count && !vector_last(&table->symbols)->name))
