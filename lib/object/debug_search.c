@@ -1,5 +1,6 @@
 #include "object/debug_search.h"
 
+#include <errno.h>
 #include <libdeflate.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -7,6 +8,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "object/debug_sections.h"
 #include "object/fetch.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -30,6 +32,36 @@ static bool is_wanted(const Search *search, const ElfFile *file)
            libdeflate_crc32(0, file->bytes.data, file->bytes.size) == search->checksum;
 }
 
+// A stripped copy of the program has the right build ID too, and must not end the search.
+static bool has_more_to_tell(const ElfFile *file)
+{
+    return debug_sections_has(file, "info") || debug_sections_has(file, "str") ||
+           debug_sections_has(file, "frame") || elf_file_bytes_of(file, ".symtab").size;
+}
+
+static Error *reject(Search *search, const char *path, const char *reason)
+{
+    if (search->rejected)
+        return NULL;
+    return memory_format(&search->rejected, "the debug file %s is %s; get the one that matches",
+                         path, reason);
+}
+
+static Error *consider(Search *search, const char *path)
+{
+    SCOPED(elf_file_release) ElfFile *file = NULL;
+    Error *error = elf_file_open(path, &file);
+    bool is_not_elf = error && error_code(error) == ENOEXEC;
+    TRY(error_tolerate(error));
+    if (is_not_elf || (file && object_file_is_damaged(file)))
+        return reject(search, path, "damaged");
+    if (file && !is_wanted(search, file))
+        return reject(search, path, "of another build");
+    if (file && (!search->excluded || has_more_to_tell(file)))
+        search->found = TAKE(file);
+    return NULL;
+}
+
 PRINTF_LIKE(2) static void try_path(Search *search, const char *format, ...)
 {
     if (search->found || search->error)
@@ -41,12 +73,7 @@ PRINTF_LIKE(2) static void try_path(Search *search, const char *format, ...)
     va_end(arguments);
     if (length >= PATH_MAX || (search->excluded && strcmp(path, search->excluded->path) == 0))
         return;
-    SCOPED(elf_file_release) ElfFile *file = NULL;
-    search->error = error_tolerate(elf_file_open(path, &file));
-    if (file && is_wanted(search, file))
-        search->found = TAKE(file);
-    else if (file && !search->rejected)
-        search->rejected = strdup(path);
+    search->error = consider(search, path);
 }
 
 // The user's folders, then the system's; false after the last.

@@ -13,7 +13,7 @@ struct Object {
     ElfFile *debug;        // separate; see object_debug_file
     ElfFile *shared_debug; // that dwz moved information to
     bool debug_sought;
-    char *rejected_debug; // a debug file that was found, but is of another build
+    char *rejected_debug; // why a debug file that was found is not used
     struct CfiTables *cfi;
     struct GoTable *go;
     bool go_sought;
@@ -21,6 +21,9 @@ struct Object {
     Addresses starts; // of symbols
     bool extents_read, starts_read, starts_complete;
 };
+
+// Whether its table of sections is cut off or unreadable, which libelf takes for having none.
+bool object_file_is_damaged(const ElfFile *file);
 
 // The separate debug file, sought on first use; NULL if there is none.
 MUST_CHECK Error *object_debug_file(Object *object, ElfFile **file);

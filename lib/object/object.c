@@ -146,11 +146,21 @@ Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, O
         adopt_binary(object, binary);
     if (missing && identity->range_count)
         error_free(object_debug_file(object, &debug));
+    if (missing && !debug && object->rejected_debug) {
+        Error *both = error_new("%s; also, %s", error_message(missing), object->rejected_debug);
+        error_free(missing);
+        return both;
+    }
     if (missing && !debug)
         return missing;
     error_free(missing);
     *result = TAKE(object);
     return NULL;
+}
+
+bool object_file_is_damaged(const ElfFile *file)
+{
+    return file->header.e_shoff && !elf_file_next_section(file, &(ElfSection){0});
 }
 
 Error *object_debug_file(Object *object, ElfFile **file)
@@ -206,8 +216,9 @@ bool object_is_intact(const Object *object)
         return true;
     // The mapping shows the file as it is now, so its build ID tells a rebuild from a mere touch.
     return fstat(file->fd, &status) == 0 && (uint64_t)status.st_size == file->bytes.size &&
-           (!file->build_id_in_file ||
-            memcmp(file->build_id_in_file, file->build_id.bytes, file->build_id.size) == 0);
+           (file->build_id_in_file
+                ? memcmp(file->build_id_in_file, file->build_id.bytes, file->build_id.size) == 0
+                : file_modified_ns(&status) == file->modified);
 }
 
 static void map_zeros(int number, siginfo_t *info, void *context)

@@ -29,7 +29,7 @@ Error *package_with_debug_file(const char *path, char **name)
             continue;
         const char *package = path_base_name(lists.gl_pathv[i]);
         int length = (int)SMALLER(strcspn(package, ":"), strlen(package) - strlen(".list"));
-        bool is_libc = strncmp(package, "libc6", (size_t)length) == 0;
+        bool is_libc = length == 5 && strncmp(package, "libc6", 5) == 0;
         return memory_format(name, "%.*s-%s", length, package, is_libc ? "dbg" : "dbgsym");
     }
     return NULL;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 #include "object/bodies.h"
 #include "object/dwarf_units.h"
@@ -159,9 +160,10 @@ static Error *add_advice(const Resolver *resolver, bool lacks_lines)
     if (!is_stripped && !lacks_lines)
         return NULL;
     if (object->rejected_debug)
+        return strings_add(&names->strings, object->rejected_debug, &names->advice);
+    if (object->binary && object_file_is_damaged(object->binary))
         return strings_add_format(&names->strings, &names->advice,
-                                  "the debug file %s is of another build; get the one that matches",
-                                  object->rejected_debug);
+                                  "%s is damaged; rebuild or reinstall it", object->binary->path);
     if (*path != '/')
         return strings_add(&names->strings, "the kernel keeps no names for its inner functions",
                            &names->advice);
@@ -186,6 +188,16 @@ static Error *add_advice(const Resolver *resolver, bool lacks_lines)
                               remedy);
 }
 
+static Error *warn_of_shared_file(Names *names, const ElfFile *file, Bytes link)
+{
+    Cursor cursor = cursor_over(link);
+    return strings_add_format(&names->strings, &names->warning,
+                              "%s needs the dwz file %s, which is missing or of another build, so "
+                              "lines and inlined functions are missing; install it, or name its "
+                              "folder with --debug-dir",
+                              file->path, cursor_string(&cursor));
+}
+
 static Error *read_lines(Resolver *resolver, bool *lacks_lines)
 {
     Names *names = resolver->names;
@@ -194,6 +206,10 @@ static Error *read_lines(Resolver *resolver, bool *lacks_lines)
     *lacks_lines = !file;
     if (!file)
         return NULL;
+    TRY(object_shared_debug_file(resolver->object, file));
+    Bytes link = elf_file_bytes_of(file, ".gnu_debugaltlink");
+    if (link.size && !resolver->object->shared_debug)
+        return warn_of_shared_file(names, file, link);
     Error *error = dwarf_resolve(resolver->object, file, resolver->addresses, names);
     if (!error)
         return strings_add(&names->strings, file->path, &names->debug_file);
