@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/units.h"
 #include "space/proc.h"
 
 #define VDSO_PATH "[vdso]"
@@ -65,6 +66,16 @@ Error *images_note_dump(Images *images, Image *generated, const MappingEvent *ev
     return NULL;
 }
 
+// The recorder lags behind the target, and inodes are rewritten and reused. A time in the future
+// only shows that the file came from another clock.
+static bool is_mapped_inode(const MappingEvent *event, const struct stat *status)
+{
+    uint64_t uptime = clock_ns(CLOCK_MONOTONIC), now = clock_ns(CLOCK_REALTIME);
+    uint64_t age = event->time && event->time < uptime ? uptime - event->time : 0;
+    uint64_t modified = file_modified_ns(status);
+    return status->st_ino == event->inode && (modified > now || now - modified >= age);
+}
+
 // The search for the very file that a target mapped, whose path may mean another by now, or here.
 typedef struct {
     Images *images;
@@ -83,7 +94,7 @@ static Error *try_file(Hunt *hunt, const char *place)
     struct stat status;
     TRY(error_tolerate(file_open_regular(place, &fd, &status)));
     // Devices are not compared: under overlayfs and btrfs, stat gives another than the mapping.
-    if (fd < 0 || (!event->build_id.size && status.st_ino != event->inode))
+    if (fd < 0 || (!event->build_id.size && !is_mapped_inode(event, &status)))
         return NULL;
     SCOPED(object_release) Object *object = NULL;
     int owned = fd;
@@ -167,7 +178,7 @@ static Error *make_key(Images *images, const MappingEvent *event, ImageKey *key)
     *key = (ImageKey){event->build_id, path, event->inode, 0};
     // Without a build ID, only its time shows that a file was rewritten in place.
     struct stat status;
-    if (event->inode && stat(event->path, &status) == 0 && status.st_ino == event->inode)
+    if (event->inode && stat(event->path, &status) == 0 && is_mapped_inode(event, &status))
         key->modified = file_modified_ns(&status);
     if (strcmp(event->path, VDSO_PATH) == 0)
         key->inode = event->start <= UINT32_MAX;
@@ -189,7 +200,9 @@ Error *images_find(Images *images, const MappingEvent *event, bool is_program, I
         return NULL;
     Hunt hunt = {images, event, strings_get(&images->paths, (StringId)key.path)};
     TRY(*event->path == '/' ? hunt_file(&hunt) : open_vdso(&hunt));
-    if (*image && !(*image)->object) {
+    // With neither a build ID nor a time, the file found now need not be the one of before.
+    bool is_same = key.build_id.size || key.modified || !hunt.object || *event->path != '/';
+    if (*image && !(*image)->object && is_same) {
         (*image)->object = hunt.object;
         (*image)->written_in = hunt.object ? 0 : (*image)->written_in;
     } else if (!hunt.is_not_elf) {

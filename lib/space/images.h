@@ -31,6 +31,7 @@ typedef struct {
     const char *path;
     BuildId build_id; // if the kernel gave one
     uint64_t inode;   // otherwise
+    uint64_t time;    // when it was made; 0 if it is known to exist now
 } MappingEvent;
 
 typedef struct {

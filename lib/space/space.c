@@ -184,7 +184,9 @@ Error *space_map(Space *space, TaskMoment task, const MappingEvent *event)
 {
     SpaceThread *thread;
     TRY(space_thread(space, task, &thread));
-    return add_mapping(&(MappingTarget){space, thread->process}, event);
+    MappingEvent timed = *event;
+    timed.time = task.time;
+    return add_mapping(&(MappingTarget){space, thread->process}, &timed);
 }
 
 void space_exit(Space *space, TaskMoment task)
