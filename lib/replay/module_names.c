@@ -178,25 +178,46 @@ static Error *name_afresh(RawModule *module, const Addresses *offsets, const Rep
     return name_markers(module, offsets, names);
 }
 
+// For the same places, more names, lines and inlined functions give a greater number.
+static size_t detail_of(const Names *names)
+{
+    size_t detail = 0;
+    VECTOR_EACH (place, &names->places) {
+        const NamedFrame *frame = &names->frames.items[place->first];
+        detail += place->count + !names->functions.items[frame->function].unnamed;
+        detail += frame->line != 0;
+    }
+    return detail;
+}
+
+static Error *warn_of_packed_names(const RawModule *module, Names *names)
+{
+    return strings_add_format(&names->strings, &names->warning,
+                              "the packed names of %s are damaged; pack the trace again where "
+                              "it was recorded",
+                              path_base_name(module->identity.path));
+}
+
 Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
                    const Strings *strings, Names *names)
 {
-    bool has_better =
-        options->prefers_files || (module->key.kind == TRACE_MODULE_KERNEL && options->kallsyms);
-    if (!module->packed_names.size || has_better)
-        TRY(name_afresh(module, offsets, options, strings, names));
-    // Packing again must not lose what the files at hand no longer give.
-    if (!module->packed_names.size || (has_better && !names->is_missing && !names->advice))
-        return NULL;
-    Names packed = {0};
+    if (!module->packed_names.size)
+        return name_afresh(module, offsets, options, strings, names);
+    SCOPED(names_free) Names packed = {0};
     Error *damage = packed_names_decode(module->packed_names, offsets, &packed);
-    if (!damage && !(has_better && !names->is_missing && !packed.debug_file)) {
+    bool is_damaged = damage != NULL;
+    TRY(error_tolerate(damage));
+    bool tries_files = is_damaged || options->prefers_files ||
+                       (module->key.kind == TRACE_MODULE_KERNEL && options->kallsyms);
+    if (tries_files)
+        TRY(name_afresh(module, offsets, options, strings, names));
+    if (is_damaged)
+        return names->is_missing ? warn_of_packed_names(module, names) : NULL;
+    // Packing again must not lose what the files at hand no longer give.
+    if (!tries_files || names->is_missing || detail_of(names) < detail_of(&packed)) {
         Names fresh = *names;
         *names = packed;
         packed = fresh;
     }
-    names_free(&packed);
-    bool needs_names = damage && !has_better;
-    TRY(error_tolerate(damage));
-    return needs_names ? name_afresh(module, offsets, options, strings, names) : NULL;
+    return NULL;
 }
