@@ -136,7 +136,7 @@ static uint32_t pick(Cursor *record, uint32_t count, uint32_t index, uint32_t ab
     return offsets.failed ? absent : offset;
 }
 
-bool go_find_function(const GoTable *table, uint64_t address, GoFunction *function)
+static bool find_function(const GoTable *table, uint64_t address, GoFunction *function)
 {
     uint64_t offset = address - table->text, low = 0, high = table->function_count;
     if (offset < index_entry(table, 0, 0) || offset >= index_entry(table, high, 0))
@@ -159,6 +159,16 @@ bool go_find_function(const GoTable *table, uint64_t address, GoFunction *functi
     function->inline_tree = pick(&record, tail >> 24, INLINE_TREE_INDEX, UINT32_MAX);
     // C code that Go's own linker took in is listed too, with nothing known of it.
     return !record.failed && *function->name && function->frame_sizes;
+}
+
+bool go_find_function(const GoTable *table, uint64_t address, GoFunction *function)
+{
+    // Before Go 1.21, a goroutine that has left its stack seems to return to the very start of this
+    // function, so the byte before, where a call would be, stands for it.
+    if (find_function(table, address + 1, function) && function->entry == address + 1 &&
+        strcmp(function->name, "runtime.systemstack_switch") == 0)
+        return true;
+    return find_function(table, address, function);
 }
 
 // A value that changes in steps along a function: pairs of its change and the bytes that it holds

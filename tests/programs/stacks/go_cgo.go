@@ -3,10 +3,11 @@
 // @variant: plain CGO_CFLAGS='-O2 -g'
 // @variant: frame-pointers CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer'
 // @build: cp "$SRC" main.go && sed -n 's|^//C ||p' main.go >half.c && go mod init app
-// @build: go build -o prog
+// @build: CGO_ENABLED=1 CC=gcc go build -o prog
 // @stack: cpu 20%-70% c_spin
 // @stack: cpu 10%-70% ^runtime.goexit;runtime.main;main.main;main.toC;**;runtime.asmcgocall;**;c_spin
 // @stack: cpu 20%-70% ^runtime.goexit;runtime.main;main.main;main.throughC;**;main.calledBack;main.spin
+// @stack: cpu 20%-70% runtime.cgocall;runtime.systemstack_switch;runtime.cgocallback
 // @stack: cpu 0%-0% main.toC;**;main.calledBack
 // @stack: cpu 0%-1% main.throughC;**;c_spin
 package main

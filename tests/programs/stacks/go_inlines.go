@@ -3,7 +3,7 @@
 // @variant: stripped MODE=exe LINK='-s -w'
 // @variant: pie MODE=pie LINK='-s -w'
 // @variant: external-pie MODE=pie LINK='-s -w -linkmode=external'
-// @build: go build -buildmode=$MODE -ldflags="$LINK" -o prog "$SRC"
+// @build: CC=gcc go build -buildmode=$MODE -ldflags="$LINK" -o prog "$SRC"
 // @stack: cpu 85% ^runtime.goexit;runtime.main;main.main;main.run;main.outer;main.inner
 package main
 
