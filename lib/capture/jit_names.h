@@ -18,8 +18,9 @@ typedef struct {
 void jit_names_free(JitNames *names);
 
 // Turns an address into the offset of its frame, which also tells it from other code that lay
-// there at another time. The image has been written in this segment.
-MUST_CHECK Error *jit_names_place(Sink *sink, Image *image, uint64_t time, uint64_t *address);
+// there at another time. The image has been written in this segment; for inherited code it
+// becomes that of an ancestor.
+MUST_CHECK Error *jit_names_place(Sink *sink, Image **image, uint64_t time, uint64_t *address);
 
 // Names what runtimes have written about late, and lets go of the processes that have ended, or
 // with `is_last` of all.

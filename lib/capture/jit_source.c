@@ -1,7 +1,10 @@
 #include "capture/jit_source.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -31,21 +34,68 @@ void jit_source_free(JitSource *source)
     vector_free(&source->dump.pending);
 }
 
+// A link in a container must not lead out of it. Opening by O_PATH acts on no device or FIFO.
+static int locate(const JitSource *source, const char *path)
+{
+    struct open_how how = {O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, source->root, path, &how, sizeof how);
+    if (fd < 0 && (errno == ENOSYS || errno == EPERM))
+        return openat(source->root, path + strspn(path, "/"), (int)how.flags);
+    return fd;
+}
+
 // Anyone can put a file in /tmp, and an earlier process with the same id may have left one.
-static int open_trusted(const JitSource *source, const char *path)
+static int open_trusted(JitSource *source, const char *path)
 {
     static const uint64_t CLOCK_SLACK = 20 * NS_PER_MS; // files' times are coarse
-    path += strspn(path, "/");
     uint64_t age = clock_ns(CLOCK_MONOTONIC) - source->image->process_start;
-    struct stat seen, opened;
-    if (fstatat(source->root, path, &seen, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(seen.st_mode) ||
-        (seen.st_uid != source->origin.user && seen.st_uid != geteuid()) ||
-        file_modified_ns(&seen) + age + CLOCK_SLACK < clock_ns(CLOCK_REALTIME))
+    AUTO_CLOSE int place = locate(source, path);
+    struct stat status;
+    if (place < 0 || fstat(place, &status) != 0)
         return -1;
-    int fd = openat(source->root, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0 && (fstat(fd, &opened) != 0 || opened.st_ino != seen.st_ino))
-        file_close(&fd);
+    const char *trouble = !S_ISREG(status.st_mode) ? "is not a regular file"
+                          : status.st_uid != source->origin.user && status.st_uid != geteuid()
+                              ? "belongs to another user"
+                          : file_modified_ns(&status) + age + CLOCK_SLACK < clock_ns(CLOCK_REALTIME)
+                              ? "is older than the process"
+                              : NULL;
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", place);
+    int fd = trouble ? -1 : open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    source->trouble = fd >= 0 ? NULL : trouble ? trouble : "cannot be read";
     return fd;
+}
+
+static void read_tail(const JitFile *file, uint8_t tail[JIT_TAIL_SIZE])
+{
+    off_t size = SMALLER(file->offset, (off_t)JIT_TAIL_SIZE);
+    memset(tail, 0, JIT_TAIL_SIZE);
+    if (pread(file->fd, tail, (size_t)size, file->offset - size) != size)
+        memset(tail, 0, JIT_TAIL_SIZE);
+}
+
+// Some runtimes write their whole map anew, in place or under a draft name.
+static void follow_map(JitSource *source)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/perf-%u.map", source->origin.inner_pid);
+    JitFile *map = &source->map;
+    struct stat status;
+    AUTO_CLOSE int fd = open_trusted(source, path);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return;
+    uint8_t tail[JIT_TAIL_SIZE];
+    read_tail(map, tail);
+    if (map->fd < 0 || status.st_ino != map->status.st_ino ||
+        memcmp(tail, map->tail, sizeof tail) != 0 ||
+        (status.st_size == map->status.st_size &&
+         file_modified_ns(&status) != file_modified_ns(&map->status))) {
+        file_close(&map->fd);
+        vector_free(&map->pending);
+        *map = (JitFile){fd};
+        fd = -1;
+    }
+    map->status = status;
 }
 
 static Error *parse_pending(JitSource *source, JitFile *file, JitFormat *parse)
@@ -59,15 +109,20 @@ static Error *parse_pending(JitSource *source, JitFile *file, JitFormat *parse)
     return NULL;
 }
 
-static Error *read_news(JitSource *source, JitFile *file, JitFormat *parse, bool is_last)
+static Error *read_news(JitSource *source, JitFile *file, JitFormat *parse, size_t most_reads)
 {
-    size_t most_reads = is_last ? MOST_READS : READS_IN_A_POLL;
-    for (size_t i = 0; i < most_reads && file->fd >= 0 && !file->parser.is_damaged; i++) {
+    for (size_t i = 0; file->fd >= 0 && !file->parser.is_damaged; i++) {
+        if (i == most_reads) {
+            source->is_behind = true;
+            break;
+        }
         TRY(vector_reserve(&file->pending, file->pending.count + READ_SIZE));
         ssize_t size = read(file->fd, file->pending.items + file->pending.count, READ_SIZE);
         if (size <= 0)
             break;
         file->pending.count += (size_t)size;
+        file->offset += size;
+        read_tail(file, file->tail);
         TRY(parse_pending(source, file, parse));
     }
     return NULL;
@@ -88,37 +143,27 @@ static void date_entries(JitSource *source, size_t first, uint64_t now)
         source->table.functions.items[first + i].time = from + (until - from) / count * (i + 1);
 }
 
-static Error *read_map(JitSource *source, uint64_t now, bool is_last)
+Error *jit_source_poll(JitSource *source, uint64_t now, bool is_last)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/tmp/perf-%u.map", source->origin.inner_pid);
+    if (source->dump.fd < 0 && source->image->dump_path)
+        source->dump.fd = open_trusted(source, source->image->dump_path);
+    size_t most_reads = is_last ? MOST_READS : READS_IN_A_POLL;
+    source->is_behind = false;
+    TRY(read_news(source, &source->dump, jit_parse_dump, most_reads));
     // A runtime that writes both says the same in each, and the dump also says when.
-    if (source->map.fd < 0 && source->dump.fd < 0)
-        source->map.fd = open_trusted(source, path);
+    if (source->dump.fd < 0 || source->dump.parser.is_damaged)
+        follow_map(source);
     size_t first = source->table.functions.count;
-    TRY(read_news(source, &source->map, jit_parse_perf_map, is_last));
+    TRY(read_news(source, &source->map, jit_parse_perf_map, most_reads));
+    if (source->dump.parser.is_damaged || source->map.parser.is_damaged)
+        source->trouble = "is damaged";
+    if (source->table.is_full)
+        source->trouble = "has more entries than dprof keeps";
     if (is_last && source->map.pending.count) {
         TRY(vector_push(&source->map.pending, '\n'));
         TRY(parse_pending(source, &source->map, jit_parse_perf_map));
     }
     date_entries(source, first, now);
-    return NULL;
-}
-
-Error *jit_source_poll(JitSource *source, uint64_t now, bool is_last)
-{
-    if (source->dump.fd < 0 && source->image->dump_path)
-        source->dump.fd = open_trusted(source, source->image->dump_path);
-    TRY(read_news(source, &source->dump, jit_parse_dump, is_last));
-    TRY(read_map(source, now, is_last));
     source->last_poll = now;
     return NULL;
-}
-
-Error *jit_source_reread(JitSource *source)
-{
-    file_close(&source->map.fd);
-    source->map.pending.count = 0;
-    source->map.parser = (JitParser){0};
-    return read_map(source, source->last_poll, true);
 }

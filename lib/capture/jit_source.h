@@ -1,11 +1,18 @@
 // Follows one process's /tmp/perf-PID.map and jitdump file.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "capture/jit_formats.h"
 #include "space/space.h"
 
+enum { JIT_TAIL_SIZE = 256 };
+
 typedef struct {
     int fd;
+    struct stat status; // at the last poll
+    off_t offset;
+    uint8_t tail[JIT_TAIL_SIZE]; // what lay before the offset, to notice a rewriting
     JitParser parser;
     VECTOR(uint8_t) pending; // the start of an entry
 } JitFile;
@@ -24,6 +31,8 @@ typedef struct {
     int root; // its root folder
     TaskOrigin origin;
     uint64_t last_poll;
+    bool is_behind;      // the last poll left some unread
+    const char *trouble; // why a file that is there gives no names; static
 } JitSource;
 
 void jit_source_init(JitSource *source, Image *image);

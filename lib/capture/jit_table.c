@@ -2,7 +2,7 @@
 
 enum {
     PAGE_SHIFT = 12,
-    LARGEST_FUNCTION = 1 << 30,
+    LARGEST_FUNCTION = 64 << 20,
     LONGEST_NAME = 4096,
     MOST_LINKS = 1 << 23,
     // Of one page's functions, only so many of the newest are looked at.
@@ -17,24 +17,32 @@ void jit_table_free(JitTable *table)
     arena_free(&table->names);
 }
 
-static uint32_t generation_on_page(const JitTable *table, uint32_t link, const JitFunction *added)
+static uint32_t generation_on_page(const JitTable *table, const JitPage *page,
+                                   const JitFunction *added)
 {
-    uint32_t generation = 0;
+    uint64_t first = LARGER(added->start, page->page << PAGE_SHIFT);
+    uint64_t last = SMALLER(added->start + added->size - 1, ((page->page + 1) << PAGE_SHIFT) - 1);
+    uint32_t generation = 0, link = page->first_link;
     for (size_t i = 0; link && i < LONGEST_SEARCH; i++, link = table->links.items[link - 1].next) {
         const JitFunction *old = &table->functions.items[table->links.items[link - 1].function];
         if (old->start < added->start + added->size && added->start < old->start + old->size)
             generation = LARGER(generation, old->generation + 1);
+        // Whatever lay here before that one has a lower generation still.
+        if (old->start <= first && last < old->start + old->size)
+            break;
     }
     return generation;
 }
 
 Error *jit_table_add(JitTable *table, uint64_t start, uint64_t size, uint64_t time, Bytes name)
 {
-    if (!size || size > LARGEST_FUNCTION || start + size < start || !name.size ||
-        table->links.count > MOST_LINKS)
+    if (!size || size > LARGEST_FUNCTION || start + size < start || !name.size)
         return NULL;
-    JitFunction added = {start, size, time,
-                         arena_copy(&table->names, name.data, SMALLER(name.size, LONGEST_NAME))};
+    name.size = SMALLER(name.size, LONGEST_NAME);
+    table->is_full = table->links.count > MOST_LINKS;
+    if (table->is_full)
+        return NULL;
+    JitFunction added = {start, size, time, arena_copy(&table->names, name.data, name.size)};
     if (!added.name)
         return error_no_memory();
     TRY(vector_push(&table->functions, added));
@@ -43,7 +51,7 @@ Error *jit_table_add(JitTable *table, uint64_t start, uint64_t size, uint64_t ti
          number++) {
         JitPage *page;
         TRY(table_put(&table->pages, &number, &page));
-        uint32_t generation = generation_on_page(table, page->first_link, function);
+        uint32_t generation = generation_on_page(table, page, function);
         function->generation = LARGER(function->generation, generation);
         TRY(vector_push(&table->links,
                         (JitLink){(uint32_t)table->functions.count - 1, page->first_link}));

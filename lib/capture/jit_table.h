@@ -28,6 +28,7 @@ typedef struct {
     TABLE(JitPage) pages;
     VECTOR(JitLink) links;
     Arena names;
+    bool is_full; // so it may lack what has replaced its functions
 } JitTable;
 
 void jit_table_free(JitTable *table);

@@ -117,9 +117,10 @@ static Error *push_user_frame(Sink *sink, const SpaceProcess *process, UnwoundFr
     if (mapping->written_in != sink->segment || mapping->image->written_in != sink->segment)
         TRY(write_mapping(sink, process, mapping));
     uint64_t offset = mapping_offset(mapping, frame.address);
-    if (mapping->image->kind == IMAGE_GENERATED)
-        TRY(jit_names_place(sink, mapping->image, time, &offset));
-    return vector_push(&sink->frames, (TraceFrame){offset, mapping->image->written_id});
+    Image *image = mapping->image;
+    if (image->kind == IMAGE_GENERATED)
+        TRY(jit_names_place(sink, &image, time, &offset));
+    return vector_push(&sink->frames, (TraceFrame){offset, image->written_id});
 }
 
 static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)

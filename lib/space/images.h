@@ -7,7 +7,7 @@
 
 typedef enum { IMAGE_PROGRAM, IMAGE_LIBRARY, IMAGE_GENERATED } ImageKind;
 
-typedef struct {
+typedef struct Image {
     uint32_t id;
     ImageKind kind;
     const char *path; // as the target saw it
@@ -20,6 +20,7 @@ typedef struct {
     uint32_t pid;
     uint64_t process_start;
     const char *dump_path; // of its jitdump file, or NULL
+    struct Image *parent;  // that of the process it was forked from, or NULL
     // For the user of the images to note under what id, and when, it last wrote this one out.
     uint32_t written_id, written_in;
 } Image;

@@ -155,10 +155,17 @@ Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid, uint32_t 
     const SpaceProcess *parent = find_process(space, parent_pid);
     if (!parent || parent == thread->process)
         return NULL;
-    thread->process->has_program = true;
-    VECTOR_EACH (mapping, &parent->mappings)
-        TRY(vector_push(&thread->process->mappings,
-                        (Mapping){mapping->start, mapping->end, mapping->offset, mapping->image}));
+    SpaceProcess *process = thread->process;
+    process->has_program = true;
+    if (parent->generated) {
+        TRY(images_add_generated(&space->images, child.pid, child.time, &process->generated));
+        process->generated->parent = parent->generated;
+    }
+    VECTOR_EACH (mapping, &parent->mappings) {
+        Image *image = mapping->image == parent->generated ? process->generated : mapping->image;
+        TRY(vector_push(&process->mappings,
+                        (Mapping){mapping->start, mapping->end, mapping->offset, image}));
+    }
     return NULL;
 }
 
@@ -205,7 +212,8 @@ void space_close_unused(Space *space)
 {
     VECTOR_EACH (entry, &space->processes)
         VECTOR_EACH (mapping, &entry->process->mappings)
-            mapping->image->is_in_use = true;
+            for (Image *image = mapping->image; image && !image->is_in_use; image = image->parent)
+                image->is_in_use = true;
     VECTOR_EACH (image, &space->images.all) {
         (*image)->is_idle = !(*image)->is_in_use;
         if ((*image)->is_idle)

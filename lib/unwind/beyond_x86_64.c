@@ -74,7 +74,8 @@ static uint64_t goroutine_slot(const SpaceProcess *process, const Registers *reg
     static const char load[] = "\x48\x8b\x7c\x24";
     enum { SOON = 32 };
     uint64_t pc = registers->values[REGISTER_PC];
-    Bytes code = mapping_code(space_find_mapping(process, pc - 1), pc);
+    const Mapping *mapping = space_find_mapping(process, pc);
+    Bytes code = mapping ? mapping_code(mapping, pc) : (Bytes){0};
     const uint8_t *found = code.size > SOON ? memmem(code.data, SOON, load, strlen(load)) : NULL;
     return found ? registers->values[REGISTER_SP] + found[strlen(load)] : 0;
 }
