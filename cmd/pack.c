@@ -1,5 +1,7 @@
 #include "replay/pack.h"
 
+#include <sys/stat.h>
+
 #include "capture/destination.h"
 #include "cmd/command.h"
 #include "cmd/input.h"
@@ -37,6 +39,13 @@ static void print_summary(const char *path, const PackSummary *summary, const Pr
                    units_plural(summary->module_count), code);
 }
 
+static bool is_unchanged(const char *path, const struct stat *before)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && now.st_dev == before->st_dev && now.st_ino == before->st_ino &&
+           now.st_size == before->st_size;
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
     PackOptions *options = parsed;
@@ -44,12 +53,17 @@ static Error *run(void *parsed, char **arguments, int *status)
     const char *output = options->path ? options->path : input;
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, output));
+    struct stat before;
+    bool replaces_input = !options->path && stat(input, &before) == 0;
     PackJob job = {input, destination.fd};
     SCOPED(profile_free) Profile profile = {0};
     TRY(input_read_with(&profile, &options->input, pack, &job));
     if (!options->path && !profile.recording.complete)
         return error_new(
             "%s is incomplete, and may still be being written; pack a copy with -o FILE", input);
+    if (replaces_input && !is_unchanged(input, &before))
+        return error_new("%s changed while it was being packed, and is left as it is; pack again",
+                         input);
     // In place, the new file holds all of the old, and must not push an earlier trace out of .old.
     TRY(destination_commit(&destination, options->path != NULL));
     print_summary(output, &job.summary, &profile);

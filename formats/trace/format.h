@@ -179,6 +179,7 @@ typedef struct {
     const char *name; // of a source file
     uint64_t offset;  // of this part
     Bytes bytes;
+    uint64_t size, modified; // of the whole; the time only of a source file
 } TraceAttachment;
 
 // The header is a zstd skippable frame.

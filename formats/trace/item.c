@@ -133,6 +133,8 @@ static void attachment_fields(Codec *codec, TraceAttachment *attachment)
     text(codec, &attachment->name);
     number(codec, &attachment->offset);
     bytes(codec, &attachment->bytes);
+    number(codec, &attachment->size);
+    number(codec, &attachment->modified);
 }
 
 static bool item_fields(Codec *codec, TraceItem *item)

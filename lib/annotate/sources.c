@@ -5,10 +5,6 @@
 
 enum { LONGEST_LINE = 2000, TAB_WIDTH = 8, MOST_MISSING_NAMED = 2 };
 
-#define NEWER_NOTE                                                                              \
-    "%s is newer than the binary, so the text may not be what ran; name a folder with the old " \
-    "source by --source-dir, or record again"
-
 void sources_free(Sources *sources)
 {
     VECTOR_EACH (file, &sources->files) {
@@ -38,20 +34,20 @@ static Error *index_lines(SourceFile *file)
 static Error *find_file(Sources *sources, const char *name, SourceFile *file)
 {
     Annotation *annotation = sources->annotation;
-    Bytes packed = profile_packed_source(sources->profile, name);
-    buffer_put(&file->contents, packed.data, packed.size);
-    SCOPED(found_source_free) FoundSource found = {0};
-    if (!packed.size)
+    PackedSource packed = profile_packed_source(sources->profile, name);
+    buffer_put(&file->contents, packed.contents.data, packed.contents.size);
+    SCOPED(found_source_free) FoundSource found = {.modified = packed.modified};
+    if (!packed.contents.size)
         TRY(source_find(sources->search, name, &found));
     if (found.path) {
         file->contents = found.contents;
         found.contents = (Buffer){0};
         TRY(annotation_keep(annotation, found.path, &file->path));
     }
-    bool is_missing = !packed.size && !found.path;
+    bool is_missing = !packed.contents.size && !found.path;
     if (!sources->is_quiet && sources->built && found.modified > sources->built) {
         annotation->has_newer_source = true;
-        TRY(notes_add(&annotation->notes, NEWER_NOTE, found.path));
+        TRY(notes_add(&annotation->notes, NEWER_SOURCE_NOTE, file->path));
     }
     if (!sources->is_quiet && is_missing && ++sources->missing_count <= MOST_MISSING_NAMED)
         TRY(notes_add(

@@ -146,8 +146,9 @@ Error *dwarf_resolve_unit(DwarfFunctions *functions, Dwarf_Die *unit, const Addr
     Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : unit;
     if (type == DW_UT_skeleton && !split.addr)
         TRY(strings_add(&functions->names->strings,
-                        "its .dwo files are missing, so inlined functions are not shown; put them "
-                        "beside it or back in the build folder",
+                        "its .dwo files are missing or of another build, so inlined functions are "
+                        "not shown; put them "
+                        "beside it or back in the build folder (a .dwp package is not read)",
                         &functions->names->advice));
     TRY(find_functions(&walk, root, false, 0));
     TRY(find_functions(&walk, root, true, 0));

@@ -67,8 +67,8 @@ static int on_progress(debuginfod_client *client, long received, long size)
 {
     Fetcher *fetcher = fetching;
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    // Without a size, the first number merely counts these calls.
-    if (size > 0 && received != fetcher->received)
+    // Until a server answers, the first number merely counts these calls.
+    if (received != fetcher->received && (size > 0 || received != fetcher->received + 1))
         fetcher->last_news = now;
     fetcher->received = received;
     if (fetcher->progress)

@@ -39,6 +39,7 @@ typedef struct {
     StringId advice;              // why some are missing, and the remedy
     StringId warning;             // damage that cost the module names
     bool is_missing;              // its file, so there are no names at all
+    bool is_packed;               // they came with the trace
 } Names;
 
 void names_free(Names *names);

@@ -167,6 +167,12 @@ static Error *add_advice(const Resolver *resolver, bool lacks_lines)
     if (*path != '/')
         return strings_add(&names->strings, "the kernel keeps no names for its inner functions",
                            &names->advice);
+    if (is_stripped && !object->identity.build_id.size && object->binary &&
+        !elf_file_bytes_of(object->binary, ".gnu_debuglink").size)
+        return strings_add(&names->strings,
+                           "it is stripped, and has no build ID or .gnu_debuglink by which to "
+                           "check a debug file; build it with -g and do not strip it",
+                           &names->advice);
     bool is_packaged = strncmp(path, "/usr/local/", 11) != 0 &&
                        (strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0 ||
                         strncmp(path, "/bin/", 5) == 0 || strncmp(path, "/sbin/", 6) == 0);
@@ -211,6 +217,11 @@ static Error *read_lines(Resolver *resolver, bool *lacks_lines)
     if (link.size && !resolver->object->shared_debug)
         return warn_of_shared_file(names, file, link);
     Error *error = dwarf_resolve(resolver->object, file, resolver->addresses, names);
+    // With names and lines in place, nothing else would show that some DWARF was not found.
+    if (!error && names->advice)
+        TRY(strings_add_format(&names->strings, &names->warning, "%s: %s",
+                               module_name(resolver->object),
+                               strings_get(&names->strings, names->advice)));
     if (!error)
         return strings_add(&names->strings, file->path, &names->debug_file);
     if (error_code(error) == ENOMEM)

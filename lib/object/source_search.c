@@ -29,11 +29,18 @@ static Error *try_path(const char *folder, const char *rest, FoundSource *found)
 }
 
 // A moved tree keeps the end of each path, so ever shorter ends are tried in the user's folders.
-Error *source_find(const ObjectSearch *search, const char *name, FoundSource *found)
+Error *source_find_in_folders(const ObjectSearch *search, const char *name, FoundSource *found)
 {
     for (const char *rest = name; rest && *rest && !found->path; rest = strchr(rest + 1, '/'))
         VECTOR_EACH (folder, &search->source_dirs)
-            TRY(try_path(*folder, rest, found));
+            if (!strstr(rest, "../"))
+                TRY(try_path(*folder, rest, found));
+    return NULL;
+}
+
+Error *source_find(const ObjectSearch *search, const char *name, FoundSource *found)
+{
+    TRY(source_find_in_folders(search, name, found));
     if (search->sysroot)
         TRY(try_path(search->sysroot, name, found));
     return try_path("", name, found);

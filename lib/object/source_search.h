@@ -5,6 +5,10 @@
 
 #include "object/object.h"
 
+#define NEWER_SOURCE_NOTE                                                                       \
+    "%s is newer than the binary, so the text may not be what ran; name a folder with the old " \
+    "source by --source-dir, or record again"
+
 // Zeroed is nothing found.
 typedef struct {
     char *path;
@@ -14,4 +18,7 @@ typedef struct {
 
 // Looks in the user's folders, under the sysroot, and then where the name says.
 MUST_CHECK Error *source_find(const ObjectSearch *search, const char *name, FoundSource *found);
+// For a name that must not lead anywhere else.
+MUST_CHECK Error *source_find_in_folders(const ObjectSearch *search, const char *name,
+                                         FoundSource *found);
 void found_source_free(FoundSource *found);

@@ -224,10 +224,10 @@ bool profile_function_is(const Profile *profile, uint32_t function, const Functi
            strcmp(own.module, name->module) == 0 && strcmp(own.file, name->file) == 0;
 }
 
-Bytes profile_packed_source(const Profile *profile, const char *name)
+PackedSource profile_packed_source(const Profile *profile, const char *name)
 {
     VECTOR_EACH (source, &profile->sources)
         if (strcmp(profile_text(profile, source->name), name) == 0)
-            return source->contents;
-    return (Bytes){0};
+            return *source;
+    return (PackedSource){0};
 }

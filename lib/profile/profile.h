@@ -132,6 +132,7 @@ typedef struct {
 typedef struct {
     StringId name;
     Bytes contents;
+    uint64_t modified;
 } PackedSource;
 
 typedef struct {
@@ -231,7 +232,7 @@ FunctionName profile_function_name(const Profile *profile, uint32_t function);
 bool profile_function_is(const Profile *profile, uint32_t function, const FunctionName *name);
 
 // Empty if the trace did not bring it.
-Bytes profile_packed_source(const Profile *profile, const char *name);
+PackedSource profile_packed_source(const Profile *profile, const char *name);
 
 // Over all samples, the base's too.
 int64_t metric_total(const Metric *metric);

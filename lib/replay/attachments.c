@@ -3,6 +3,8 @@
 Error *attachments_add_part(RawProfile *raw, uint32_t module, const TraceAttachment *part,
                             bool with_code, Strings *strings)
 {
+    if (part->role < TRACE_ROLE_NAMES || part->role > TRACE_ROLE_SOURCE)
+        return NULL;
     raw->has_code |= part->role != TRACE_ROLE_NAMES;
     if (part->role != TRACE_ROLE_NAMES && !with_code)
         return NULL;
@@ -12,6 +14,8 @@ Error *attachments_add_part(RawProfile *raw, uint32_t module, const TraceAttachm
     TRY(table_put(&raw->attachments, &key, &attachment));
     if (part->offset == buffer_size(&attachment->contents))
         buffer_put(&attachment->contents, part->bytes.data, part->bytes.size);
+    attachment->size = part->size;
+    attachment->modified = part->modified;
     raw->attached_size += part->bytes.size;
     return buffer_check(&attachment->contents);
 }
@@ -21,6 +25,8 @@ Error *attachments_finish(RawProfile *raw, Profile *profile)
     VECTOR_EACH (attachment, &raw->attachments) {
         RawModule *module = &raw->modules.items[attachment->key.module];
         Bytes bytes = buffer_bytes(&attachment->contents);
+        if (bytes.size != attachment->size) // the note on the trace's ending says why
+            continue;
         if (attachment->key.role == TRACE_ROLE_NAMES) {
             module->packed_names = bytes;
             continue;
@@ -36,7 +42,8 @@ Error *attachments_finish(RawProfile *raw, Profile *profile)
         else if (attachment->key.role == TRACE_ROLE_SHARED_DEBUG_FILE)
             module->identity.shared_debug_image = bytes;
         else if (attachment->key.role == TRACE_ROLE_SOURCE)
-            TRY(vector_push(&profile->sources, (PackedSource){attachment->key.name, bytes}));
+            TRY(vector_push(&profile->sources,
+                            (PackedSource){attachment->key.name, bytes, attachment->modified}));
     }
     return NULL;
 }

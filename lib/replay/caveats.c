@@ -73,12 +73,13 @@ static Error *note_cuts(const RawProfile *raw, Profile *profile)
                                                   : "self costs and 'graph --inverted' still hold");
     const char *const reasons[] = {
         [TRACE_CUT_TOO_DEEP] = too_deep,
-        [TRACE_CUT_NO_RULE] = "nothing tells how to unwind their outermost function; see it with "
-                              "'dprof graph [truncated]', and build it with unwind tables",
+        [TRACE_CUT_NO_RULE] =
+            "nothing tells how to unwind their outermost function; see it with "
+            "\"dprof graph '[truncated]'\", and if it is yours, build it with unwind tables",
         [TRACE_CUT_NO_STACK] = "the kernel could not copy the user stack, as during exec, exit or "
                                "the stack's growth",
         [TRACE_CUT_AT_HOLE] = "the kernel's copy stopped at a page that was never touched, as in a "
-                              "large local buffer; 'dprof graph [truncated]' shows whose it is",
+                              "large local buffer; \"dprof graph '[truncated]'\" shows whose it is",
         [TRACE_CUT_OTHER_STACK] = "their callers are on another stack, as for a signal handler "
                                   "with a stack of its own or C called from Go; building with "
                                   "-fno-omit-frame-pointer lets the kernel follow them there",

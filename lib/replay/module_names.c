@@ -219,5 +219,8 @@ Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOpti
         *names = packed;
         packed = fresh;
     }
-    return NULL;
+    if (!names->is_packed || !names->advice || options->prefers_files)
+        return NULL;
+    return strings_add_format(&names->strings, &names->advice, "%s; then run 'dprof pack' again",
+                              strings_get(&names->strings, names->advice));
 }

@@ -18,6 +18,7 @@ typedef struct {
     PackSummary *summary;
     TraceWriter *writer;
     Strings sources_tried;
+    bool adds_code; // rather than only keeping what the trace has
 } Packer;
 
 static void packer_free(Packer *packer)
@@ -39,44 +40,65 @@ static Error *copy_recording(int in, uint64_t size, int out)
     return NULL;
 }
 
-static Error *attach(Packer *packer, uint32_t module, TraceRole role, const char *name, Bytes bytes)
+static Error *attach(Packer *packer, TraceAttachment whole)
 {
-    for (size_t at = 0; at < bytes.size; at += PART_SIZE) {
-        TraceAttachment part = {
-            module, role, name, at, {bytes.data + at, SMALLER(PART_SIZE, bytes.size - at)}};
+    TraceAttachment part = whole;
+    part.name = whole.name ? whole.name : "";
+    part.size = whole.bytes.size;
+    for (; part.offset < part.size; part.offset += PART_SIZE) {
+        part.bytes =
+            (Bytes){whole.bytes.data + part.offset, SMALLER(PART_SIZE, part.size - part.offset)};
         TRY(trace_write(packer->writer, &(TraceItem){TRACE_ATTACHMENT, .attachment = part}, NULL));
     }
     return NULL;
 }
 
-static Error *attach_files(Packer *packer, const RawModule *module, uint32_t id)
+static Error *attach_files(Packer *packer, const ObjectIdentity *identity, uint32_t id)
 {
-    SCOPED(object_release) Object *object = NULL;
-    TRY(error_tolerate(object_find(&module->identity, &packer->options->search, &object)));
     // The vDSO is in the recording already.
-    if (!object || *module->identity.path != '/')
+    if (*identity->path != '/')
         return NULL;
-    ObjectFiles files;
-    TRY(object_files(object, &files));
-    TRY(attach(packer, id, TRACE_ROLE_BINARY, "", files.binary));
-    TRY(attach(packer, id, TRACE_ROLE_DEBUG_FILE, "", files.debug));
-    return attach(packer, id, TRACE_ROLE_SHARED_DEBUG_FILE, "", files.shared_debug);
+    ObjectFiles files = {identity->image, identity->debug_image, identity->shared_debug_image};
+    SCOPED(object_release) Object *object = NULL;
+    if (packer->adds_code)
+        TRY(error_tolerate(object_find(identity, &packer->options->search, &object)));
+    if (object)
+        TRY(object_files(object, &files));
+    if (!files.binary.size && packer->adds_code)
+        TRY(profile_add_note(packer->profile,
+                             "no code was packed for %s: its file is gone or has changed; name a "
+                             "folder with a copy by --debug-dir",
+                             identity->path));
+    TRY(attach(packer, (TraceAttachment){id, TRACE_ROLE_BINARY, .bytes = files.binary}));
+    TRY(attach(packer, (TraceAttachment){id, TRACE_ROLE_DEBUG_FILE, .bytes = files.debug}));
+    return attach(packer,
+                  (TraceAttachment){id, TRACE_ROLE_SHARED_DEBUG_FILE, .bytes = files.shared_debug});
 }
 
-static Error *attach_source(Packer *packer, uint32_t module, const char *name)
+static Error *attach_source(Packer *packer, const NamedModule *named, uint32_t module,
+                            const char *name)
 {
     size_t known = strings_count(&packer->sources_tried);
     StringId id;
     TRY(strings_add(&packer->sources_tried, name, &id));
     if (id < known)
         return NULL;
-    Bytes contents = profile_packed_source(packer->profile, name);
+    // A trace from elsewhere could name any of this user's files, to have it sent back.
+    const ObjectIdentity *identity = &named->module->identity;
+    bool is_named_by_trace = named->names.is_packed || identity->image.size ||
+                             identity->debug_image.size || identity->shared_debug_image.size;
+    PackedSource source = profile_packed_source(packer->profile, name);
     SCOPED(found_source_free) FoundSource found = {0};
-    if (!contents.size)
-        TRY(source_find(&packer->options->search, name, &found));
-    contents = found.path ? buffer_bytes(&found.contents) : contents;
-    packer->summary->source_count += contents.size != 0;
-    return attach(packer, module, TRACE_ROLE_SOURCE, name, contents);
+    if (!source.contents.size && packer->adds_code)
+        TRY((is_named_by_trace ? source_find_in_folders : source_find)(&packer->options->search,
+                                                                       name, &found));
+    if (found.path)
+        source = (PackedSource){0, buffer_bytes(&found.contents), found.modified};
+    if (identity->modified && found.modified > identity->modified)
+        TRY(profile_add_note(packer->profile, NEWER_SOURCE_NOTE, found.path));
+    packer->summary->source_count += source.contents.size != 0;
+    return attach(packer, (TraceAttachment){module, TRACE_ROLE_SOURCE, name,
+                                            .bytes = source.contents, .modified = source.modified});
 }
 
 static Error *pack_module(void *context, const NamedModule *named)
@@ -90,6 +112,8 @@ static Error *pack_module(void *context, const NamedModule *named)
         return profile_add_note(packer->profile, "no names were packed for %s: %s",
                                 path_base_name(module->identity.path),
                                 strings_get(&names->strings, names->advice));
+    if (names->warning)
+        TRY(profile_add_note(packer->profile, "%s", strings_get(&names->strings, names->warning)));
     TraceModule record = {(TraceModuleKind)module->key.kind, module->key.version,
                           module->identity.path, build_id_bytes(&module->key.build_id),
                           .file_time = module->key.version};
@@ -98,14 +122,14 @@ static Error *pack_module(void *context, const NamedModule *named)
     SCOPED(buffer_free) Buffer bytes = {0};
     packed_names_encode(names, &named->offsets, &bytes);
     TRY(buffer_check(&bytes));
-    TRY(attach(packer, id, TRACE_ROLE_NAMES, "", buffer_bytes(&bytes)));
+    TRY(attach(packer, (TraceAttachment){id, TRACE_ROLE_NAMES, .bytes = buffer_bytes(&bytes)}));
     packer->summary->module_count++;
     if (!packer->summary->has_code || module->key.kind > TRACE_MODULE_LIBRARY)
         return NULL;
     VECTOR_EACH (frame, &names->frames)
         if (frame->line)
-            TRY(attach_source(packer, id, strings_get(&names->strings, frame->file)));
-    return attach_files(packer, module, id);
+            TRY(attach_source(packer, named, id, strings_get(&names->strings, frame->file)));
+    return attach_files(packer, &module->identity, id);
 }
 
 Error *replay_pack(const char *path, const ReplayOptions *given, int out, Profile *profile,
@@ -117,7 +141,8 @@ Error *replay_pack(const char *path, const ReplayOptions *given, int out, Profil
     AUTO_CLOSE int in = -1;
     TRY(raw_read_file(&raw, path, &options, profile, &in));
     *summary = (PackSummary){.has_code = given->with_code || raw.has_code};
-    SCOPED(packer_free) Packer packer = {&raw, &options, profile, summary};
+    SCOPED(packer_free)
+    Packer packer = {&raw, &options, profile, summary, .adds_code = given->with_code};
     TRY(copy_recording(in, raw.recorded_size, out));
     TRY(trace_writer_create(out, &packer.writer));
     TRY(trace_begin_segment(

@@ -115,6 +115,7 @@ static Error *read_place(Decoder *decoder, FrameSpan *span)
 Error *packed_names_decode(Bytes bytes, const Addresses *offsets, Names *names)
 {
     SCOPED(decoder_free) Decoder decoder = {cursor_over(bytes), names};
+    names->is_packed = true;
     TRY(read_tables(&decoder));
     uint64_t offset = 0;
     for (uint64_t left = cursor_varint(&decoder.in); left && !decoder.in.failed; left--) {

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     RawAttachmentKey key;
     Buffer contents;
+    uint64_t size, modified;
 } RawAttachment;
 
 typedef struct {
