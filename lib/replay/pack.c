@@ -67,7 +67,7 @@ static Error *attach_files(Packer *packer, const ObjectIdentity *identity, uint3
     if (!files.binary.size && packer->adds_code)
         TRY(profile_add_note(packer->profile,
                              "no code was packed for %s: its file is gone or has changed; name a "
-                             "folder with a copy by --debug-dir",
+                             "tree with a copy by --sysroot",
                              identity->path));
     TRY(attach(packer, (TraceAttachment){id, TRACE_ROLE_BINARY, .bytes = files.binary}));
     TRY(attach(packer, (TraceAttachment){id, TRACE_ROLE_DEBUG_FILE, .bytes = files.debug}));
