@@ -110,8 +110,12 @@ static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t *id)
         return NULL;
     Demangled demangled;
     TRY(demangle(&names->strings, symbol->name, &demangled));
-    // DWARF can describe two functions alike, such as a template's instances for two lambdas.
-    if (known->is_renamed && known->names.signature != demangled.signature)
+    // A part is named after the inner name (__GI_fseek.cold), and has no public alias.
+    if (!demangled.symbol && symbol->name[symbol_stem_length(symbol->name)] == '.')
+        return NULL;
+    // DWARF can describe two functions alike, such as a template's instances for two lambdas. And
+    // where two with the same code were merged, inlined copies must keep their own name.
+    if ((known->is_renamed || known->names.symbol) && known->names.signature != demangled.signature)
         return names_add_function(names, demangled, known->key.file, known->key.line, id);
     known->names = demangled;
     known->is_renamed = true;
