@@ -19,12 +19,13 @@ def client(dprof, port, **more):
             "DEBUGINFOD_CACHE_PATH": str(dprof.cache / "debuginfod")} | more
 
 
-def start_debuginfod(dprof, folder, wanted):
+def start_debuginfod(dprof, programs, folder, wanted):
+    env = {"LD_PRELOAD": str(programs.build("loopback_only.c", "-shared", "-fPIC"))}
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with open(dprof.folder / "log", "wb") as log:
         server = dprof.start_program(require("debuginfod"), "-d", ":memory:", "-p", port, "-F",
-                                     folder, stdout=log, stderr=log)
+                                     folder, stdout=log, stderr=log, env=env)
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def has_scanned():
@@ -33,6 +34,9 @@ def start_debuginfod(dprof, folder, wanted):
             return opener.open(f"http://127.0.0.1:{port}/buildid/{wanted}/debuginfo").read()
 
     wait_until(has_scanned)
+    # Another address of this machine reaches a server that listens on them all.
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", port))
     return client(dprof, port)
 
 
@@ -67,7 +71,7 @@ def server():
 def test_a_debug_file(dprof, programs):
     app = place(dprof, programs)
     debug = move(split(app), dprof.folder / "served/file")
-    env = start_debuginfod(dprof, debug.parent, build_id(app))
+    env = start_debuginfod(dprof, programs, debug.parent, build_id(app))
     record(dprof, app)
     assert_named(dprof, env=env)
     assert module(dprof, env=env)["debug_file"].startswith(env["DEBUGINFOD_CACHE_PATH"])
@@ -78,7 +82,7 @@ def test_a_program_that_is_gone(dprof, programs):
     record(dprof, app, env=NO_CACHE)
     annotation = dprof.run("annotate", "alpha").out
     served = move(app, dprof.folder / "served/file")
-    env = start_debuginfod(dprof, served.parent, build_id(served))
+    env = start_debuginfod(dprof, programs, served.parent, build_id(served))
     assert_unnamed(dprof)
     assert_named(dprof, env=env)
     assert dprof.run("annotate", "alpha", env=env).out == annotation
