@@ -84,15 +84,20 @@ static Error *find_hits(Dwarf *dwarf, const Addresses *addresses, const Names *n
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     int result = 0;
+    bool is_damaged = false;
     while (hits->count < wanted &&
            (result = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) == 0) {
+        if (die.addr && dwarf_tag(&die) == 0)
+            is_damaged = true;
         for (RangeWalk walk = {0}; dwarf_next_address(&die, addresses, &walk);) {
             if (!claimed[walk.index])
                 TRY(vector_push(hits, (Hit){dwarf_dieoffset(&die), (uint32_t)walk.index}));
             claimed[walk.index] = true;
         }
     }
-    return result < 0 ? error_new("%s", dwarf_errmsg(-1)) : NULL;
+    if (result < 0)
+        return error_new("%s", dwarf_errmsg(-1));
+    return is_damaged ? error_new("a unit cannot be read") : NULL;
 }
 
 static int by_unit_and_place(const void *left, const void *right)

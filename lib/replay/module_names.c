@@ -219,8 +219,10 @@ Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOpti
         *names = packed;
         packed = fresh;
     }
-    if (!names->is_packed || !names->advice || options->prefers_files)
+    if (tries_files || !names->advice || names->warning || !options->search.debug_dirs.count)
         return NULL;
-    return strings_add_format(&names->strings, &names->advice, "%s; then run 'dprof pack' again",
-                              strings_get(&names->strings, names->advice));
+    return strings_add_format(
+        &names->strings, &names->warning,
+        "the names of %s are packed, so --debug-dir does not change them; give it to 'dprof pack'",
+        path_base_name(module->identity.path));
 }

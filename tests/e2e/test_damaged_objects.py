@@ -50,10 +50,7 @@ def test_a_ruined_section_leaves_the_symbols(dprof, victim, section):
     data[start:start + size] = b"\xff" * size
     victim.write_bytes(data)
     dprof.folded("--debug-dir", dprof.folder).assert_share("**;main;alpha;**", 70)
-    is_noted = f"{victim} is damaged" in read(dprof)[1]
-    if section == ".debug_abbrev" and not is_noted:
-        pytest.xfail("a unit whose abbreviations are unreadable is taken to cover no address")
-    assert is_noted
+    assert f"{victim} is damaged" in read(dprof)[1]
 
 
 def test_flipped_bytes(dprof, victim):

@@ -38,11 +38,15 @@ def test_every_view_is_the_same(dprof, programs, flags):
     assert [path.name for path in dprof.folder.iterdir()] == ["dprof.data"]
 
 
-@pytest.mark.parametrize("is_split", [False, True])
-def test_with_code_keeps_annotate(dprof, programs, is_split):
+def build_here(dprof, programs, *flags):
     for name in "worker.c", "busy.h":
         shutil.copy(programs.sources / name, dprof.folder / name.replace("worker", "app"))
-    tool("gcc", "-O2", "-g", "-DWORK=alpha", "-o", "app", "app.c", cwd=dprof.folder)
+    tool("gcc", "-O2", "-g", *flags, "-DWORK=alpha", "-o", "app", "app.c", cwd=dprof.folder)
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_with_code_keeps_annotate(dprof, programs, is_split):
+    build_here(dprof, programs)
     if is_split:
         split(dprof.folder / "app", link=True)
     record(dprof, "./app")
@@ -54,6 +58,42 @@ def test_with_code_keeps_annotate(dprof, programs, is_split):
     assert views(dprof, commands) == before
     dprof.run("pack")
     assert views(dprof, commands) == before
+
+
+def test_an_edited_source_is_pointed_out_when_packed_and_when_read(dprof, programs):
+    build_here(dprof, programs)
+    record(dprof, "./app")
+    (dprof.folder / "app.c").write_text("// edited\n" * 50)
+    assert "app.c is newer" in dprof.run("pack", "--with-code").err
+    remove_files(dprof)
+    assert "app.c is newer" in dprof.run("annotate", "step").out
+
+
+def test_a_packed_trace_cannot_ask_for_local_files(dprof, programs):
+    build_here(dprof, programs)
+    record(dprof, "./app")
+    source = (dprof.folder / "app.c").rename(dprof.folder / "away")
+    dprof.run("pack", "--with-code")
+    source.rename(dprof.folder / "app.c")
+    for flags, is_taken in ([], False), (["--with-code"], False), (
+            ["--with-code", "--source-dir", dprof.folder], True):
+        packed = dprof.run("pack", "-o", "-", *flags).stdout
+        plain = dprof.run_program("zstd", "-dc", input=packed).stdout
+        assert (b"BUSY(ms); // hot" in plain) == is_taken
+
+
+def test_code_that_is_gone_is_pointed_out(dprof, trace):
+    dprof.run("pack")
+    remove_files(dprof)
+    assert "no code was packed for" in dprof.run("pack", "--with-code").err
+
+
+def test_missing_split_dwarf_is_pointed_out(dprof, programs):
+    build_here(dprof, programs, "-gsplit-dwarf")
+    record(dprof, "./app")
+    (dprof.folder / "app.dwo").unlink()
+    assert ".dwo files are missing" in dprof.run("report").out
+    assert ".dwo files are missing" in dprof.run("pack").err
 
 
 def test_a_copy_and_standard_output(dprof, trace):
@@ -82,6 +122,7 @@ def test_packing_again_takes_better_names(dprof, programs):
     split(app).rename(dprof.folder / "app.debug")
     record(dprof, app)
     dprof.run("pack")
+    assert "give it to 'dprof pack'" in dprof.run("report", "--debug-dir", dprof.folder).out
     dprof.run("pack", "--debug-dir", dprof.folder)
     remove_files(dprof)
     assert_named(dprof)

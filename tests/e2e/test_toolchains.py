@@ -30,3 +30,4 @@ def test_another_users_perf_map_is_ignored(dprof, programs):
     case = Case("stacks/jit_untrusted_map.c")
     case.record(dprof, programs, "./prog 12345", privileged=True)
     case.check(dprof, privileged=True)
+    assert "belongs to another user" in dprof.run("report", privileged=True).out
