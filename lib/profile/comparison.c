@@ -231,6 +231,13 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     TRY(add_functions(&merger));
     TRY(add_stacks(&merger));
     TRY(add_threads(&merger));
+    // Each function is judged twice, by self and by total, and so is the whole.
+    double tests = 2 * (double)profile->functions.count + 1;
+    profile->base = (Base){.is_present = true,
+                           .start_unix_ns = base->recording.start_unix_ns,
+                           .is_normalized = options->normalize,
+                           .deviations = deviations_for(FALSE_ALARM_RATE / tests),
+                           .tolerance_percent = options->tolerance_percent};
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const Metric *source = base_metric(base, profile, &profile->metrics.items[i]);
         if (!source)
@@ -245,13 +252,6 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
         TRY(profile_add_note(profile, "only one of the traces includes time in the kernel; record "
                                       "both as the same user"));
 
-    // Each function is judged twice, by self and by total, and so is the whole.
-    double tests = 2 * (double)profile->functions.count + 1;
-    profile->base = (Base){.is_present = true,
-                           .start_unix_ns = base->recording.start_unix_ns,
-                           .is_normalized = options->normalize,
-                           .deviations = deviations_for(FALSE_ALARM_RATE / tests),
-                           .tolerance_percent = options->tolerance_percent};
     return strings_add(&profile->strings, path, &profile->base.path);
 }
 
