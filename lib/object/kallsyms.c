@@ -15,6 +15,9 @@
 
 enum { SLICE_SIZE = 256 << 10, LONGEST_FUNCTION = 256 << 10 };
 
+// Several builds of dprof may share a cache, so a change to the entry's layout needs a new number.
+enum { ENTRY_LAYOUT = 1 };
+
 void kallsyms_free(Kallsyms *table)
 {
     if (table->is_open)
@@ -114,7 +117,7 @@ static Error *entry_name(ShortText *name)
         hash = hash_mix(hash, hash_bytes(line, strcspn(line, " ")));
         hash = hash_mix(hash, address ? strtoull(address, NULL, 16) : 0);
     }
-    snprintf(name->text, sizeof name->text, "kallsyms-%016" PRIx64, hash);
+    snprintf(name->text, sizeof name->text, "kallsyms-%d-%016" PRIx64, ENTRY_LAYOUT, hash);
     return NULL;
 }
 

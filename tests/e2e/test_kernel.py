@@ -39,6 +39,10 @@ def test_names_are_kept_in_the_trace(dprof, programs, kallsyms):
     for _ in range(2):
         dprof.record("--", programs.build("system_calls.c"), privileged=True)
         dprof.folded(privileged=True).assert_share(READ, 70)
+        owners = set(re.findall(r"\t(\[\S+\])$", kallsyms, re.M))
+        modules = {module["name"] for module in dprof.info(privileged=True)["modules"]
+                   if not module["path"].startswith("/")}
+        assert {"[kernel]"} <= modules <= owners | {"[kernel]", "[vdso]"}
 
 
 def test_hidden_addresses_get_a_note(hidden):
