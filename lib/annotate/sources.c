@@ -21,11 +21,14 @@ static Error *index_lines(SourceFile *file)
     TRY(buffer_check(&file->contents));
     size_t size = buffer_size(&file->contents);
     size_t at = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    bool has_returns = memchr(text, '\r', size);
     while (at < size) {
         TRY(vector_push(&file->line_starts, (uint32_t)at));
         // Compilers end a line at LF, CR LF or CR.
         while (at < size && text[at] != '\n' && text[at] != '\r')
-            at += text[at] ? strcspn(text + at, "\r\n") : 1;
+            at += !text[at]     ? 1
+                  : has_returns ? strcspn(text + at, "\r\n")
+                                : (size_t)(strchrnul(text + at, '\n') - (text + at));
         at += 1 + (at < size && text[at] == '\r' && text[at + 1] == '\n');
     }
     return NULL;

@@ -31,9 +31,19 @@ bool text_is_printable(Character character)
     return character.valid && !is_control && !moves_text && code != 0xfffe && code != 0xffff;
 }
 
+// Most text is all printable ASCII, which needs no decoding.
+static size_t simple_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
 void text_escape(Buffer *out, const char *text)
 {
     const char *plain = text;
+    text += simple_length(text);
     while (*text) {
         Character character = text_decode(text);
         if (!text_is_printable(character)) {
@@ -55,8 +65,8 @@ size_t text_character_width(Character character)
 
 size_t text_width(const char *text)
 {
-    size_t width = 0;
-    while (*text) {
+    size_t width = simple_length(text);
+    for (text += width; *text;) {
         Character character = text_decode(text);
         width += text_character_width(character);
         text += character.size;
