@@ -15,7 +15,8 @@ static int *volatile nowhere;
 
 INLINED void spin(void)
 {
-    __asm__ volatile("1: pause; jmp 1b");
+    // At an inlined function's first instruction, gdb shows the stack as it was before the call.
+    __asm__ volatile("nop; 1: pause; jmp 1b");
 }
 
 OUT_OF_LINE static void leaf(void)
