@@ -46,19 +46,6 @@ static void work_free(Work *work)
     vector_free(&work->unit_starts);
 }
 
-static Error *prepare_files(Work *work, Object *object)
-{
-    TRY(debug_sections_prepare(work->file, FOR_NAMES));
-    if (!elf_file_bytes_of(work->file, ".gnu_debugaltlink").size)
-        return NULL;
-    // Left alone, libdw would take any file of the right name.
-    TRY(object_shared_debug_file(object, work->file));
-    if (!(work->shared_file = object->shared_debug))
-        return error_new(
-            "the file that its .gnu_debugaltlink names is missing or of another build");
-    return debug_sections_prepare(work->shared_file, FOR_NAMES);
-}
-
 static Error *add_shard(Work *work)
 {
     TRY(vector_resize(&work->shards, work->shards.count + 1));
@@ -143,10 +130,12 @@ static Error *resolve_hits(Work *work, Names *names)
     return damage ? error_new("%s", damage) : NULL;
 }
 
-Error *dwarf_resolve(Object *object, ElfFile *file, const Addresses *addresses, Names *names)
+Error *dwarf_resolve(ElfFile *file, ElfFile *shared_file, const Addresses *addresses, Names *names)
 {
-    SCOPED(work_free) Work work = {file, .addresses = addresses};
-    TRY(prepare_files(&work, object));
+    SCOPED(work_free) Work work = {file, shared_file, addresses};
+    TRY(debug_sections_prepare(file, FOR_NAMES));
+    if (shared_file)
+        TRY(debug_sections_prepare(shared_file, FOR_NAMES));
     TRY(add_shard(&work));
     Error *damage = find_hits(work.shards.items->dwarf, addresses, names, &work.hits);
     Error *error = resolve_hits(&work, names);

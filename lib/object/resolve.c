@@ -35,6 +35,12 @@ static Error *add_stem(Names *names, const Symbol *symbol, StringId *stem)
     return strings_add_sized(&names->strings, symbol->name, symbol_stem_length(symbol->name), stem);
 }
 
+// Such as f.cold.
+static bool is_part(const Symbol *symbol)
+{
+    return symbol->name[symbol_stem_length(symbol->name)] == '.';
+}
+
 static Error *list_global_stems(Resolver *resolver)
 {
     const char *previous = NULL;
@@ -59,8 +65,7 @@ static Error *add_symbol_function(Resolver *resolver, const Symbol *symbol, uint
     // Static functions of one name are told apart by file; but f.cold is local even if f is not.
     StringId stem, file = 0;
     TRY(add_stem(names, symbol, &stem));
-    bool is_part = symbol->name[strlen(strings_get(&names->strings, stem))] == '.';
-    if (!is_part || table_find_id(&resolver->global_stems, &stem) == NO_ID)
+    if (!is_part(symbol) || table_find_id(&resolver->global_stems, &stem) == NO_ID)
         TRY(strings_add(&names->strings, symbol->file, &file));
     return names_add_function(names, demangled, file, 0, function);
 }
@@ -111,7 +116,7 @@ static Error *prefer_symbol(Names *names, const Symbol *symbol, uint32_t *id)
     Demangled demangled;
     TRY(demangle(&names->strings, symbol->name, &demangled));
     // A part is named after the inner name (__GI_fseek.cold), and has no public alias.
-    if (!demangled.symbol && symbol->name[symbol_stem_length(symbol->name)] == '.')
+    if (!demangled.symbol && is_part(symbol))
         return NULL;
     // DWARF can describe two functions alike, such as a template's instances for two lambdas. And
     // where two with the same code were merged, inlined copies must keep their own name.
@@ -216,11 +221,13 @@ static Error *read_lines(Resolver *resolver, bool *lacks_lines)
     *lacks_lines = !file;
     if (!file)
         return NULL;
+    // Left alone, libdw would take any file of the right name.
     TRY(object_shared_debug_file(resolver->object, file));
     Bytes link = elf_file_bytes_of(file, ".gnu_debugaltlink");
-    if (link.size && !resolver->object->shared_debug)
+    ElfFile *shared = link.size ? resolver->object->shared_debug : NULL;
+    if (link.size && !shared)
         return warn_of_shared_file(names, file, link);
-    Error *error = dwarf_resolve(resolver->object, file, resolver->addresses, names);
+    Error *error = dwarf_resolve(file, shared, resolver->addresses, names);
     // With names and lines in place, nothing else would show that some DWARF was not found.
     if (!error && names->advice)
         TRY(strings_add_format(&names->strings, &names->warning, "%s: %s",

@@ -12,7 +12,6 @@
 enum { PART_SIZE = 4 << 20 };
 
 typedef struct {
-    const RawProfile *raw;
     const ReplayOptions *options;
     Profile *profile;
     PackSummary *summary;
@@ -142,7 +141,7 @@ Error *replay_pack(const char *path, const ReplayOptions *given, int out, Profil
     TRY(raw_read_file(&raw, path, &options, profile, &in));
     *summary = (PackSummary){.has_code = given->with_code || raw.has_code};
     SCOPED(packer_free)
-    Packer packer = {&raw, &options, profile, summary, .adds_code = given->with_code};
+    Packer packer = {&options, profile, summary, .adds_code = given->with_code};
     TRY(copy_recording(in, raw.recorded_size, out));
     TRY(trace_writer_create(out, &packer.writer));
     TRY(trace_begin_segment(
