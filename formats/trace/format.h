@@ -32,6 +32,10 @@ typedef enum {
     TRACE_NOTE = 11,
     TRACE_END = 12,
     TRACE_ATTACHMENT = 13,
+    TRACE_HEAP = 14,
+    TRACE_HEAP_CHANGE = 15,
+    TRACE_RESIDENT = 16,
+    TRACE_MARK = 17,
 } TraceKind;
 
 enum {
@@ -72,7 +76,7 @@ typedef enum {
     TRACE_MODULE_UNKNOWN = 5,
 } TraceModuleKind;
 
-// The outermost frame of a stack that is not whole.
+// Made-up outermost frames: why a stack is not whole, and outside that, what kind of block it made.
 typedef enum {
     TRACE_CUT_TOO_DEEP = 1,    // the copy of the stack ended
     TRACE_CUT_NO_RULE = 2,     // nothing told how to find the caller
@@ -80,6 +84,8 @@ typedef enum {
     TRACE_CUT_AT_HOLE = 4,     // its copy stopped at a page that was not in memory
     TRACE_CUT_OTHER_STACK = 5, // the callers are on a stack that was not copied
     TRACE_LAST_CUT = 15,       // the numbers up to here are kept for further reasons
+    TRACE_ROOT_MAPPED = 16,    // anonymous memory that the program mapped itself
+    TRACE_ROOT_CUSTOM = 17,    // blocks that it reported through dprof.h
 } TraceMarker;
 
 // An executable segment of an ELF file, so that a debug file can serve without the file itself.
@@ -144,6 +150,7 @@ typedef enum {
     TRACE_LOST_SAMPLES = 1,
     TRACE_LOST_CHANGES = 2, // news of mappings, threads and names
     TRACE_THROTTLED = 3,    // times that the kernel paused sampling
+    TRACE_LOST_HEAP = 4,    // allocations and frees
 } TraceLossKind;
 
 #define TRACE_LOSS_REMEDY                                                                      \
@@ -181,6 +188,54 @@ typedef struct {
     Bytes bytes;
     uint64_t size, modified; // of the whole; the time only of a source file
 } TraceAttachment;
+
+// Says that allocations are recorded. It comes before a segment's first heap change.
+typedef struct {
+    uint64_t interval;   // the mean bytes between samples; 1 for every allocation
+    uint64_t short_life; // a block that is freed within this time is short-lived
+} TraceHeap;
+
+// An estimated number of blocks has a fraction, so counts are in parts of one.
+enum { TRACE_PARTS_OF_BLOCK = 256 };
+
+typedef struct {
+    int64_t parts, bytes;
+} TraceAmount;
+
+enum {
+    // The changes since the last one with this flag make one step. Only after it is the sum of
+    // all that is live a value that the program really had.
+    TRACE_ENDS_MOMENT = 1,
+    TRACE_ESTIMATED = 2, // scaled up from samples
+    // The process has ended or run exec, and took these blocks with it: it never freed them.
+    TRACE_ABANDONED = 4,
+    // What was live as the segment began. It is news only to a reader that starts there.
+    TRACE_RESTATED = 8,
+};
+
+// What became of the blocks that one thread allocated at one stack, since the change before. The
+// recorder ends a moment at each mark, at least every 10 ms, and at the highest total in between.
+typedef struct {
+    uint32_t thread, stack;
+    uint64_t time, flags; // the time is kept to the microsecond
+    TraceAmount allocated;
+    TraceAmount growth;      // allocated less freed
+    TraceAmount short_lived; // of those freed
+} TraceHeapChange;
+
+// The resident size of all recorded processes together.
+typedef struct {
+    uint64_t time, bytes;
+} TraceResident;
+
+typedef enum { TRACE_SNAPSHOT = 1, TRACE_PAUSE = 2, TRACE_RESUME = 3 } TraceMarkKind;
+
+// It comes after all heap changes from before it, and before all later ones.
+typedef struct {
+    TraceMarkKind kind;
+    uint64_t time, pid;
+    const char *label; // of a snapshot; never empty, but not always unique
+} TraceMark;
 
 // The header is a zstd skippable frame.
 void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);

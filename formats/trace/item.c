@@ -137,6 +137,14 @@ static void attachment_fields(Codec *codec, TraceAttachment *attachment)
     number(codec, &attachment->modified);
 }
 
+static void mark_fields(Codec *codec, TraceMark *mark)
+{
+    small(codec, &mark->kind);
+    number(codec, &mark->time);
+    number(codec, &mark->pid);
+    text(codec, &mark->label);
+}
+
 static bool item_fields(Codec *codec, TraceItem *item)
 {
     switch (item->kind) {
@@ -170,9 +178,27 @@ static bool item_fields(Codec *codec, TraceItem *item)
     case TRACE_ATTACHMENT:
         attachment_fields(codec, &item->attachment);
         return true;
+    case TRACE_HEAP:
+        number(codec, &item->heap.interval);
+        number(codec, &item->heap.short_life);
+        return true;
+    case TRACE_RESIDENT:
+        number(codec, &item->resident.time);
+        number(codec, &item->resident.bytes);
+        return true;
+    case TRACE_MARK:
+        mark_fields(codec, &item->mark);
+        return true;
     default:
         return false;
     }
+}
+
+size_t trace_column_count(TraceKind kind)
+{
+    static const uint8_t counts[] = {
+        [TRACE_FRAME] = 2, [TRACE_STACK] = 2, [TRACE_SAMPLE] = 5, [TRACE_HEAP_CHANGE] = 10};
+    return kind < COUNT_OF(counts) ? counts[kind] : 0;
 }
 
 void trace_item_encode(const TraceItem *item, Buffer *payload)

@@ -20,10 +20,24 @@ typedef struct {
         const char *note; // something that the recorder could not do, with the remedy
         TraceEnd end;
         TraceAttachment attachment;
+        TraceHeap heap;
+        TraceHeapChange heap_change;
+        TraceResident resident;
+        TraceMark mark;
     };
 } TraceItem;
 
-// Frames, stacks and samples come in batches, which writer.c and reader.c handle.
+// Frames, stacks, samples and heap changes come in batches, which writer.c and reader.c handle.
+enum { TRACE_MOST_COLUMNS = 10 };
+
+// 0 for a kind that does not come in batches.
+size_t trace_column_count(TraceKind kind);
+
+static inline bool trace_batch_has_times(TraceKind kind)
+{
+    return kind == TRACE_SAMPLE || kind == TRACE_HEAP_CHANGE;
+}
+
 void trace_item_encode(const TraceItem *item, Buffer *payload);
 
 // Fills in the item of kind item->kind, pointing into the cursor's bytes. Returns false for a kind

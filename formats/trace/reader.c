@@ -2,12 +2,11 @@
 
 #include "formats/trace/chunks.h"
 
-enum { MOST_COLUMNS = 5 };
-
 typedef struct {
     TraceKind kind;
     uint64_t left;
-    Cursor columns[MOST_COLUMNS];
+    size_t column_count;
+    Cursor columns[TRACE_MOST_COLUMNS];
     uint64_t tick, tick_size;
 } Batch;
 
@@ -140,26 +139,58 @@ static bool read_sample(TraceReader *reader, TraceSample *sample)
     return true;
 }
 
+static bool read_heap_change(const Counts *counts, Batch *batch, TraceHeapChange *change)
+{
+    Cursor *column = batch->columns;
+    uint64_t thread = cursor_varint(column++), stack = cursor_varint(column++);
+    batch->tick += (uint64_t)cursor_signed(column++);
+    *change = (TraceHeapChange){(uint32_t)thread, (uint32_t)stack, batch->tick * batch->tick_size,
+                                cursor_varint(column++)};
+    uint64_t unit = change->flags & TRACE_ESTIMATED ? 1 : TRACE_PARTS_OF_BLOCK;
+    uint64_t parts[3], bytes[3]; // unsigned, since a damaged file's may overflow
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        parts[i] = (uint64_t)cursor_signed(column++) * unit;
+        bytes[i] = (uint64_t)cursor_signed(column++);
+    }
+    change->allocated = (TraceAmount){(int64_t)parts[0], (int64_t)bytes[0]};
+    change->growth = (TraceAmount){(int64_t)parts[1], (int64_t)bytes[1]};
+    change->short_lived = (TraceAmount){(int64_t)(parts[0] - parts[1] - parts[2]),
+                                        (int64_t)(bytes[0] - bytes[1] - bytes[2])};
+    return thread < counts->threads && stack < counts->stacks;
+}
+
+static bool read_entry(TraceReader *reader, TraceItem *item)
+{
+    Batch *batch = &reader->batch;
+    switch (batch->kind) {
+    case TRACE_SAMPLE:
+        return read_sample(reader, &item->sample);
+    case TRACE_STACK:
+        return read_stack(&reader->counts, batch->columns, &item->stack);
+    case TRACE_FRAME:
+        return read_frame(&reader->counts, batch->columns, &item->frame);
+    default:
+        return read_heap_change(&reader->counts, batch, &item->heap_change);
+    }
+}
+
 static bool read_from_batch(TraceReader *reader, TraceItem *item)
 {
     Batch *batch = &reader->batch;
     batch->left--;
     item->kind = batch->kind;
-    bool is_sound = batch->kind == TRACE_SAMPLE ? read_sample(reader, &item->sample)
-                    : batch->kind == TRACE_STACK
-                        ? read_stack(&reader->counts, batch->columns, &item->stack)
-                        : read_frame(&reader->counts, batch->columns, &item->frame);
-    for (size_t i = 0; i < MOST_COLUMNS; i++)
+    bool is_sound = read_entry(reader, item);
+    for (size_t i = 0; i < batch->column_count; i++)
         is_sound &= !batch->columns[i].failed;
     return is_sound;
 }
 
 static void open_batch(Batch *batch, TraceKind kind, Cursor *payload)
 {
-    *batch = (Batch){.kind = kind, .left = cursor_varint(payload)};
-    if (kind == TRACE_SAMPLE)
+    *batch = (Batch){kind, cursor_varint(payload), trace_column_count(kind)};
+    if (trace_batch_has_times(kind))
         batch->tick_size = cursor_varint(payload);
-    for (size_t i = 0; i < (kind == TRACE_SAMPLE ? MOST_COLUMNS : 2); i++)
+    for (size_t i = 0; i < batch->column_count; i++)
         batch->columns[i] = cursor_over(cursor_sized(payload));
 }
 
@@ -189,7 +220,7 @@ static bool read_record(TraceReader *reader, TraceItem *item)
         return false;
     if (trace_item_decode(&payload, item))
         return !payload.failed && admit(&reader->counts, item);
-    if (kind == TRACE_FRAME || kind == TRACE_STACK || kind == TRACE_SAMPLE)
+    if (trace_column_count(item->kind))
         open_batch(&reader->batch, item->kind, &payload);
     item->kind = TRACE_NOTHING;
     return !payload.failed;

@@ -10,12 +10,12 @@ enum {
 };
 
 typedef enum { COLUMN_METRIC, COLUMN_THREAD, COLUMN_TIME, COLUMN_STACK, COLUMN_WEIGHT } Column;
-enum { MOST_COLUMNS = COLUMN_WEIGHT + 1 };
 
 // Like values stand together, which is what makes them compress.
 typedef struct {
     uint64_t count;
-    Buffer columns[MOST_COLUMNS];
+    uint64_t last_tick;
+    Buffer columns[TRACE_MOST_COLUMNS];
 } Batch;
 
 // Keyed by the frame's value, so that a known node costs one lookup.
@@ -34,7 +34,7 @@ struct TraceWriter {
     uint64_t bytes_written;
     ZstdEncoder encoder;
     Buffer chunk, payload;
-    Batch frames, stacks, samples;
+    Batch frames, stacks, samples, heap_changes;
 
     // Of the segment:
     uint32_t counts[TRACE_THREAD + 1]; // by kind
@@ -43,7 +43,6 @@ struct TraceWriter {
     TABLE(Node) node_table;            // a stack's id is its index plus one
     VECTOR(Step) last_stack;           // root first; the next stack usually starts the same way
     uint32_t highest_stack;            // that a sample has used
-    uint64_t last_tick;                // in this batch
 };
 
 Error *trace_writer_create(int fd, TraceWriter **writer)
@@ -60,10 +59,11 @@ void trace_writer_destroy(TraceWriter *writer)
     zstd_encoder_free(&writer->encoder);
     buffer_free(&writer->chunk);
     buffer_free(&writer->payload);
-    for (size_t i = 0; i < MOST_COLUMNS; i++) {
+    for (size_t i = 0; i < TRACE_MOST_COLUMNS; i++) {
         buffer_free(&writer->frames.columns[i]);
         buffer_free(&writer->stacks.columns[i]);
         buffer_free(&writer->samples.columns[i]);
+        buffer_free(&writer->heap_changes.columns[i]);
     }
     vector_free(&writer->periods);
     table_free(&writer->frame_table);
@@ -89,28 +89,29 @@ static Error *add_record(TraceWriter *writer, TraceKind kind)
     return buffer_check(&writer->chunk);
 }
 
-static Error *add_batch(TraceWriter *writer, TraceKind kind, Batch *batch, size_t column_count)
+static Error *add_batch(TraceWriter *writer, TraceKind kind, Batch *batch)
 {
     if (!batch->count)
         return NULL;
     buffer_put_varint(&writer->payload, batch->count);
-    if (kind == TRACE_SAMPLE)
+    if (trace_batch_has_times(kind))
         buffer_put_varint(&writer->payload, SAMPLE_TICK);
-    for (Buffer *column = batch->columns; column < batch->columns + column_count; column++) {
+    for (size_t i = 0; i < trace_column_count(kind); i++) {
+        Buffer *column = &batch->columns[i];
         TRY(buffer_check(column));
         buffer_put_sized(&writer->payload, column->bytes.items, buffer_size(column));
         buffer_clear(column);
     }
-    batch->count = 0;
+    batch->count = batch->last_tick = 0;
     return add_record(writer, kind);
 }
 
 static Error *add_batches(TraceWriter *writer)
 {
-    writer->last_tick = 0;
-    TRY(add_batch(writer, TRACE_FRAME, &writer->frames, 2));
-    TRY(add_batch(writer, TRACE_STACK, &writer->stacks, 2));
-    return add_batch(writer, TRACE_SAMPLE, &writer->samples, MOST_COLUMNS);
+    TRY(add_batch(writer, TRACE_FRAME, &writer->frames));
+    TRY(add_batch(writer, TRACE_STACK, &writer->stacks));
+    TRY(add_batch(writer, TRACE_SAMPLE, &writer->samples));
+    return add_batch(writer, TRACE_HEAP_CHANGE, &writer->heap_changes);
 }
 
 Error *trace_flush(TraceWriter *writer)
@@ -128,7 +129,8 @@ Error *trace_flush(TraceWriter *writer)
 static Error *flush_if_large(TraceWriter *writer)
 {
     enum { USUAL_ENTRY_SIZE = 8 };
-    uint64_t entries = writer->frames.count + writer->stacks.count + writer->samples.count;
+    uint64_t entries = writer->frames.count + writer->stacks.count + writer->samples.count +
+                       2 * writer->heap_changes.count;
     bool is_large = buffer_size(&writer->chunk) + entries * USUAL_ENTRY_SIZE >= USUAL_CHUNK;
     return is_large ? trace_flush(writer) : NULL;
 }
@@ -148,7 +150,7 @@ Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording)
 
 Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
 {
-    if (item->kind == TRACE_END)
+    if (item->kind == TRACE_END || item->kind == TRACE_MARK)
         TRY(add_batches(writer));
     if (item->kind == TRACE_METRIC)
         TRY(vector_push(&writer->periods, item->metric.period));
@@ -205,15 +207,19 @@ Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t c
     return NULL;
 }
 
+static void put_time(Batch *batch, Buffer *column, uint64_t time)
+{
+    uint64_t tick = time / SAMPLE_TICK;
+    buffer_put_signed(column, (int64_t)(tick - batch->last_tick));
+    batch->last_tick = tick;
+}
+
 Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample)
 {
     Buffer *columns = writer->samples.columns;
     buffer_put_varint(&columns[COLUMN_METRIC], sample->metric);
     buffer_put_varint(&columns[COLUMN_THREAD], sample->thread);
-
-    uint64_t tick = sample->time / SAMPLE_TICK;
-    buffer_put_signed(&columns[COLUMN_TIME], (int64_t)(tick - writer->last_tick));
-    writer->last_tick = tick;
+    put_time(&writer->samples, &columns[COLUMN_TIME], sample->time);
 
     // A new stack is a small step beyond the highest so far; an old one is its own id.
     bool is_new = sample->stack > writer->highest_stack;
@@ -224,6 +230,28 @@ Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample)
     bool is_period = sample->weight == writer->periods.items[sample->metric];
     buffer_put_varint(&columns[COLUMN_WEIGHT], is_period ? 0 : sample->weight + 1);
     writer->samples.count++;
+    return flush_if_large(writer);
+}
+
+Error *trace_write_heap_change(TraceWriter *writer, const TraceHeapChange *change)
+{
+    Batch *batch = &writer->heap_changes;
+    Buffer *column = batch->columns;
+    buffer_put_varint(column++, change->thread);
+    buffer_put_varint(column++, change->stack);
+    put_time(batch, column++, change->time);
+    buffer_put_varint(column++, change->flags);
+    // Where nearly all that is freed is short-lived, little is left of the third amount.
+    TraceAmount long_lived = {
+        change->allocated.parts - change->growth.parts - change->short_lived.parts,
+        change->allocated.bytes - change->growth.bytes - change->short_lived.bytes};
+    const TraceAmount amounts[] = {change->allocated, change->growth, long_lived};
+    int64_t unit = change->flags & TRACE_ESTIMATED ? 1 : TRACE_PARTS_OF_BLOCK;
+    for (size_t i = 0; i < COUNT_OF(amounts); i++) {
+        buffer_put_signed(column++, amounts[i].parts / unit);
+        buffer_put_signed(column++, amounts[i].bytes);
+    }
+    batch->count++;
     return flush_if_large(writer);
 }
 

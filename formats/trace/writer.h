@@ -12,8 +12,8 @@ void trace_writer_destroy(TraceWriter *writer);
 // Comes first, and again for each further segment; all earlier ids are then void.
 MUST_CHECK Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording);
 
-// Any item but a recording, frame, stack or sample. `id` may be NULL; it receives the number of a
-// metric, module or thread.
+// Any item but a recording and those that come in batches. `id` may be NULL; it receives the number
+// of a metric, module or thread.
 MUST_CHECK Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id);
 
 // The id of a stack, given leaf first. Frames and stacks that are new are written.
@@ -21,6 +21,7 @@ MUST_CHECK Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frame
                                     uint32_t *stack);
 
 MUST_CHECK Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample);
+MUST_CHECK Error *trace_write_heap_change(TraceWriter *writer, const TraceHeapChange *change);
 
 // Ends the chunk and writes it out.
 MUST_CHECK Error *trace_flush(TraceWriter *writer);

@@ -263,7 +263,7 @@ static Error *read_item(Reading *reading, const TraceItem *item)
     case TRACE_END:
         read_end(reading, &item->end);
         break;
-    case TRACE_NOTHING:
+    default:
         break;
     }
     return NULL;
