@@ -16,9 +16,10 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     SCOPED(notes_free) Notes notes = {0};
     TRY(notes_collect(&input.slice, &notes));
+    TRY(notes_collect_others(&input.slice, &notes));
     TextOutput out = output_for(stdout);
     TRY(info_write(&out, options->format, &input.slice, &notes));
-    return options->format == FORMAT_CSV ? output_notes(&input.slice) : NULL;
+    return options->format == FORMAT_CSV ? output_note_list(&notes) : NULL;
 }
 
 const Command info_command = {

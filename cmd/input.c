@@ -45,9 +45,10 @@ static Error *parse_comms(const Option *option, const char *text, void *filter)
     return options_split(option, text, filter, parse_comm);
 }
 
-static Error *parse_time_range(const Option *option, const char *text, void *range)
+static Error *parse_time_range(const Option *option, const char *text, void *field)
 {
-    return units_parse_range(text, range);
+    ReplayOptions *replay = field;
+    return moments_parse_range(text, &replay->time, &replay->moments.range);
 }
 
 static Error *parse_roots(const Option *option, const char *text, void *field)
@@ -68,8 +69,9 @@ const Option trace_options[] = {
 
 const Option selection_options[] = {
     {"metric", 0, "METRIC",
-     "what to measure by: cpu (the default), samples, or an event "
-     "recorded with -e",
+     "what to measure by: cpu (the default), samples, an event recorded with -e, or with --heap: "
+     "alloc-bytes, alloc-count, live-bytes, live-count, peak-bytes, short-lived-count, "
+     "short-lived-bytes",
      option_text, FIELD(metric)},
     {"focus", 0, "RE", "keep only stacks with a function that matches", parse_focus, FIELD(filter)},
     {"ignore", 0, "RE", "drop stacks with a function that matches", parse_ignore, FIELD(filter)},
@@ -79,8 +81,12 @@ const Option selection_options[] = {
     {"tid", 0, "TID,...", "keep only these threads", parse_ids, FIELD(filter.tids)},
     {"comm", 0, "NAME,...", "keep only threads or processes with these names", parse_comms,
      FIELD(filter)},
-    {"time", 0, "FROM-TO", "keep only this stretch, counted from the start: 1s-2.5s, 500ms-, -2s",
-     parse_time_range, FIELD(replay.time)},
+    {"time", 0, "FROM-TO",
+     "keep only this stretch, by time from the start or by snapshot: 1s-2.5s, 500ms-, -2s, "
+     "loaded-done",
+     parse_time_range, FIELD(replay)},
+    {"at", 0, "MOMENT", "show the heap as it was at a time, a snapshot's label, or 'peak'",
+     option_text, FIELD(replay.moments.at)},
     {"no-inline", 0, NULL, "count inlined functions as part of their callers", option_flag,
      FIELD(filter.no_inline)},
     {0},
@@ -95,6 +101,8 @@ static Error *parse_tolerance(const Option *option, const char *text, void *fiel
 
 const Option base_options[] = {
     {"base", 0, "FILE", "show the change since this earlier trace", option_text, FIELD(base_path)},
+    {"since", 0, "MOMENT", "show the growth from this moment to --at, or to the end", option_text,
+     FIELD(replay.moments.since)},
     {0},
 };
 
@@ -146,17 +154,33 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
     const Recording *recording = &input->profile.recording;
     if (input->slice.unfiltered_total && filter_is_selective(&options->filter))
         return filter_explain_emptiness(&options->filter, &input->profile);
-    if (options->replay.time.from || options->replay.time.to)
-        return profile_add_note(
-            &input->profile,
+    if (input->slice.metric->heap)
+        return NULL; // notes.c explains these
+    if (input->profile.stretch.from.is_set || input->profile.stretch.to.is_set)
+        return profile_add_note_on(
+            &input->profile, TOPIC_SAMPLES,
             "no sample matches the selection: none lies in that time, and the "
             "recording lasts %s",
             units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     if (!recording->complete)
         return NULL; // which has its own note
-    return profile_add_note(&input->profile,
-                            "there are no samples of %s; record a longer run, or raise -F",
-                            profile_text(&input->profile, input->slice.metric->name));
+    return profile_add_note_on(&input->profile, TOPIC_SAMPLES,
+                               "there are no samples of %s; record a longer run, or raise -F",
+                               profile_text(&input->profile, input->slice.metric->name));
+}
+
+static Error *check_moments(const InputOptions *options)
+{
+    const ReplayOptions *replay = &options->replay;
+    const MomentNames *moments = &replay->moments;
+    if ((moments->at || moments->since) && (replay->time.from || replay->time.to || moments->range))
+        return error_with_code(ERROR_USAGE, "--time and --%s both choose a time; leave one out",
+                               moments->at ? "at" : "since");
+    if (moments->since && (options->base_path || options->normalize || options->has_tolerance))
+        return error_with_code(
+            ERROR_USAGE,
+            "--since compares within one trace; leave out --base, --normalize and --tolerance");
+    return NULL;
 }
 
 static Error *check_comparison(const InputOptions *options)
@@ -186,6 +210,7 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
 
 Error *input_read_with(Profile *profile, InputOptions *options, InputReader *read, void *context)
 {
+    TRY(check_moments(options));
     TRY(check_comparison(options));
     Fetcher **fetcher = &options->replay.search.fetcher;
     if (!*fetcher && !options->no_debuginfod)
@@ -226,7 +251,10 @@ Error *input_load(Input *input, InputOptions *options, InputDetail detail)
     Profile *profile = &input->profile;
     TRY(input_read(profile, options, detail));
     uint32_t metric;
-    TRY(profile_find_metric(profile, options->metric, &metric));
+    const char *name = options->metric;
+    if (!name && (options->replay.moments.at || options->replay.moments.since))
+        name = HEAP_METRICS[HEAP_LIVE_BYTES].name;
+    TRY(profile_find_metric(profile, name, &metric));
     TRY(slice_build(&input->slice, profile, &options->filter, metric));
     return note_empty_selection(input, options);
 }

@@ -60,14 +60,19 @@ void output_error(const Error *error)
     output_message("%s", error_message(error));
 }
 
+Error *output_note_list(const Notes *notes)
+{
+    TRY(output_flush(stdout, "standard output"));
+    TextOutput out = output_for(stderr);
+    style_notes(&out, notes);
+    return NULL;
+}
+
 static Error *print_notes(const Slice *slice, Error *collect(const Slice *, Notes *))
 {
     SCOPED(notes_free) Notes notes = {0};
     TRY(collect(slice, &notes));
-    TRY(output_flush(stdout, "standard output"));
-    TextOutput out = output_for(stderr);
-    style_notes(&out, &notes);
-    return NULL;
+    return output_note_list(&notes);
 }
 
 Error *output_notes(const Slice *slice)

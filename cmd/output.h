@@ -14,6 +14,9 @@ void output_error(const Error *error);
 // The slice's notes on stderr, for commands whose result has no place for them.
 MUST_CHECK Error *output_notes(const Slice *slice);
 
+// The same for notes that are already collected.
+MUST_CHECK Error *output_note_list(const Notes *notes);
+
 // The same for an export, which does not judge noise.
 MUST_CHECK Error *output_caveats(const Slice *slice);
 

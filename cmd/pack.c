@@ -28,7 +28,7 @@ static Error *pack(void *context, const ReplayOptions *replay, Profile *profile)
 static void print_summary(const char *path, const PackSummary *summary, const Profile *profile)
 {
     VECTOR_EACH (note, &profile->notes)
-        output_message("%s", profile_text(profile, *note));
+        output_message("%s", profile_text(profile, note->text));
     char code[96] = "";
     if (summary->has_code)
         snprintf(code, sizeof code, ", their code and %zu source file%s", summary->source_count,

@@ -33,6 +33,7 @@ static Error *describe(void *context, const Slice *slice, FILE *stream)
 {
     SCOPED(notes_free) Notes notes = {0};
     TRY(notes_collect(slice, &notes));
+    TRY(notes_collect_others(slice, &notes));
     return info_write(&(TextOutput){stream}, FORMAT_TABLE, slice, &notes);
 }
 

@@ -93,7 +93,7 @@ void style_heading(const TextOutput *out, const Slice *slice)
     const Profile *profile = slice->profile;
     const Recording *recording = &profile->recording;
     SCOPED(buffer_free) Buffer line = {0};
-    if (profile->base.is_present)
+    if (profile->base.is_present && !profile->base.since.is_set)
         buffer_put_format(&line, "%s -> %s: ", profile_text(profile, profile->base.path),
                           profile_text(profile, recording->path));
     buffer_put_text(&line, profile_title(profile));
@@ -102,7 +102,7 @@ void style_heading(const TextOutput *out, const Slice *slice)
 
     buffer_clear(&line);
     slice_summarize(slice, &line);
-    if (recording->duration_ns && !profile->base.is_present)
+    if (recording->duration_ns && !profile->base.is_present && !slice->metric->heap)
         buffer_put_format(&line, ", recorded for %s",
                           units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);

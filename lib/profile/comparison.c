@@ -130,6 +130,9 @@ static Error *add_values(Merger *merger, const Metric *source, uint32_t metric, 
     target->in_base = true;
     target->base_sample_count = source->sample_count;
     int64_t own_total = metric_total(target), base_total = metric_total(source);
+    target->is_estimated |= source->is_estimated;
+    target->base_grain =
+        source->grain * (normalize && base_total > 0 ? (double)own_total / (double)base_total : 1);
     __int128 exact = 0; // the running sum is scaled, so that rounding does not add up
     int64_t given = 0;
     for (uint32_t i = 0; i < source->values.count; i++) {
@@ -187,7 +190,10 @@ static Error *measure_drift(const Profile *profile, Metric *metric, double toler
 {
     enum { LEAST_SAMPLES = 20, LEAST_FUNCTIONS = 5, MOST_TOLERANCES = 5 };
     static const double WIDEST_AGREEMENT = 1.6; // from the lower quartile to the upper
-    AUTO_FREE double(*selves)[2] = NULL;        // by function: now, and in the base
+    metric->drift = 1;
+    if (metric->heap) // which does not follow the machine's pace
+        return NULL;
+    AUTO_FREE double(*selves)[2] = NULL; // by function: now, and in the base
     TRY(ALLOCATE(&selves, profile->functions.count));
     double whole = 0;
     for (uint32_t i = 0; i < metric->values.count; i++) {
@@ -222,6 +228,12 @@ static double deviations_for(double probability)
     return high;
 }
 
+// Each function is judged twice, by self and by total, and so is the whole.
+static double deviations_in(const Profile *profile)
+{
+    return deviations_for(FALSE_ALARM_RATE / (2 * (double)profile->functions.count + 1));
+}
+
 Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonOptions *options)
 {
     TRY(require_common_metric(profile, base));
@@ -231,12 +243,10 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     TRY(add_functions(&merger));
     TRY(add_stacks(&merger));
     TRY(add_threads(&merger));
-    // Each function is judged twice, by self and by total, and so is the whole.
-    double tests = 2 * (double)profile->functions.count + 1;
     profile->base = (Base){.is_present = true,
                            .start_unix_ns = base->recording.start_unix_ns,
                            .is_normalized = options->normalize,
-                           .deviations = deviations_for(FALSE_ALARM_RATE / tests),
+                           .deviations = deviations_in(profile),
                            .tolerance_percent = options->tolerance_percent};
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const Metric *source = base_metric(base, profile, &profile->metrics.items[i]);
@@ -247,25 +257,65 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     }
     const char *path = profile_text(base, base->recording.path);
     VECTOR_EACH (note, &base->notes)
-        TRY(profile_add_note(profile, "in %s, %s", path, profile_text(base, *note)));
+        TRY(profile_add_note_on(profile, note->topic, "in %s, %s", path,
+                                profile_text(base, note->text)));
     if (base->recording.kernel_sampled != profile->recording.kernel_sampled)
-        TRY(profile_add_note(profile, "only one of the traces includes time in the kernel; record "
-                                      "both as the same user"));
+        TRY(profile_add_note_on(profile, TOPIC_SAMPLES,
+                                "only one of the traces includes time in the kernel; record "
+                                "both as the same user"));
 
     return strings_add(&profile->strings, path, &profile->base.path);
 }
 
-static double variance(int64_t cost, int64_t whole, uint64_t samples)
+Error *profile_add_base_thread(Profile *profile, uint32_t *thread)
 {
-    return samples ? fabs((double)cost * (double)whole) / (double)samples : 0;
+    Thread twin = profile->threads.items[*thread];
+    Process process = profile->processes.items[twin.process];
+    process.key.start_time ^= BASE_TASK;
+    TRY(table_intern(&profile->processes, &process.key, &twin.process));
+    profile->processes.items[twin.process] = process;
+    twin.key.start_time ^= BASE_TASK;
+    twin.in_base = true;
+    return profile_add_thread(profile, &twin, thread);
+}
+
+void profile_compare_since(Profile *profile, Moment since)
+{
+    profile->base = (Base){.is_present = true,
+                           .since = since,
+                           .path = profile->recording.path,
+                           .start_unix_ns = profile->recording.start_unix_ns,
+                           .deviations = deviations_in(profile)};
+    VECTOR_EACH (metric, &profile->metrics) {
+        metric->in_base = true;
+        metric->drift = 1;
+    }
+}
+
+// What one sample stands for.
+static double grain_of(const Slice *slice, bool of_base)
+{
+    const Metric *metric = slice->metric;
+    if (metric->heap)
+        return of_base ? metric->base_grain : metric->grain;
+    uint64_t samples = of_base ? metric->base_sample_count : metric->sample_count;
+    int64_t whole = of_base ? slice->unfiltered_base : slice->unfiltered_total;
+    return samples ? (double)whole / (double)samples : 0;
+}
+
+static double variance_of_change(const Slice *slice, int64_t before, int64_t after)
+{
+    // A sum over one recording holds the very samples of its earlier self.
+    if (slice->profile->base.since.is_set && !HEAP_METRICS[slice->metric->heap].is_level)
+        return fabs((double)change_of(before, after) * grain_of(slice, false));
+    return fabs((double)before * grain_of(slice, true)) +
+           fabs((double)after * grain_of(slice, false));
 }
 
 bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
 {
     const Base *base = &slice->profile->base;
-    double deviation =
-        sqrt(variance(before, slice->unfiltered_base, slice->metric->base_sample_count) +
-             variance(after, slice->unfiltered_total, slice->metric->sample_count));
+    double deviation = sqrt(variance_of_change(slice, before, after));
     double limit = base->deviations * deviation +
                    base->tolerance_percent / 100 * (double)LARGER(before, after);
     double drifted = (double)before * slice->metric->drift;

@@ -17,13 +17,18 @@ typedef struct {
 MUST_CHECK Error *profile_add_base(Profile *profile, const Profile *base,
                                    const ComparisonOptions *options);
 
+// For a base that is the same recording up to an earlier moment. Its values are added under the
+// twins that the first gives for the profile's threads, and then the second makes them a base.
+MUST_CHECK Error *profile_add_base_thread(Profile *profile, uint32_t *thread);
+void profile_compare_since(Profile *profile, Moment since);
+
 // Whether two costs differ by more than two recordings of one program would.
 //
 // Sampling makes each cost uncertain, like a Poisson count of samples. The limit is so many
 // standard deviations that chance alone exceeds it, in any function, in under 1 of 100
 // comparisons. The tolerance is added to it, because no two runs are alike. A busy machine also
 // slows all code at once: where most functions share one ratio (Metric.drift), a change must stand
-// out from that ratio too.
+// out from that ratio too. An exact heap has no sampling error, and one run no drift.
 bool change_is_significant(const Slice *slice, int64_t before, int64_t after);
 
 static inline int64_t change_of(int64_t before, int64_t after)

@@ -73,12 +73,78 @@ static Error *note_unnamed(const Slice *slice, Notes *notes)
                      units_plural(modules.count - named));
 }
 
+static Error *note_empty_heap(const Slice *slice, Notes *notes)
+{
+    const Profile *profile = slice->profile;
+    const Heap *heap = &profile->heap;
+    HeapMetric kind = HEAP_METRICS[slice->metric->heap].bytes;
+    if (!kind || slice->unfiltered_total || slice->unfiltered_base)
+        return NULL;
+    const char *sampled = heap->interval > 1 ? "sampled " : "";
+    const char *when =
+        profile->stretch.from.is_set || profile->stretch.to.is_set ? " in that time" : "";
+    const char *remedy = heap->interval > 1 ? "; record with --heap=1 to see every one" : "";
+    if (kind == HEAP_ALLOC_BYTES ||
+        (!heap->totals[HEAP_ALLOC_BYTES] && !heap->totals[HEAP_PEAK_BYTES]))
+        return notes_add(notes, "no allocation was %s%s%s", *sampled ? "sampled" : "seen", when,
+                         remedy);
+    if (kind == HEAP_SHORT_LIVED_BYTES)
+        return notes_add(notes, "no %sblock was freed within %s of its allocation%s%s", sampled,
+                         units_format(UNIT_NANOSECONDS, (int64_t)heap->short_life).text, when,
+                         remedy);
+    if (kind == HEAP_PEAK_BYTES)
+        return notes_add(notes, "no %sblock was live%s%s", sampled, when, remedy);
+    if (profile->stretch.to.is_set)
+        return notes_add(notes, "no %sblock was live at that moment%s", sampled, remedy);
+    return notes_add(notes, "every %sblock was freed%s", sampled,
+                     *remedy ? remedy : "; --at peak shows what was live before");
+}
+
+static Error *add_own(const Slice *slice, bool bearing, Notes *notes)
+{
+    VECTOR_EACH (note, &slice->profile->notes)
+        if (note_bears_on(note, slice->metric) == bearing)
+            TRY(notes_add(notes, "%s", profile_text(slice->profile, note->text)));
+    return NULL;
+}
+
 Error *notes_collect_caveats(const Slice *slice, Notes *notes)
 {
-    VECTOR_EACH (note, &slice->profile->notes) {
-        TRY(notes_add(notes, "%s", profile_text(slice->profile, *note)));
-    }
+    TRY(add_own(slice, true, notes));
+    TRY(note_empty_heap(slice, notes));
     return note_unnamed(slice, notes);
+}
+
+Error *notes_collect_others(const Slice *slice, Notes *notes)
+{
+    return add_own(slice, false, notes);
+}
+
+static Error *note_heap_noise(const Slice *slice, Notes *notes)
+{
+    const Base *base = &slice->profile->base;
+    if (!slice->metric->is_estimated)
+        return notes_add(notes,
+                         "both heaps are exact, and a change is marked (*) if it exceeds %g%% for "
+                         "drift between runs; --tolerance 0 marks every one",
+                         base->tolerance_percent);
+    return notes_add(notes,
+                     "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
+                     "sampling error plus %g%% for drift between runs; a smaller --heap=BYTES and "
+                     "--tolerance show smaller ones",
+                     base->deviations, base->tolerance_percent);
+}
+
+static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
+{
+    if (slice->metric->heap && !slice->metric->is_estimated)
+        return NULL;
+    return notes_add(
+        notes,
+        "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
+        "sampling error%s",
+        slice->profile->base.deviations,
+        slice->metric->heap ? "; record with a smaller --heap=BYTES to show smaller ones" : "");
 }
 
 Error *notes_collect(const Slice *slice, Notes *notes)
@@ -87,6 +153,10 @@ Error *notes_collect(const Slice *slice, Notes *notes)
     const Base *base = &slice->profile->base;
     if (!base->is_present)
         return NULL;
+    if (base->since.is_set)
+        return note_noise_of_one_run(slice, notes);
+    if (slice->metric->heap)
+        return note_heap_noise(slice, notes);
     double drift = 100 * (slice->metric->drift - 1);
     if (fabs(drift) >= base->tolerance_percent / 2 && drift != 0)
         TRY(notes_add(

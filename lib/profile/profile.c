@@ -31,6 +31,8 @@ void profile_free(Profile *profile)
     vector_free(&profile->label_ranks);
     vector_free(&profile->sources);
     vector_free(&profile->notes);
+    vector_free(&profile->heap.steps);
+    vector_free(&profile->snapshots);
 }
 
 Error *profile_add_metric(Profile *profile, const char *name, Unit unit, uint32_t *id)
@@ -93,19 +95,34 @@ Error *profile_add_value(Profile *profile, Sample sample, uint32_t metric, int64
     return NULL;
 }
 
-Error *profile_add_note(Profile *profile, const char *format, ...)
+static Error *add_note(Profile *profile, NoteTopic topic, const char *format, va_list arguments)
 {
     char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    StringId note;
-    TRY(strings_add(&profile->strings, text, &note));
+    Note note = {.topic = topic};
+    TRY(strings_add(&profile->strings, text, &note.text));
     VECTOR_EACH (known, &profile->notes)
-        if (*known == note)
+        if (known->text == note.text)
             return NULL;
     return vector_push(&profile->notes, note);
+}
+
+Error *profile_add_note(Profile *profile, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Error *error = add_note(profile, TOPIC_ANY, format, arguments);
+    va_end(arguments);
+    return error;
+}
+
+Error *profile_add_note_on(Profile *profile, NoteTopic topic, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Error *error = add_note(profile, topic, format, arguments);
+    va_end(arguments);
+    return error;
 }
 
 typedef Error *Relabel(Profile *profile, Function *function);
@@ -179,8 +196,18 @@ Error *profile_label_functions(Profile *profile)
     return rank_labels(profile);
 }
 
+static const char *default_metric(const Profile *profile)
+{
+    VECTOR_EACH (metric, &profile->metrics)
+        if (metric->heap == HEAP_ALLOC_BYTES && !profile->recording.samples &&
+            (!profile->base.is_present || metric->in_base))
+            return profile_text(profile, metric->name);
+    return NULL;
+}
+
 Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
 {
+    name = name ? name : default_metric(profile);
     SCOPED(buffer_free) Buffer known = {0};
     for (*id = 0; *id < profile->metrics.count; ++*id) {
         const Metric *metric = &profile->metrics.items[*id];
@@ -192,9 +219,13 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
         buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
     }
     const char *path = profile_text(profile, profile->recording.path);
-    if (!buffer_size(&known))
+    if (!name || !buffer_size(&known))
         return error_new("%s holds no measurements; record again", path);
-    if (profile->base.is_present)
+    if (heap_metric_named(name))
+        return error_new(NO_HEAP_MESSAGE, profile->heap.is_recorded
+                                              ? profile_text(profile, profile->base.path)
+                                              : path);
+    if (profile->base.is_present && !profile->base.since.is_set)
         return error_new("%s and %s do not both have a metric '%s'; they share %s",
                          profile_text(profile, profile->base.path), path, name,
                          buffer_text(&known));

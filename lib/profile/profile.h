@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/table.h"
 #include "base/units.h"
+#include "profile/heap.h"
 
 typedef enum {
     MODULE_NONE, // of made-up frames such as [truncated]
@@ -96,17 +97,35 @@ typedef struct {
     uint64_t period;        // the value of one sample, if that is fixed
     uint64_t sample_count;  // recorded events behind the values
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
+    HeapMetric heap;
+    bool is_estimated; // of the heap: scaled up from samples
+    double grain;      // of the heap: about what one sample stands for, or 0 if it is exact
     bool in_base;
     uint64_t base_sample_count;
+    double base_grain;
     double drift; // the ratio to the base that most functions share; see comparison.h
 } Metric;
 
 // The metric that counts the samples of the first one.
 #define SAMPLES_METRIC "samples"
 
+// A point of the recording. Zeroed is its end, where each process keeps what it had as it ended.
+typedef struct {
+    bool is_set;
+    uint64_t time; // from the start
+    StringId name; // such as 'loaded', with its quotes; 0 for a plain time
+} Moment;
+
+// The stretch of the recording that the values are of.
+typedef struct {
+    Moment from, to; // `from` is not set for the start
+    uint64_t peak_time;
+} Stretch;
+
 // The profile that this one is compared with; see comparison.h.
 typedef struct {
     bool is_present, is_normalized;
+    Moment since; // if it is set, the base is the same recording up to then
     StringId path;
     uint64_t start_unix_ns;
     double deviations, tolerance_percent; // what a change must exceed
@@ -119,7 +138,7 @@ typedef struct {
     StringId host, kernel, architecture, recorder;
     uint32_t format_version;
     uint64_t file_size;
-    uint64_t start_unix_ns, duration_ns;
+    uint64_t start_unix_ns, duration_ns, paused_ns;
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
     bool kernel_sampled; // time in the kernel is in the profile
@@ -135,6 +154,14 @@ typedef struct {
     uint64_t modified;
 } PackedSource;
 
+// The metrics that a note bears on.
+typedef enum { TOPIC_ANY, TOPIC_SAMPLES, TOPIC_HEAP } NoteTopic;
+
+typedef struct {
+    StringId text;
+    NoteTopic topic;
+} Note;
+
 typedef struct {
     Strings strings;
     Arena arena;
@@ -145,12 +172,15 @@ typedef struct {
     TABLE(Process) processes;
     TABLE(Thread) threads;
     TABLE(Sample) samples;
-    VECTOR(Metric) metrics; // the first is the default
+    VECTOR(Metric) metrics;
     VECTOR(PackedSource) sources;
     Recording recording;
+    Heap heap;
+    VECTOR(Snapshot) snapshots;
+    Stretch stretch;
     Base base;
     IdVector label_ranks; // by function, as far as they were labelled; equal labels rank alike
-    IdVector notes;       // strings: what was lost or not seen, each with its remedy
+    VECTOR(Note) notes;   // what was lost or not seen, each with its remedy
 } Profile;
 
 // What tells a function from all others, in any profile that is read from one trace.
@@ -164,6 +194,9 @@ enum { MODULE_ID_NONE = 0 };
 
 // The root of every stack whose outer frames are missing.
 #define TRUNCATED_NAME "[truncated]"
+
+// Given the trace's path.
+#define NO_HEAP_MESSAGE "%s holds no allocations; record with --heap"
 
 MUST_CHECK Error *profile_init(Profile *profile);
 void profile_free(Profile *profile);
@@ -185,12 +218,14 @@ MUST_CHECK Error *profile_add_stack(Profile *profile, uint32_t parent, uint32_t 
 MUST_CHECK Error *profile_add_value(Profile *profile, Sample sample, uint32_t metric,
                                     int64_t value);
 MUST_CHECK PRINTF_LIKE(2) Error *profile_add_note(Profile *profile, const char *format, ...);
+MUST_CHECK PRINTF_LIKE(3) Error *profile_add_note_on(Profile *profile, NoteTopic topic,
+                                                     const char *format, ...);
 
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 
-// The metric of that name, or the default for NULL. With a base, only those that both have count.
-// The error lists the choices.
+// The metric of that name, or for NULL the default: the first, or alloc-bytes where there are no
+// samples. With a base, only those that both have count. The error lists the choices.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
 
 static inline const char *profile_text(const Profile *profile, StringId id)
@@ -225,6 +260,11 @@ static inline const Module *profile_module_of(const Profile *profile, uint32_t f
 static inline int64_t metric_value(const Metric *metric, uint32_t sample)
 {
     return sample < metric->values.count ? metric->values.items[sample] : 0;
+}
+
+static inline bool note_bears_on(const Note *note, const Metric *metric)
+{
+    return note->topic != (metric->heap ? TOPIC_SAMPLES : TOPIC_HEAP);
 }
 
 // The texts are the profile's.

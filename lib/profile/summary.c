@@ -2,16 +2,72 @@
 
 #include "profile/comparison.h"
 
+void moment_describe(const Profile *profile, Moment moment, Buffer *line)
+{
+    if (moment.name)
+        buffer_put_text(line, profile_text(profile, moment.name));
+    else if (moment.is_set)
+        buffer_put_text(line, units_format(UNIT_NANOSECONDS, (int64_t)moment.time).text);
+    else
+        buffer_put_text(line, profile->recording.exited ? "exit" : "the end");
+}
+
+void heap_describe_estimate(const Heap *heap, Buffer *line)
+{
+    if (heap->interval > 1)
+        buffer_put_format(line, "estimated from one sample every %s",
+                          units_format(UNIT_BYTES, (int64_t)heap->interval).text);
+    else
+        buffer_put_text(line, "partly estimated from samples");
+}
+
+static void put_moment(const Slice *slice, const char *word, Moment moment, Buffer *line)
+{
+    buffer_put_format(line, " %s ", word);
+    moment_describe(slice->profile, moment, line);
+}
+
+static bool is_live(const Metric *metric)
+{
+    return HEAP_METRICS[metric->heap].bytes == HEAP_LIVE_BYTES;
+}
+
+static void put_stretch(const Slice *slice, Buffer *line)
+{
+    const Stretch *stretch = &slice->profile->stretch;
+    if (is_live(slice->metric)) {
+        put_moment(slice, "at", stretch->to, line);
+    } else if (slice->metric->heap == HEAP_PEAK_BYTES) {
+        put_moment(slice, "at", (Moment){true, stretch->peak_time}, line);
+    } else if (slice->metric->heap || stretch->from.name || stretch->to.name) {
+        if (stretch->from.is_set)
+            put_moment(slice, "from", stretch->from, line);
+        if (stretch->to.is_set)
+            put_moment(slice, stretch->from.is_set ? "to" : "up to", stretch->to, line);
+    }
+}
+
 static void summarize_change(const Slice *slice, Buffer *line)
 {
+    const Profile *profile = slice->profile;
     Unit unit = slice->metric->unit;
     int64_t before = slice_base_total(slice), after = slice_total(slice);
     bool is_selected = before != slice->unfiltered_base || after != slice->unfiltered_total;
-    buffer_put_format(line, "%s before%s, %s after", units_format(unit, before).text,
-                      slice->profile->base.is_normalized ? " (normalized)" : "",
-                      units_format(unit, after).text);
+    if (profile->base.since.is_set) {
+        const char *word = is_live(slice->metric) ? "at" : "by";
+        buffer_put_text(line, units_format(unit, before).text);
+        put_moment(slice, word, profile->base.since, line);
+        buffer_put_format(line, ", %s", units_format(unit, after).text);
+        put_moment(slice, word, profile->stretch.to, line);
+    } else {
+        buffer_put_format(line, "%s before%s, %s after", units_format(unit, before).text,
+                          profile->base.is_normalized ? " (normalized)" : "",
+                          units_format(unit, after).text);
+    }
     if (before != after)
-        buffer_put_format(line, ": %s%s", change_percent_text(before, after).text,
+        buffer_put_format(line, ": %s%s",
+                          profile->base.since.is_set ? change_text(unit, before, after).text
+                                                     : change_percent_text(before, after).text,
                           change_is_significant(slice, before, after) ? "" : ", within noise");
     if (is_selected)
         buffer_put_text(line, ", in the selection");
@@ -19,7 +75,8 @@ static void summarize_change(const Slice *slice, Buffer *line)
 
 void slice_summarize(const Slice *slice, Buffer *line)
 {
-    buffer_put_format(line, "%s: ", profile_text(slice->profile, slice->metric->name));
+    buffer_put_format(line, "%s: %s", profile_text(slice->profile, slice->metric->name),
+                      slice->metric->is_estimated ? "about " : "");
     if (slice->profile->base.is_present) {
         summarize_change(slice, line);
         return;
@@ -34,6 +91,11 @@ void slice_summarize(const Slice *slice, Buffer *line)
     if (samples && (int64_t)samples != slice->unfiltered_total)
         buffer_put_format(line, " in %s sample%s", units_count((int64_t)samples).text,
                           units_plural(samples));
+    put_stretch(slice, line);
+    if (slice->metric->is_estimated) {
+        buffer_put_text(line, ", ");
+        heap_describe_estimate(&slice->profile->heap, line);
+    }
 }
 
 const char *profile_title(const Profile *profile)

@@ -21,7 +21,7 @@ static Error *note_ending(const RawProfile *raw, Profile *profile)
 {
     const char *path = profile_text(profile, profile->recording.path);
     char kept[64] = "no sample was saved";
-    if (profile->recording.samples)
+    if (profile->recording.samples || raw->history.heap_changes)
         snprintf(kept, sizeof kept, "the first %s is shown",
                  duration(profile->recording.duration_ns).text);
     if (raw->ending.condition != TRACE_WHOLE)
@@ -41,8 +41,9 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
 {
     const Recording *recording = &profile->recording;
     if (recording->lost)
-        TRY(profile_add_note(
-            profile, "%s samples (%.1f%%) were lost when the buffers filled; " TRACE_LOSS_REMEDY,
+        TRY(profile_add_note_on(
+            profile, TOPIC_SAMPLES,
+            "%s samples (%.1f%%) were lost when the buffers filled; " TRACE_LOSS_REMEDY,
             count(recording->lost).text,
             units_percent((int64_t)recording->lost,
                           (int64_t)(recording->lost + recording->samples))));
@@ -51,16 +52,23 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
                              "%s reports of new processes and mappings were lost, so some stacks "
                              "may be cut or misnamed; raise 'ulimit -l' for larger buffers",
                              count(raw->lost_changes).text));
+    if (profile->heap.lost)
+        TRY(profile_add_note_on(profile, TOPIC_HEAP,
+                                "%s allocations and frees were lost, so the heap's results are "
+                                "inexact: the recorder was stopped or too slow for over a second; "
+                                "record again, with a larger --heap=BYTES if it recurs",
+                                count(profile->heap.lost).text));
     if (raw->other_losses)
         TRY(profile_add_note(profile,
                              "%s events of a kind that this dprof does not know were lost, so "
                              "results may be inexact; upgrade dprof",
                              count(raw->other_losses).text));
     if (recording->throttled)
-        TRY(profile_add_note(profile,
-                             "the kernel paused sampling %s time%s to limit its cost, so totals "
-                             "are too low; sample less often (-F)",
-                             count(recording->throttled).text, units_plural(recording->throttled)));
+        TRY(profile_add_note_on(profile, TOPIC_SAMPLES,
+                                "the kernel paused sampling %s time%s to limit its cost, so totals "
+                                "are too low; sample less often (-F)",
+                                count(recording->throttled).text,
+                                units_plural(recording->throttled)));
     return NULL;
 }
 
@@ -88,12 +96,45 @@ static Error *note_cuts(const RawProfile *raw, Profile *profile)
         double percent =
             units_percent((int64_t)raw->cuts[cut], (int64_t)profile->recording.samples);
         if (percent >= LEAST_CUT_PERCENT)
-            TRY(profile_add_note(profile, "%.1f%% of stacks (%s) are truncated: %s", percent,
-                                 count(raw->cuts[cut]).text,
-                                 cut < COUNT_OF(reasons) ? reasons[cut]
-                                                         : "a newer dprof can tell why"));
+            TRY(profile_add_note_on(
+                profile, TOPIC_SAMPLES, "%.1f%% of stacks (%s) are truncated: %s", percent,
+                count(raw->cuts[cut]).text,
+                cut < COUNT_OF(reasons) ? reasons[cut] : "a newer dprof can tell why"));
     }
     return NULL;
+}
+
+static Error *note_heap_cuts(const RawProfile *raw, Profile *profile)
+{
+    static const char *const reasons[] = {
+        [TRACE_CUT_TOO_DEEP] = "they are deeper than a stack that is recorded; self costs and "
+                               "'graph --inverted' still hold",
+        [TRACE_CUT_NO_RULE] = "nothing tells how to unwind their outermost function; see it with "
+                              "\"dprof graph --metric alloc-bytes '[truncated]'\", and if it is "
+                              "yours, build it with unwind tables",
+    };
+    for (size_t cut = TRACE_CUT_TOO_DEEP; cut <= TRACE_LAST_CUT; cut++) {
+        double percent = units_percent(raw->heap_cuts[cut], profile->heap.totals[HEAP_ALLOC_BYTES]);
+        if (percent >= LEAST_CUT_PERCENT)
+            TRY(profile_add_note_on(
+                profile, TOPIC_HEAP, "%.1f%% of the allocated bytes have truncated stacks: %s",
+                percent,
+                cut < COUNT_OF(reasons) ? reasons[cut]
+                                        : "their callers could not be read; self costs and 'graph "
+                                          "--inverted' still hold"));
+    }
+    return NULL;
+}
+
+static Error *note_pauses(Profile *profile)
+{
+    const Recording *recording = &profile->recording;
+    if (!recording->paused_ns)
+        return NULL;
+    return profile_add_note(
+        profile, "the recording was paused for %s of %s, and has no samples%s from that time",
+        duration(recording->paused_ns).text, duration(recording->duration_ns).text,
+        profile->heap.is_recorded ? " or new allocations" : "");
 }
 
 static Error *note_system_time(Profile *profile)
@@ -104,8 +145,8 @@ static Error *note_system_time(Profile *profile)
     if (recording->kernel_sampled || percent < LEAST_SYSTEM_PERCENT ||
         recording->system_ns < LEAST_SYSTEM_TIME)
         return NULL;
-    return profile_add_note(profile, TRACE_HIDDEN_KERNEL_NOTE, duration(recording->system_ns).text,
-                            percent);
+    return profile_add_note_on(profile, TOPIC_SAMPLES, TRACE_HIDDEN_KERNEL_NOTE,
+                               duration(recording->system_ns).text, percent);
 }
 
 // The kernel's own account of the CPU time shows what sampling missed.
@@ -114,27 +155,32 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
     static const double LEAST_PERCENT = 20;
     static const uint64_t LEAST_PERIODS = 50;
     const Recording *recording = &profile->recording;
+    if (recording->paused_ns || !profile->metrics.count)
+        return NULL;
     if ((raw->flags & TRACE_CHILDREN_LEFT_OUT) && !recording->samples)
-        return profile_add_note(profile,
-                                "child processes were left out, and the command itself was "
-                                "idle; record without --no-inherit");
+        return profile_add_note_on(profile, TOPIC_SAMPLES,
+                                   "child processes were left out, and the command itself was "
+                                   "idle; record without --no-inherit");
     uint64_t spent = recording->user_ns + (recording->kernel_sampled ? recording->system_ns : 0);
     uint64_t period = profile->metrics.items[0].period;
     uint64_t missed = spent - SMALLER(spent, raw->sampled_cpu + recording->lost * period);
     double percent = units_percent((int64_t)missed, (int64_t)spent);
     if (percent < LEAST_PERCENT || missed < LEAST_PERIODS * period || recording->throttled)
         return NULL;
-    return profile_add_note(profile,
-                            "%s of CPU time (%.0f%%) has no samples, as when threads or processes "
-                            "end within their first period; raise -F",
-                            duration(missed).text, percent);
+    return profile_add_note_on(
+        profile, TOPIC_SAMPLES,
+        "%s of CPU time (%.0f%%) has no samples, as when threads or processes "
+        "end within their first period; raise -F",
+        duration(missed).text, percent);
 }
 
 Error *add_caveats(const RawProfile *raw, Profile *profile)
 {
     TRY(note_ending(raw, profile));
     TRY(note_losses(raw, profile));
+    TRY(note_pauses(profile));
     TRY(note_cuts(raw, profile));
+    TRY(note_heap_cuts(raw, profile));
     TRY(note_unsampled_time(raw, profile));
     return note_system_time(profile);
 }

@@ -24,13 +24,19 @@ static Error *set_unnamed(Names *names, size_t place, const RawModule *module, u
     return names_set_place(names, place, frame);
 }
 
+static const char *marker_name(uint64_t marker)
+{
+    return marker && marker <= TRACE_LAST_CUT ? TRUNCATED_NAME
+           : marker == TRACE_ROOT_MAPPED      ? "[mmap]"
+           : marker == TRACE_ROOT_CUSTOM      ? "[custom]"
+                                              : "[unknown]";
+}
+
 static Error *name_markers(const RawModule *module, const Addresses *offsets, Names *names)
 {
-    for (size_t i = 0; i < offsets->count; i++) {
-        bool is_cut = module->key.kind == TRACE_MODULE_MARKER && offsets->items[i] &&
-                      offsets->items[i] <= TRACE_LAST_CUT;
-        TRY(set_named(names, i, is_cut ? TRUNCATED_NAME : "[unknown]", false));
-    }
+    bool are_markers = module->key.kind == TRACE_MODULE_MARKER;
+    for (size_t i = 0; i < offsets->count; i++)
+        TRY(set_named(names, i, marker_name(are_markers ? offsets->items[i] : 0), false));
     return NULL;
 }
 

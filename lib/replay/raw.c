@@ -9,6 +9,7 @@ typedef struct {
     const ReplayOptions *options;
     const TraceReader *reader;
     uint64_t start_time, last_time;
+    size_t segment_count;
     // From the ids of the current segment to the lasting ones.
     IdVector metrics, modules, threads, frames, stacks;
 } Reading;
@@ -30,6 +31,7 @@ void raw_free(RawProfile *raw)
     table_free(&raw->frames);
     table_free(&raw->stacks);
     table_free(&raw->samples);
+    heap_sites_free(&raw->heap);
     VECTOR_EACH (attachment, &raw->attachments)
         buffer_free(&attachment->contents);
     table_free(&raw->attachments);
@@ -56,6 +58,7 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
             reading->raw->recorded_size = trace_reader_ending(reading->reader).segment_start;
         return NULL;
     }
+    reading->segment_count++;
     reading->raw->recorded_size = 0;
     reading->raw->has_end = false;
     if (reading->raw->has_recording)
@@ -178,6 +181,22 @@ static Error *read_stack(Reading *reading, TraceStack source)
     return vector_push(&reading->stacks, id);
 }
 
+// Notes that the recording lasted until then, and gives the time from its start.
+static uint64_t pass_time(Reading *reading, uint64_t time)
+{
+    reading->last_time = LARGER(reading->last_time, time);
+    return LARGER(time, reading->start_time) - reading->start_time;
+}
+
+static Error *add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight)
+{
+    RawSample *sample;
+    TRY(table_put(&raw->samples, &key, &sample));
+    sample->weight = value_add(sample->weight, (int64_t)weight);
+    sample->count++;
+    return NULL;
+}
+
 static Error *read_sample(Reading *reading, const TraceSample *source)
 {
     RawProfile *raw = reading->raw;
@@ -187,16 +206,37 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
     reading->profile->recording.samples++;
     raw->sampled_cpu += key.metric == 0 ? source->weight : 0;
     raw->cuts[raw->stacks.items[key.stack].cut]++;
-    reading->last_time = LARGER(reading->last_time, source->time);
-    uint64_t elapsed = LARGER(source->time, reading->start_time) - reading->start_time;
-    if (elapsed < reading->options->time.from ||
-        (reading->options->time.to && elapsed >= reading->options->time.to))
+    uint64_t time = pass_time(reading, source->time);
+    const Window *window = &raw->window;
+    if (time < window->from.time || (window->to.is_set && time >= window->to.time))
         return NULL;
-    RawSample *sample;
-    TRY(table_put(&raw->samples, &key, &sample));
-    sample->weight = value_add(sample->weight, (int64_t)source->weight);
-    sample->count++;
-    return NULL;
+    TRY(add_sample(raw, key, source->weight));
+    key.is_base = true;
+    return time < window->since.time ? add_sample(raw, key, source->weight) : NULL;
+}
+
+static void read_heap(Heap *heap, TraceHeap source)
+{
+    heap->is_recorded = true;
+    heap->is_estimated |= source.interval > 1;
+    heap->interval = LARGER(heap->interval, source.interval);
+    heap->short_life = source.short_life;
+}
+
+static Error *read_heap_change(Reading *reading, TraceHeapChange change)
+{
+    RawProfile *raw = reading->raw;
+    if (change.flags & TRACE_RESTATED) {
+        if (reading->segment_count > 1)
+            return NULL;
+        change.allocated = change.short_lived = (TraceAmount){0};
+    }
+    Sample key = {reading->stacks.items[change.stack], reading->threads.items[change.thread]};
+    int64_t *cut = &raw->heap_cuts[raw->stacks.items[key.stack].cut];
+    *cut = value_add(*cut, change.allocated.bytes);
+    uint64_t time = pass_time(reading, change.time);
+    TRY(heap_sites_add(&raw->heap, &raw->window, &raw->history, key, &change, time));
+    return history_add_change(&raw->history, &change, time, reading->profile);
 }
 
 static Error *read_symbol(Reading *reading, const TraceSymbol *source)
@@ -214,7 +254,8 @@ static void read_loss(Reading *reading, TraceLoss loss)
     recording->lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
     recording->throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
     reading->raw->lost_changes += loss.kind == TRACE_LOST_CHANGES ? loss.count : 0;
-    reading->raw->other_losses += loss.kind > TRACE_THROTTLED ? loss.count : 0;
+    reading->profile->heap.lost += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
+    reading->raw->other_losses += loss.kind > TRACE_LOST_HEAP ? loss.count : 0;
 }
 
 static void read_end(Reading *reading, const TraceEnd *end)
@@ -234,6 +275,8 @@ static Error *read_item(Reading *reading, const TraceItem *item)
     switch (item->kind) {
     case TRACE_SAMPLE:
         return read_sample(reading, &item->sample);
+    case TRACE_HEAP_CHANGE:
+        return read_heap_change(reading, item->heap_change);
     case TRACE_STACK:
         return read_stack(reading, item->stack);
     case TRACE_FRAME:
@@ -254,6 +297,15 @@ static Error *read_item(Reading *reading, const TraceItem *item)
         return attachments_add_part(reading->raw, reading->modules.items[item->attachment.module],
                                     &item->attachment, reading->options->with_code,
                                     &reading->profile->strings);
+    case TRACE_RESIDENT:
+        return history_add_resident(&reading->raw->history, item->resident.bytes,
+                                    pass_time(reading, item->resident.time), reading->profile);
+    case TRACE_MARK:
+        return history_add_mark(&reading->raw->history, &item->mark,
+                                pass_time(reading, item->mark.time), reading->profile);
+    case TRACE_HEAP:
+        read_heap(&reading->profile->heap, item->heap);
+        break;
     case TRACE_MAPPING:
         read_mapping(reading, &item->mapping);
         break;
@@ -277,6 +329,7 @@ static Error *check_expansion(const Reading *reading)
     uint64_t entries = reading->stacks.count + reading->frames.count + reading->modules.count +
                        reading->threads.count + reading->metrics.count;
     entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count +
+                                  raw->heap.sites.count + reading->profile->snapshots.count +
                                   raw->attached_size / BYTES_AS_AN_ENTRY);
     if (entries <= FREE_ENTRIES ||
         entries - FREE_ENTRIES <=
@@ -315,5 +368,7 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
     recording->truncated = recording->samples - raw->cuts[0];
     if (!raw->recorded_size)
         raw->recorded_size = raw->ending.whole_size;
+    TRY(history_finish(&raw->history, profile));
+    TRY(heap_sites_finish(&raw->heap, &raw->window, &raw->history, recording->duration_ns));
     return attachments_finish(raw, profile);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/trace/reader.h"
-#include "replay/replay.h"
+#include "replay/heap_sites.h"
 
 typedef struct {
     uint64_t start, size;
@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     uint32_t stack;
     uint32_t thread, metric; // in the profile
+    uint32_t is_base;        // 0 or 1
 } RawSampleKey;
 
 typedef struct {
@@ -60,6 +61,8 @@ typedef struct {
     TABLE(RawStack) stacks; // 0 is the empty one
     TABLE(RawSample) samples;
     TABLE(RawAttachment) attachments;
+    HeapSites heap;
+    Window window; // set before reading
     size_t symbol_count, attached_size;
     uint64_t recorded_size; // the bytes of the file before any supplement
     bool has_code;
@@ -69,7 +72,9 @@ typedef struct {
     TraceEnding ending;
     uint64_t flags, stack_bytes, lost_changes, other_losses;
     uint64_t sampled_cpu;
-    uint64_t cuts[TRACE_LAST_CUT + 1]; // samples, by TraceMarker
+    uint64_t cuts[TRACE_LAST_CUT + 1];     // samples, by TraceMarker
+    int64_t heap_cuts[TRACE_LAST_CUT + 1]; // the same in allocated bytes
+    History history;
 } RawProfile;
 
 // Threads, metrics, notes and the facts of the recording go straight into the profile.

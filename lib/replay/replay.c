@@ -1,7 +1,9 @@
 #include "replay/replay.h"
 
 #include "base/file.h"
+#include "profile/comparison.h"
 #include "replay/caveats.h"
+#include "replay/heap_values.h"
 #include "replay/transfer.h"
 
 // Adds the stacks that the samples use, with their names. `stacks` maps the raw ones to them.
@@ -14,6 +16,8 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
     TRY(ALLOCATE(&frame_wanted, raw->frames.count));
     VECTOR_EACH (sample, &raw->samples)
         stack_wanted[sample->key.stack] = true;
+    VECTOR_EACH (row, &raw->heap.rows)
+        stack_wanted[row->key.stack] = true;
     for (size_t i = raw->stacks.count; i-- > 1;) {
         StackNode node = raw->stacks.items[i].node;
         stack_wanted[node.parent] |= stack_wanted[i];
@@ -36,17 +40,37 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
 // `samples` counts those of the first metric, which is CPU time unless that was turned off.
 static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
+    if (!profile->metrics.count)
+        return NULL;
     uint32_t samples;
     TRY(profile_add_metric(profile, SAMPLES_METRIC, UNIT_COUNT, &samples));
     VECTOR_EACH (source, &raw->samples) {
         Sample sample = {stacks[source->key.stack], source->key.thread};
+        if (source->key.is_base)
+            TRY(profile_add_base_thread(profile, &sample.thread));
+        else
+            profile->metrics.items[source->key.metric].sample_count += (uint64_t)source->count;
         TRY(profile_add_value(profile, sample, source->key.metric, source->weight));
-        profile->metrics.items[source->key.metric].sample_count += (uint64_t)source->count;
         if (source->key.metric == 0)
             TRY(profile_add_value(profile, sample, samples, source->count));
     }
     profile->metrics.items[samples].sample_count = profile->metrics.items[0].sample_count;
     return NULL;
+}
+
+static Moment moment_at(Edge edge)
+{
+    return (Moment){edge.is_set, edge.time, edge.name};
+}
+
+static void set_stretch(const RawProfile *raw, Profile *profile)
+{
+    const Window *window = &raw->window;
+    profile->stretch =
+        (Stretch){moment_at(window->from),
+                  raw->heap.is_at_end ? (Moment){0} : moment_at(window->to), raw->heap.peak_time};
+    if (window->since.is_set)
+        profile_compare_since(profile, moment_at(window->since));
 }
 
 Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
@@ -61,5 +85,8 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     AUTO_FREE uint32_t *stacks = NULL;
     TRY(ALLOCATE(&stacks, raw.stacks.count));
     TRY(add_stacks(&raw, options, profile, stacks));
-    return add_values(&raw, stacks, profile);
+    TRY(add_values(&raw, stacks, profile));
+    TRY(add_heap_values(&raw, stacks, profile));
+    set_stretch(&raw, profile);
+    return NULL;
 }

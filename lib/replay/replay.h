@@ -2,13 +2,14 @@
 #pragma once
 
 #include "object/object.h"
-#include "profile/profile.h"
+#include "profile/moments.h"
 
 // `percent` is negative where it cannot be told.
 typedef void ReplayProgress(void *context, const char *activity, double percent);
 
 typedef struct {
     TimeRange time;
+    MomentNames moments; // in place of `time`; with any, the trace is read twice
     ObjectSearch search;
     const char *kallsyms;        // a file that names the kernel, in place of the trace's symbols
     bool with_lines;             // and with inlined functions

@@ -2,7 +2,18 @@
 //
 //   make-trace          from lines of "SECOND PID TID THREAD SAMPLES outer;...;inner" on stdin
 //   make-trace NODES    random walks over a large call graph, until the tree has that many nodes
+//
+// A frame "@N" is marker N. Other lines give other records, an amount being "BLOCKS BYTES":
+//
+//   heap INTERVAL
+//   change MS PID FLAGS ALLOCATED GROWTH SHORT-LIVED outer;...;inner
+//   resident MS BYTES
+//   mark MS PID KIND LABEL
+//   loss KIND COUNT
+//   segment
+//   running             the command outlives the recording
 
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -16,7 +27,8 @@ static const uint64_t START = 1000 * NS_PER_SECOND, START_UNIX = 1700000000 * NS
 typedef struct {
     TraceWriter *writer;
     Strings names;
-    uint32_t module;
+    uint32_t module, markers;
+    bool is_running;
     uint64_t time, random;
 } Maker;
 
@@ -35,16 +47,18 @@ static uint32_t put(Maker *maker, TraceItem item)
     return id;
 }
 
-static void begin(Maker *maker)
+static void begin_segment(Maker *maker)
 {
     static const char command[] = "./app";
-    must(trace_writer_create(STDOUT_FILENO, &maker->writer));
+    strings_free(&maker->names);
+    maker->names = (Strings){0};
     must(trace_begin_segment(maker->writer,
                              &(TraceRecording){START, START_UNIX, START, TRACE_KERNEL_SAMPLED, 0,
                                                "make-trace", "x86_64", "host", "6.1",
                                                (Bytes){(const uint8_t *)command, sizeof command}}));
     put(maker, (TraceItem){TRACE_METRIC, .metric = {"cpu", UNIT_NANOSECONDS, 0, PERIOD}});
     maker->module = put(maker, (TraceItem){TRACE_MODULE, .module = {TRACE_MODULE_JIT, 0, "[jit]"}});
+    maker->markers = put(maker, (TraceItem){TRACE_MODULE, .module = {TRACE_MODULE_MARKER}});
 }
 
 static TraceFrame frame_in(Maker *maker, const char *name, uint32_t offset)
@@ -74,18 +88,91 @@ static void put_samples(Maker *maker, uint32_t thread, const TraceFrame frames[D
         must(trace_write_sample(maker->writer, &sample));
 }
 
+static size_t parse_stack(Maker *maker, char *stack, TraceFrame frames[DEEPEST])
+{
+    size_t depth = 0;
+    for (char *rest = stack; rest && depth < DEEPEST;) {
+        const char *name = strsep(&rest, ";");
+        frames[DEEPEST - ++depth] = *name == '@'
+                                        ? (TraceFrame){strtoul(name + 1, NULL, 10), maker->markers}
+                                        : frame_in(maker, name, 0);
+    }
+    return depth;
+}
+
+static uint64_t take_number(char **line)
+{
+    return (uint64_t)strtoll(*line, line, 10);
+}
+
+static uint64_t take_time(Maker *maker, char **line)
+{
+    return maker->time = START + take_number(line) * NS_PER_MS;
+}
+
+static TraceAmount take_amount(char **line)
+{
+    int64_t parts = (int64_t)(strtod(*line, line) * TRACE_PARTS_OF_BLOCK);
+    return (TraceAmount){parts, (int64_t)take_number(line)};
+}
+
+static void copy_samples(Maker *maker, char *line)
+{
+    maker->time = START + take_number(&line) * NS_PER_SECOND;
+    uint64_t pid = take_number(&line), tid = take_number(&line);
+    line++;
+    const char *thread = strsep(&line, " ");
+    unsigned count = (unsigned)take_number(&line);
+    TraceFrame frames[DEEPEST];
+    size_t depth = parse_stack(maker, line + 1, frames);
+    put_samples(maker, put_thread(maker, pid, tid, thread), frames, depth, count);
+}
+
+static void copy_change(Maker *maker, char *line)
+{
+    TraceHeapChange change = {.time = take_time(maker, &line)};
+    uint64_t pid = take_number(&line);
+    change.thread = put_thread(maker, pid, pid, "main");
+    change.flags = take_number(&line);
+    change.allocated = take_amount(&line);
+    change.growth = take_amount(&line);
+    change.short_lived = take_amount(&line);
+    TraceFrame frames[DEEPEST];
+    size_t depth = parse_stack(maker, line + 1, frames);
+    must(trace_write_stack(maker->writer, frames + DEEPEST - depth, depth, &change.stack));
+    must(trace_write_heap_change(maker->writer, &change));
+}
+
+static void copy_record(Maker *maker, char *line)
+{
+    const char *word = strsep(&line, " ");
+    if (strcmp(word, "change") == 0) {
+        copy_change(maker, line);
+    } else if (strcmp(word, "heap") == 0) {
+        put(maker, (TraceItem){TRACE_HEAP, .heap = {take_number(&line), NS_PER_MS}});
+    } else if (strcmp(word, "resident") == 0) {
+        uint64_t time = take_time(maker, &line);
+        put(maker, (TraceItem){TRACE_RESIDENT, .resident = {time, take_number(&line)}});
+    } else if (strcmp(word, "mark") == 0) {
+        uint64_t time = take_time(maker, &line), pid = take_number(&line);
+        TraceMarkKind kind = (TraceMarkKind)take_number(&line);
+        put(maker, (TraceItem){TRACE_MARK, .mark = {kind, time, pid, line + (*line == ' ')}});
+    } else if (strcmp(word, "loss") == 0) {
+        TraceLossKind kind = (TraceLossKind)take_number(&line);
+        put(maker, (TraceItem){TRACE_LOSS, .loss = {kind, maker->time, take_number(&line)}});
+    } else if (strcmp(word, "segment") == 0) {
+        begin_segment(maker);
+    } else {
+        maker->is_running = true;
+    }
+}
+
 static void copy_lines(Maker *maker)
 {
-    unsigned second, pid, tid, count;
-    char thread[16], stack[1 << 16];
-    // NOLINTNEXTLINE(cert-err34-c): the numbers come from the tests
-    while (scanf("%u %u %u %15s %u %65535[^\n]", &second, &pid, &tid, thread, &count, stack) == 6) {
-        TraceFrame frames[DEEPEST];
-        size_t depth = 0;
-        for (char *rest = stack; rest && depth < DEEPEST;)
-            frames[DEEPEST - ++depth] = frame_in(maker, strsep(&rest, ";"), 0);
-        maker->time = START + second * NS_PER_SECOND;
-        put_samples(maker, put_thread(maker, pid, tid, thread), frames, depth, count);
+    AUTO_FREE char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, stdin) > 1;) {
+        line[strcspn(line, "\n")] = '\0';
+        (isdigit((unsigned char)*line) ? copy_samples : copy_record)(maker, line);
     }
 }
 
@@ -147,12 +234,14 @@ static void grow_tree(Maker *maker, size_t nodes)
 int main(int count, char **arguments)
 {
     Maker maker = {.time = START};
-    begin(&maker);
+    must(trace_writer_create(STDOUT_FILENO, &maker.writer));
+    begin_segment(&maker);
     if (count > 1)
         grow_tree(&maker, strtoul(arguments[1], NULL, 10));
     else
         copy_lines(&maker);
-    put(&maker, (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND, TRACE_TARGET_EXITED}});
+    put(&maker, (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND,
+                                               maker.is_running ? 0 : TRACE_TARGET_EXITED}});
     must(trace_flush(maker.writer));
     trace_writer_destroy(maker.writer);
     strings_free(&maker.names);

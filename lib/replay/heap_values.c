@@ -1,0 +1,93 @@
+#include "replay/heap_values.h"
+
+#include "profile/comparison.h"
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// These only pass a request on to the allocator.
+static bool is_front_door(const char *name)
+{
+    static const char rust_scope[] = "__rustc::";
+    if (strcmp(name, "operator new") == 0 || strcmp(name, "operator new[]") == 0)
+        return true;
+    name += starts_with(name, rust_scope) ? strlen(rust_scope) : 0;
+    return starts_with(name, "__rust_alloc") || starts_with(name, "__rust_realloc") ||
+           starts_with(name, "__rdl_");
+}
+
+static const Frame *leaf_of(const Profile *profile, uint32_t stack)
+{
+    return &profile->frames.items[profile->stacks.items[stack].frame];
+}
+
+static bool ends_in_code(const Profile *profile, uint32_t stack)
+{
+    return stack != STACK_ROOT &&
+           profile_function(profile, leaf_of(profile, stack)->function)->key.module !=
+               MODULE_ID_NONE;
+}
+
+// Drops the front doors at the leaf, and what is inlined into them, if their caller is known.
+static uint32_t find_asker(const Profile *profile, uint32_t stack)
+{
+    for (uint32_t at = stack; at != STACK_ROOT; at = profile->stacks.items[at].parent) {
+        const Frame *frame = leaf_of(profile, at);
+        uint32_t caller = profile->stacks.items[at].parent;
+        if (is_front_door(
+                profile_text(profile, profile_function(profile, frame->function)->name)) &&
+            ends_in_code(profile, caller))
+            stack = caller;
+        else if (!frame->inlined)
+            break;
+    }
+    return stack;
+}
+
+// A custom allocator may send estimates into an exact recording, and does not tell its rate.
+static double bytes_of_a_sample(const RawProfile *raw, const Heap *heap)
+{
+    const History *history = &raw->history;
+    if (heap->interval > 1)
+        return (double)heap->interval;
+    return history->estimated_changes
+               ? (double)history->estimated_bytes / (double)history->estimated_changes
+               : 0;
+}
+
+static void set_grains(const RawProfile *raw, const uint32_t *ids, Profile *profile)
+{
+    for (HeapMetric kind = NOT_HEAP + 1; kind < HEAP_METRIC_END; kind++) {
+        Metric *metric = &profile->metrics.items[ids[kind]];
+        int64_t bytes = metric_total(&profile->metrics.items[ids[HEAP_METRICS[kind].bytes]]);
+        metric->grain = bytes_of_a_sample(raw, &profile->heap);
+        if (metric->unit == UNIT_COUNT && bytes)
+            metric->grain *= (double)metric_total(metric) / (double)bytes;
+        metric->base_grain = metric->grain;
+    }
+}
+
+Error *add_heap_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
+{
+    if (!profile->heap.is_recorded)
+        return NULL;
+    uint32_t ids[HEAP_METRIC_END];
+    for (HeapMetric kind = NOT_HEAP + 1; kind < HEAP_METRIC_END; kind++) {
+        TRY(profile_add_metric(profile, HEAP_METRICS[kind].name, HEAP_METRICS[kind].unit,
+                               &ids[kind]));
+        profile->metrics.items[ids[kind]].heap = kind;
+        profile->metrics.items[ids[kind]].is_estimated = profile->heap.is_estimated;
+    }
+    VECTOR_EACH (row, &raw->heap.rows) {
+        Sample sample = {find_asker(profile, stacks[row->key.stack]), row->key.thread};
+        if (row->is_base)
+            TRY(profile_add_base_thread(profile, &sample.thread));
+        for (HeapMetric kind = NOT_HEAP + 1; kind < HEAP_METRIC_END; kind++)
+            if (row->values[kind])
+                TRY(profile_add_value(profile, sample, ids[kind], row->values[kind]));
+    }
+    set_grains(raw, ids, profile);
+    return NULL;
+}

@@ -1,0 +1,256 @@
+"""Reading the heap, mostly from made-up traces whose every value is known by construction."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, missing
+
+ENDS, ESTIMATED, ABANDONED, RESTATED = 1, 2, 4, 8
+MIB = 1 << 20
+
+
+def change(ms, stack, allocated=(0, 0), growth=(0, 0), short=(0, 0), flags=ENDS, pid=10):
+    """Each amount is (blocks, bytes)."""
+    amounts = " ".join(map(str, [*allocated, *growth, *short]))
+    return f"change {ms} {pid} {flags} {amounts} {stack}"
+
+
+def keep(ms, stack, blocks, size, **options):
+    return change(ms, stack, (blocks, size), (blocks, size), **options)
+
+
+def free(ms, stack, blocks, size, **options):
+    return change(ms, stack, growth=(-blocks, -size), **options)
+
+
+def snapshot(ms, label):
+    return f"mark {ms} 10 1 {label}"
+
+
+STORY = [
+    "heap 1",
+    "0 10 10 main 30 main;work",
+    "resident 0 4096",
+    keep(100, "main;load", 10, 1000),
+    snapshot(100, "loaded"),
+    keep(100, "main;leak", 1, 50),
+    change(200, "main;churn", (400, 4000), short=(300, 3000)),
+    keep(300, "main;spike", 1, 8000),
+    "resident 300 16384",
+    free(400, "main;spike", 1, 8000),
+    snapshot(450, "round"),
+    keep(500, "main;leak", 2, 100),
+    snapshot(550, "round"),
+    free(600, "main;load", 10, 1000),
+    snapshot(650, "all-done"),
+    "1 10 10 main 20 main;work",
+    free(1000, "main;leak", 3, 150, flags=ENDS | ABANDONED),
+]
+
+
+def write(dprof, lines, name="dprof.data"):
+    tool = Path(os.environ.get("DPROF") or ROOT / "build/dprof").with_name("make-trace")
+    if not tool.is_file():
+        missing(f"{tool} does not exist; run make test-e2e")
+    text = "".join(f"{line}\n" for line in lines).encode()
+    trace = subprocess.run([tool], input=text, stdout=subprocess.PIPE, check=True).stdout
+    (dprof.folder / name).write_bytes(trace)
+    return trace
+
+
+def folded(dprof, options, **keywords):
+    lines = dprof.run("export", "--format", "folded", *options.split(), **keywords).out
+    rows = [line.replace("_[j]", "").rsplit(" ", 1) for line in lines.splitlines()]
+    return {stack.removeprefix("main;"): int(value) for stack, value in rows}
+
+
+def heading(dprof, *options):
+    return dprof.run("report", *options).out.splitlines()[1]
+
+
+def notes(dprof, *options):
+    return "\n".join(dprof.report(*options)["notes"])
+
+
+def changes(dprof, *options):
+    return {row["name"]: (row["self_before"], row["self_after"], row["self_significant"])
+            for row in dprof.report(*options)["rows"] if row["self_before"] or row["self_after"]}
+
+
+@pytest.mark.parametrize("options, expected", [
+    ("--metric alloc-bytes", {"load": 1000, "leak": 150, "churn": 4000, "spike": 8000}),
+    ("--metric alloc-count", {"load": 10, "leak": 3, "churn": 400, "spike": 1}),
+    ("--metric live-bytes", {"leak": 150}),
+    ("--metric live-count", {"leak": 3}),
+    ("--metric peak-bytes", {"load": 1000, "leak": 50, "spike": 8000}),
+    ("--metric short-lived-count", {"churn": 300}),
+    ("--metric short-lived-bytes", {"churn": 3000}),
+    ("--metric alloc-bytes --time 200ms-500ms", {"churn": 4000, "spike": 8000}),
+    ("--metric live-bytes --time 200ms-500ms", {"load": 1000, "leak": 50}),
+    ("--metric peak-bytes --time 350ms-", {"load": 1000, "leak": 50, "spike": 8000}),
+    ("--metric peak-bytes --time 450ms-", {"load": 1000, "leak": 150}),
+    ("--metric peak-bytes --time 700ms-800ms", {"leak": 150}),
+    ("--metric alloc-bytes --time loaded-round#1", {"leak": 50, "churn": 4000, "spike": 8000}),
+    ("--metric alloc-bytes --time round#1-all-done", {"leak": 100}),
+    ("--at loaded", {"load": 1000}),
+    ("--at 100ms", {"load": 1000, "leak": 50}),
+    ("--at 0", {}),
+    ("--at peak", {"load": 1000, "leak": 50, "spike": 8000}),
+    ("--at round", {"load": 1000, "leak": 150}),
+    ("--at round#1", {"load": 1000, "leak": 50}),
+    ("--at 1.5s", {}),
+    ("--at 1h", {"leak": 150}),
+    ("--at 250ms --metric peak-bytes", {"load": 1000, "leak": 50}),
+    ("--at 250ms --metric alloc-count", {"load": 10, "leak": 1, "churn": 400}),
+    ("--at loaded --metric samples", {"work": 30}),
+])
+def test_metrics_from_a_file_and_from_a_pipe(dprof, options, expected):
+    trace = write(dprof, STORY)
+    assert folded(dprof, options) == expected
+    assert folded(dprof, options + " -i -", input=trace) == expected
+
+
+def test_the_peak_is_the_first_whole_moment_with_the_highest_total(dprof):
+    write(dprof, ["heap 1", keep(1, "first", 1, 100),
+                  keep(2, "second", 1, 100, flags=0), free(2, "first", 1, 100)])
+    assert folded(dprof, "--metric peak-bytes") == folded(dprof, "--at peak") == {"first": 100}
+
+
+def test_what_a_process_took_with_it_is_live_at_exit_but_in_no_later_moment(dprof):
+    write(dprof, ["heap 1", keep(1, "child", 1, 100, pid=11),
+                  free(2, "child", 1, 100, pid=11, flags=ENDS | ABANDONED),
+                  snapshot(3, "alone"), keep(4, "parent", 1, 150)])
+    assert folded(dprof, "--metric live-bytes") == {"child": 100, "parent": 150}
+    assert folded(dprof, "--metric peak-bytes") == folded(dprof, "--at 5ms") == {"parent": 150}
+    assert changes(dprof, "--since", "alone") == {"parent": (0, 150, True)}
+
+
+def test_restated_blocks_count_only_where_the_file_starts_and_only_as_live(dprof):
+    restate = keep(0, "old", 2, 200, flags=ENDS | RESTATED)
+    write(dprof, ["heap 1", restate, keep(1, "new", 1, 10), "segment", "heap 1", restate,
+                  free(2, "old", 1, 100)])
+    assert folded(dprof, "--metric live-bytes") == {"old": 100, "new": 10}
+    assert folded(dprof, "--metric alloc-bytes") == {"new": 10}
+    assert folded(dprof, "--metric peak-bytes") == {"old": 200, "new": 10}
+
+
+def test_fractions_of_blocks_add_up_and_leave_whole_ones_alone(dprof):
+    lines = ["heap 4096"]
+    for i in range(100):
+        lines += [keep(i, f"part{i}", 1.25, 5000, flags=ENDS | ESTIMATED),
+                  keep(i, f"whole{i}", 3, MIB)]
+    write(dprof, lines)
+    counts = folded(dprof, "--metric alloc-count")
+    assert sum(counts[f"part{i}"] for i in range(100)) == 125
+    assert {counts[f"whole{i}"] for i in range(100)} == {3}
+
+
+def test_roots_are_named_and_front_doors_dropped(dprof):
+    stacks = {
+        "@16;map": "[mmap];map",
+        "@17;@2;pool": "[custom];[truncated];pool",
+        "a;operator new[];operator new": "a",
+        "b;__rustc::__rust_alloc_zeroed;__rdl_alloc_zeroed": "b",
+        "c;__rust_realloc": "c",
+        "d;operator new;handler": "d;operator new;handler",
+        "e;Pool::operator new": "e;Pool::operator new",
+        "operator new": "operator new",
+        "@2;operator new": "[truncated];operator new",
+    }
+    write(dprof, ["heap 1", "0 10 10 main 1 a;operator new",
+                  *(keep(1, stack, 1, 8) for stack in stacks)])
+    assert folded(dprof, "--metric alloc-count") == dict.fromkeys(stacks.values(), 1)
+    assert folded(dprof, "--metric samples") == {"a;operator new": 1}
+
+
+def test_a_label_beats_a_time_and_the_peak(dprof):
+    write(dprof, ["heap 1", keep(1, "a", 1, 1), snapshot(1, "2"), snapshot(1, "peak"),
+                  snapshot(1, "x#2"), keep(2, "b", 1, 1)])
+    for label in ["2", "peak", "x#2"]:
+        assert folded(dprof, f"--at {label}") == {"a": 1}
+
+
+@pytest.mark.parametrize("options, message", [
+    ("--at soon", "it has 'loaded', 'round', 'all-done'"),
+    ("--time soon-", "it has 'loaded', 'round', 'all-done'"),
+    ("--at round#3", "only 2 snapshots labelled 'round'"),
+    ("--since round --at loaded", "give the earlier one to --since"),
+    ("--time round-loaded", "put the earlier moment first"),
+])
+def test_a_wrong_moment_is_explained(dprof, options, message):
+    write(dprof, STORY)
+    assert message in dprof.error("report", *options.split())
+
+
+@pytest.mark.parametrize("options", ["--metric live-bytes", "--at 1s", "--at peak --metric cpu",
+                                     "-i heap.data --base dprof.data --metric alloc-count"])
+def test_without_a_heap_the_remedy_is_named(dprof, options):
+    write(dprof, ["0 10 10 main 1 main"])
+    write(dprof, STORY, "heap.data")
+    assert "dprof.data holds no allocations; record with --heap" in dprof.error(
+        "report", *options.split())
+
+
+def test_since_compares_two_moments_of_one_run(dprof):
+    write(dprof, STORY)
+    assert changes(dprof, "--since", "loaded", "--at", "round") == {
+        "load": (1000, 1000, False), "leak": (0, 150, True)}
+    assert changes(dprof, "--since", "round#1") == {
+        "load": (1000, 0, True), "leak": (50, 150, True)}
+    assert changes(dprof, "--since", "round", "--metric", "samples")["work"][:2] == (30, 50)
+    summary = "live-bytes: 0.98 KiB at 'loaded', 150 B at exit: -850 B"
+    assert dprof.run("graph", "--since", "loaded").out.splitlines()[:2] == ["./app", summary]
+    assert summary in dprof.run("flame", "--since", "loaded", "-o", "-").out.replace("&#39;", "'")
+    assert notes(dprof, "--since", "loaded") == ""
+
+
+def test_estimates_say_so(dprof):
+    write(dprof, [f"heap {MIB // 2}", keep(1, "main", 24, 12 * MIB, flags=ENDS | ESTIMATED)])
+    summary = "alloc-bytes: about 12.0 MiB, estimated from one sample every 512 KiB"
+    assert heading(dprof) == summary
+    assert summary in dprof.run("flame", "-o", "-").out
+    assert dprof.report()["estimated"] is True
+    write(dprof, ["heap 1", keep(1, "@17;main", 24, MIB, flags=ENDS | ESTIMATED)])
+    assert heading(dprof) == "alloc-bytes: about 1.00 MiB, partly estimated from samples"
+    write(dprof, STORY)
+    assert heading(dprof, "--metric", "live-count") == "live-count: 3 at exit"
+    assert dprof.report("--metric", "live-count")["estimated"] is False
+
+
+@pytest.mark.parametrize("metric", ["alloc-bytes", "alloc-count"])
+@pytest.mark.parametrize("interval, significant", [(1, True), (4096, True), (MIB, False)])
+def test_noise_follows_the_interval(dprof, metric, interval, significant):
+    for name, size in [("before.data", 4), ("dprof.data", 8)]:
+        write(dprof, [f"heap {interval}", keep(1, "grow", size * 1024, size * MIB)], name)
+    assert changes(dprof, "--base", "before.data", "--metric", metric)["grow"][2] == significant
+
+
+def test_an_empty_metric_gets_a_fitting_note(dprof):
+    write(dprof, ["heap 4096"])
+    assert notes(dprof) == "no allocation was sampled; record with --heap=1 to see every one"
+    write(dprof, ["heap 1", keep(1, "a", 1, 8), free(9, "a", 1, 8)])
+    assert notes(dprof, "--metric", "live-bytes").startswith("every block was freed")
+    assert "freed within 1.00 ms" in notes(dprof, "--metric", "short-lived-count")
+
+
+def test_notes_go_with_their_metrics(dprof):
+    write(dprof, ["heap 1", "0 10 10 main 5 @1;deep", "loss 1 3", "loss 4 7",
+                  keep(1, "@2;lost", 1, 25), keep(1, "main", 1, 75),
+                  "mark 100 10 2", "mark 200 10 2", "mark 350 10 3"])
+    of_cpu = ["3 samples", "100.0% of stacks"]
+    of_heap = ["7 allocations and frees were lost", "25.0% of the allocated bytes have truncated"]
+    of_both = ["paused for 250 ms"]
+    for text, expected in [(notes(dprof), of_cpu + of_both),
+                           (notes(dprof, "--metric", "peak-bytes"), of_heap + of_both),
+                           ("\n".join(dprof.info()["notes"]), of_cpu + of_heap + of_both)]:
+        assert [part for part in of_cpu + of_heap + of_both if part in text] == expected
+        assert len(text.splitlines()) == len(expected)
+
+
+def test_pack_keeps_the_heap(dprof):
+    write(dprof, STORY)
+    before = dprof.report("--at", "round#1")
+    dprof.run("pack")
+    assert dprof.report("--at", "round#1") == before
