@@ -44,8 +44,10 @@ const Command export_pprof_command = {
     .summary = "write a profile for pprof and the tools that read its format",
     .description =
         "Writes the selected stacks as a gzipped profile.proto, with every metric. Names,\n"
-        "lines and inlined calls are in the file, so pprof needs no binaries.",
+        "lines and inlined calls are in the file, so pprof needs no binaries. With a\n"
+        "heap metric, it writes a heap profile like Go's.",
     .examples = "  dprof export-pprof && go tool pprof -top profile.pb.gz\n"
+                "  dprof export-pprof --metric live-bytes -o heap.pb.gz\n"
                 "  dprof export-pprof --comm worker --time 10s-20s -o workers.pb.gz",
     .groups = {{"Options", own_options}, {NULL, stack_options}, INPUT_OPTION_GROUPS},
     .defaults = &(const PprofOptions){.path = "profile.pb.gz"},

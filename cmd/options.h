@@ -25,7 +25,7 @@ typedef struct {
     size_t offset; // of the group's struct in the command's options
 } OptionGroup;
 
-enum { MOST_OPTION_GROUPS = 8 };
+enum { MOST_OPTION_GROUPS = 10 };
 
 // By the type of their field:
 OptionParser option_flag;     // bool

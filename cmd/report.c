@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "formats/text/groups.h"
+#include "formats/text/heap_stacks.h"
 
 Error *report_run(ReportOptions *options, Input *input)
 {
@@ -18,10 +19,47 @@ Error *report_run(ReportOptions *options, Input *input)
     return options->format == FORMAT_CSV ? output_notes(&input->slice) : NULL;
 }
 
+static Error *choose_stack_metric(ReportOptions *options)
+{
+    InputOptions *input = &options->input;
+    const char *option = options->leaks ? "--leaks" : "--short-lived";
+    if (options->leaks && options->short_lived)
+        return error_with_code(ERROR_USAGE, "--leaks and --short-lived are two lists; ask for one");
+    if (input->base_path || input->replay.moments.since)
+        return error_with_code(
+            ERROR_USAGE, "%s does not compare; use --metric %s in its place", option,
+            HEAP_METRICS[options->leaks ? HEAP_LIVE_BYTES : HEAP_SHORT_LIVED_COUNT].name);
+    if (options->grouping != BY_FUNCTION || options->order != SORT_SELF)
+        return error_with_code(ERROR_USAGE, "%s lists whole stacks; leave out --by and --sort",
+                               option);
+    const HeapMetricType *usual =
+        &HEAP_METRICS[options->leaks ? HEAP_LIVE_BYTES : HEAP_SHORT_LIVED_COUNT];
+    input->metric = input->metric ? input->metric : usual->name;
+    if (HEAP_METRICS[heap_metric_named(input->metric)].bytes == usual->bytes)
+        return NULL;
+    return error_with_code(ERROR_USAGE, "%s does not list by '%s'; use %s or %s", option,
+                           input->metric, HEAP_METRICS[usual->bytes].name,
+                           HEAP_METRICS[usual->count].name);
+}
+
+static Error *list_stacks(ReportOptions *options, Input *input)
+{
+    TRY(choose_stack_metric(options));
+    TRY(input_load(input, &options->input, NAMES_AND_LINES));
+    SCOPED(heap_stacks_free) HeapStacks stacks = {0};
+    TRY(heap_stacks_compute(&stacks, &input->slice));
+    SCOPED(notes_free) Notes notes = {0};
+    TRY(notes_collect(&input->slice, &notes));
+    TextOutput out = output_for(stdout);
+    TRY(heap_stacks_write(&out, options->format, &stacks, options->limit, &notes));
+    return options->format == FORMAT_CSV ? output_note_list(&notes) : NULL;
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
+    ReportOptions *options = parsed;
     SCOPED(input_free) Input input = {0};
-    return report_run(parsed, &input);
+    return (options->leaks || options->short_lived ? list_stacks : report_run)(options, &input);
 }
 
 static const char *const order_names[] = {"self", "total", NULL};
@@ -38,6 +76,14 @@ const Option report_options[] = {
     {0},
 };
 
+static const Option heap_options[] = {
+    {"leaks", 0, NULL, "list the blocks that were never freed, by call stack", option_flag,
+     offsetof(ReportOptions, leaks)},
+    {"short-lived", 0, NULL, "list the blocks that were freed at once, by call stack", option_flag,
+     offsetof(ReportOptions, short_lived)},
+    {0},
+};
+
 const Command report_command = {
     .name = "report",
     .summary = "list the functions that cost most",
@@ -46,9 +92,12 @@ const Command report_command = {
     .examples = "  dprof report\n"
                 "  dprof report --sort total --focus '^parse'\n"
                 "  dprof report --by thread\n"
+                "  dprof report --metric peak-bytes\n"
+                "  dprof report --leaks\n"
                 "  dprof report --by line --format csv >lines.csv",
     .groups = {{"Options", report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
+               {NULL, heap_options},
                INPUT_OPTION_GROUPS},
     .defaults = &(const ReportOptions){.limit = REPORT_FIT},
     .options_size = sizeof(ReportOptions),

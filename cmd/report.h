@@ -10,6 +10,7 @@ typedef struct {
     TotalsOrder order;
     Grouping grouping;
     uint64_t limit;
+    bool leaks, short_lived;
 } ReportOptions;
 
 extern const Option report_options[];

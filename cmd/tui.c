@@ -20,12 +20,14 @@ static bool reads_stdin(const InputOptions *options)
            (options->base_path && strcmp(options->base_path, "-") == 0);
 }
 
-static Error *load(void *context, TimeRange time, Profile *profile)
+static Error *load(void *context, TimeRange time, MomentNames moments, Profile *profile)
 {
     InputOptions options = *(const InputOptions *)context;
     if (reads_stdin(&options))
-        return error_new("standard input cannot be read again; use --time, or save it to a file");
+        return error_new(
+            "standard input cannot be read again; use --time or --at, or save it to a file");
     options.replay.time = time;
+    options.replay.moments = moments;
     return input_read(profile, &options, NAMES_LINES_AND_CODE);
 }
 
@@ -66,6 +68,7 @@ static Error *run(void *parsed, char **arguments, int *status)
         .slice = &input.slice,
         .filter = &options->input.filter,
         .time = options->input.replay.time,
+        .moments = options->input.replay.moments,
         .annotate = {ANNOTATE_BOTH, options->syntax, &options->input.replay.search},
         .color = out.color,
         .unicode = out.unicode,

@@ -18,6 +18,29 @@ static void close_views(App *app)
         close_view(app, id);
 }
 
+static Error *keep_text(App *app, const char *text, const char **kept)
+{
+    StringId id;
+    TRY(strings_add(&app->texts, text, &id));
+    *kept = strings_get(&app->texts, id);
+    return NULL;
+}
+
+// Equal names then have equal pointers.
+static Error *keep_moments(App *app, MomentNames *moments)
+{
+    const char **names[] = {&moments->range, &moments->at, &moments->since};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (*names[i])
+            TRY(keep_text(app, *names[i], names[i]));
+    return NULL;
+}
+
+static void choose_tree_order(App *app)
+{
+    app->preferences.tree_order = app->profile->base.is_present ? ORDER_CHANGE : ORDER_SIZE;
+}
+
 Error *app_init(App *app, TuiSession *session)
 {
     *app = (App){.session = session,
@@ -27,11 +50,14 @@ Error *app_init(App *app, TuiSession *session)
                  .function = NO_ID};
     VECTOR_EACH (rule, &session->filter->rules)
         TRY(vector_push(&app->rules, *rule));
-    app->selection =
-        (Selection){app->rules.count, (uint32_t)(app->slice->metric - app->profile->metrics.items),
-                    session->time, session->filter->fold_recursion, session->filter->no_inline};
-    app->preferences.tree_order = app->profile->base.is_present ? ORDER_CHANGE : ORDER_SIZE;
-    return NULL;
+    app->selection = (Selection){app->rules.count,
+                                 (uint32_t)(app->slice->metric - app->profile->metrics.items),
+                                 session->time,
+                                 session->moments,
+                                 session->filter->fold_recursion,
+                                 session->filter->no_inline};
+    choose_tree_order(app);
+    return keep_moments(app, &app->selection.moments);
 }
 
 void app_free(App *app)
@@ -81,14 +107,6 @@ Error *app_reopen(App *app)
 {
     close_view(app, app->current);
     return app_show(app, app->current);
-}
-
-static Error *keep_text(App *app, const char *text, const char **kept)
-{
-    StringId id;
-    TRY(strings_add(&app->texts, text, &id));
-    *kept = strings_get(&app->texts, id);
-    return NULL;
 }
 
 // Ids do not survive reading the trace again; names do.
@@ -149,11 +167,12 @@ static Error *rebuild_slice(App *app)
 }
 
 // *is_loaded stays false, and the user is told why, if the trace cannot be read again.
-static Error *reload(App *app, TimeRange time, bool *is_loaded)
+static Error *reload(App *app, const Selection *selection, bool *is_loaded)
 {
     frame_lend_last_line(app);
     SCOPED(profile_free) Profile other = {0};
-    Error *error = app->session->load(app->session->context, time, &other);
+    Error *error =
+        app->session->load(app->session->context, selection->time, selection->moments, &other);
     screen_repaint();
     if (!error && (other.metrics.count != app->profile->metrics.count ||
                    other.recording.start_unix_ns != app->profile->recording.start_unix_ns ||
@@ -169,12 +188,16 @@ static Error *reload(App *app, TimeRange time, bool *is_loaded)
     Profile loaded = other;
     other = *app->profile;
     *app->profile = loaded;
+    if (loaded.base.is_present != other.base.is_present)
+        choose_tree_order(app);
     return NULL;
 }
 
 static bool has_same_time(const Selection *a, const Selection *b)
 {
-    return a->time.from == b->time.from && a->time.to == b->time.to;
+    return a->time.from == b->time.from && a->time.to == b->time.to &&
+           a->moments.range == b->moments.range && a->moments.at == b->moments.at &&
+           a->moments.since == b->moments.since;
 }
 
 static bool is_same(const Selection *a, const Selection *b)
@@ -189,7 +212,7 @@ static Error *go_to(App *app, const Milestone *goal, bool *has_moved)
 {
     *has_moved = true;
     if (!has_same_time(&goal->selection, &app->selection))
-        TRY(reload(app, goal->selection.time, has_moved));
+        TRY(reload(app, &goal->selection, has_moved));
     if (!*has_moved)
         return NULL;
     close_view(app, VIEW_CALLERS);
@@ -205,6 +228,7 @@ static Error *go_to(App *app, const Milestone *goal, bool *has_moved)
 // `dropped` is a function that the new selection leaves out, or NO_ID.
 static Error *change_selection(App *app, Selection selection, uint32_t dropped)
 {
+    TRY(keep_moments(app, &selection.moments));
     if (is_same(&selection, &app->selection))
         return NULL;
     if (selection.has_task)

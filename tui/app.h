@@ -10,6 +10,7 @@ typedef struct {
     size_t rule_count; // of App.rules
     uint32_t metric;
     TimeRange time;
+    MomentNames moments; // in App.texts
     bool fold_recursion, no_inline;
     bool has_task, task_is_process;
     uint32_t task_id;
@@ -58,6 +59,11 @@ void app_free(App *app);
 static inline View *app_view(const App *app)
 {
     return app->views[app->current];
+}
+
+static inline ViewId app_tab_count(const App *app)
+{
+    return app->profile->heap.is_recorded ? TAB_COUNT : VIEW_HEAP;
 }
 
 // Goes to a view, with App.function selected in it.

@@ -8,8 +8,8 @@ enum { FOOTER_HEIGHT = 2, RULE_NAME_WIDTH = 24 };
 const ViewType *frame_view_type(ViewId id)
 {
     static const ViewType *const types[VIEW_COUNT] = {
-        &tree_view, &inverted_view, &functions_view, &callers_view, &flame_view,
-        &code_view, &threads_view,  &info_view,      &help_view,    &details_view};
+        &tree_view,    &inverted_view, &functions_view, &callers_view, &flame_view,  &code_view,
+        &threads_view, &info_view,     &heap_view,      &help_view,    &details_view};
     return types[id];
 }
 
@@ -28,12 +28,15 @@ static const char *tab_name(const App *app, ViewId id)
 
 static int tab_width(const App *app, ViewId id)
 {
-    return (int)(strlen(" 1 ") + strlen(tab_name(app, id)) + (*tab_name(app, id) != '\0'));
+    enum { WIDTH_FOR_NINE_GAPS = 88 };
+    bool has_gap = id == app->current || app_tab_count(app) < TAB_COUNT ||
+                   app->screen.width >= WIDTH_FOR_NINE_GAPS;
+    return (int)(strlen(" 1 ") + strlen(tab_name(app, id)) + (*tab_name(app, id) && has_gap));
 }
 
 ViewId frame_tab_at(const App *app, int x)
 {
-    for (ViewId id = 0; id < TAB_COUNT; id++)
+    for (ViewId id = 0; id < app_tab_count(app); id++)
         if ((x -= tab_width(app, id)) < 0)
             return id;
     return VIEW_COUNT;
@@ -42,7 +45,7 @@ ViewId frame_tab_at(const App *app, int x)
 static void draw_tabs(const App *app)
 {
     Line line = screen_line(&app->screen, FRAME_TABS_Y, false);
-    for (ViewId id = 0; id < TAB_COUNT; id++) {
+    for (ViewId id = 0; id < app_tab_count(app); id++) {
         int end = line.x + tab_width(app, id);
         Pen pen = id == app->current ? PEN_CHOSEN : PEN_PLAIN;
         line_print(&line, id == app->current ? pen : PEN_FAINT, " %d ", id + 1);
@@ -77,6 +80,10 @@ static void draw_selection(const App *app, Line *line)
                      : "the end");
         draw_tag(line, "time", range);
     }
+    if (selection->moments.range)
+        draw_tag(line, "time", selection->moments.range);
+    if (selection->moments.at && !app->slice->metric->heap && !app->profile->stretch.to.name)
+        draw_tag(line, "at", selection->moments.at); // otherwise the summary says it
     if (selection->fold_recursion)
         draw_tag(line, "folded", "");
     if (selection->no_inline)
@@ -94,7 +101,9 @@ static Error *draw_summary(const App *app)
     draw_selection(app, &line);
     SCOPED(buffer_free) Buffer summary = {0};
     slice_summarize(app->slice, &summary);
-    size_t notes = app->profile->notes.count;
+    size_t notes = 0;
+    VECTOR_EACH (note, &app->profile->notes)
+        notes += note_bears_on(note, app->slice->metric);
     if (notes)
         buffer_put_format(&summary, "; see the note%s in Info", units_plural(notes));
     line_text(&line, PEN_FAINT, buffer_text(&summary), line_room(&line));
@@ -149,7 +158,8 @@ static Error *draw_function(const App *app)
 static void draw_last_line(App *app, const char *prompt, const char *typed)
 {
     Line line = screen_line(&app->screen, app->screen.height - 1, false);
-    const List *list = &app_view(app)->list;
+    const View *view = app_view(app);
+    const List *list = view->type->counted ? view->type->counted(view) : &view->list;
     if (prompt) {
         line_print(&line, PEN_BOLD, "%s", prompt);
         line_name(&line, PEN_PLAIN, typed, line_room(&line) - 1);
@@ -168,7 +178,7 @@ static void draw_last_line(App *app, const char *prompt, const char *typed)
     int width = snprintf(position, sizeof position, "%zu/%zu ",
                          SMALLER(list->cursor + 1, list->count), list->count);
     line_print(&line, PEN_FAINT, "? keys  ");
-    const char *hints = app_view(app)->type->hints;
+    const char *hints = view->type->hints;
     int length = (int)strlen(hints);
     while (length > 0 && (length >= line_room(&line) - width ||
                           (hints[length] && strncmp(hints + length, "  ", 2) != 0)))

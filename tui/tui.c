@@ -61,8 +61,10 @@ static Error *choose_time(App *app)
         return NULL;
     Selection selection = app->selection;
     selection.time = (TimeRange){0};
-    Error *error =
-        buffer_size(&text) ? units_parse_range(buffer_text(&text), &selection.time) : NULL;
+    selection.moments = (MomentNames){0};
+    Error *error = buffer_size(&text) ? moments_parse_range(buffer_text(&text), &selection.time,
+                                                            &selection.moments.range)
+                                      : NULL;
     if (!error)
         return app_select(app, selection);
     app_say(app, "%s", error_message(error));
@@ -117,11 +119,15 @@ static Error *act_anywhere(App *app, Action action, Keystroke input)
         buffer_clear(&app->query);
         return search_update(app);
     case ACTION_VIEW:
-        return app_show(app, (ViewId)(input.code - '1'));
+        if ((ViewId)(input.code - '1') < app_tab_count(app))
+            return app_show(app, (ViewId)(input.code - '1'));
+        app_say(app, NO_HEAP_MESSAGE, profile_text(app->profile, app->profile->recording.path));
+        return NULL;
     case ACTION_NEXT_VIEW:
     case ACTION_PREVIOUS_VIEW:
-        return app_show(app, (app->current + (action == ACTION_NEXT_VIEW ? 1 : TAB_COUNT - 1)) %
-                                 TAB_COUNT);
+        return app_show(app,
+                        (app->current + (action == ACTION_NEXT_VIEW ? 1 : app_tab_count(app) - 1)) %
+                            app_tab_count(app));
     case ACTION_HELP:
         return app_show(app, VIEW_HELP);
     case ACTION_CALLERS:

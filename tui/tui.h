@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "annotate/annotate.h"
+#include "profile/moments.h"
 #include "profile/slice.h"
 
 // What the browser needs from the command, which alone knows about files.
@@ -12,13 +13,14 @@ typedef struct {
     Slice *slice;
     const Filter *filter; // the command line's; the browser adds to it
     TimeRange time;
+    MomentNames moments;
     AnnotateOptions annotate;
     bool color, unicode;
     FILE *keyboard, *display;
 
     void *context;
     // Fills a zeroed profile. It may show progress on the cursor's line.
-    Error *(*load)(void *context, TimeRange time, Profile *profile);
+    Error *(*load)(void *context, TimeRange time, MomentNames moments, Profile *profile);
     // Writes what `dprof info` would.
     Error *(*describe)(void *context, const Slice *slice, FILE *stream);
 } TuiSession;

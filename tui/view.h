@@ -44,6 +44,8 @@ struct ViewType {
     Error *(*restore)(View *view, uint64_t position);
     // May: the source line at the cursor.
     bool (*source_line)(const View *view, const char **file, uint32_t *line);
+    // May: the list whose position is told, where that is not the view's own.
+    const List *(*counted)(const View *view);
     bool has_own_cursor; // the cursor's row is not to be highlighted
 };
 
@@ -56,6 +58,7 @@ typedef enum {
     VIEW_CODE,
     VIEW_THREADS,
     VIEW_INFO,
+    VIEW_HEAP, // only if the trace has one
     TAB_COUNT,
     // These cover the current view until they are closed.
     VIEW_HELP = TAB_COUNT,
@@ -64,6 +67,6 @@ typedef enum {
 } ViewId;
 
 extern const ViewType tree_view, inverted_view, functions_view, callers_view, flame_view, code_view,
-    threads_view, info_view, help_view, details_view;
+    threads_view, info_view, heap_view, help_view, details_view;
 
 void code_view_go_to_line(View *view, uint32_t line);

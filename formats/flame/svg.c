@@ -178,7 +178,10 @@ static Error *collect_caveats(const Canvas *canvas, Strings *lines)
     const Shortened *shortened = canvas->picture->shortened;
     StringId id;
     if (!canvas->total)
-        TRY(strings_add(lines, "There are no samples to draw.", &id));
+        TRY(strings_add(lines,
+                        canvas->picture->slice->metric->heap ? "There are no blocks to draw."
+                                                             : "There are no samples to draw.",
+                        &id));
     if (shortened->deepest)
         TRY(strings_add_format(
             lines, &id, "%s stands for the middle of stacks up to %s deep (%s of the width).",

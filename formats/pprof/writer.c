@@ -5,6 +5,7 @@
 #include "formats/pprof/locations.h"
 #include "formats/pprof/proto.h"
 #include "profile/notes.h"
+#include "profile/summary.h"
 #include "profile/totals.h"
 
 enum { FLUSH_SIZE = 1 << 16 };
@@ -73,32 +74,70 @@ static Error *put_string(Writer *writer, Buffer *to, unsigned field, StringId st
     return put_text(writer, to, field, profile_text(writer->profile, string));
 }
 
-static Error *write_value_type(Writer *writer, unsigned field, const Metric *metric)
+static Error *write_value_type(Writer *writer, unsigned field, const char *name, Unit unit)
 {
-    TRY(put_string(writer, &writer->message, VALUE_TYPE_NAME, metric->name));
-    TRY(put_text(writer, &writer->message, VALUE_TYPE_UNIT, units_name(metric->unit)));
+    TRY(put_text(writer, &writer->message, VALUE_TYPE_NAME, name));
+    TRY(put_text(writer, &writer->message, VALUE_TYPE_UNIT, units_name(unit)));
     return end_message(writer, field);
 }
 
-// The count of samples goes first, as in Go's profiles: pprof merges only types in the same order.
-static Error *write_sample_types(Writer *writer)
+// pprof merges only types in the same order, so these are in Go's, whose own four come first.
+static const struct {
+    HeapMetric metric;
+    const char *name;
+} heap_types[] = {
+    {HEAP_ALLOC_COUNT, "alloc_objects"},
+    {HEAP_ALLOC_BYTES, "alloc_space"},
+    {HEAP_LIVE_COUNT, "inuse_objects"},
+    {HEAP_LIVE_BYTES, "inuse_space"},
+    {HEAP_PEAK_BYTES, "peak_space"},
+    {HEAP_SHORT_LIVED_COUNT, "short_lived_objects"},
+    {HEAP_SHORT_LIVED_BYTES, "short_lived_space"},
+};
+enum { GO_HEAP_TYPES = 4 };
+
+static const char *type_name(const Profile *profile, const Metric *metric)
+{
+    for (size_t i = 0; i < COUNT_OF(heap_types); i++)
+        if (heap_types[i].metric == metric->heap)
+            return heap_types[i].name;
+    return profile_text(profile, metric->name);
+}
+
+static Error *add_columns(Writer *writer, HeapMetric kind)
 {
     const Profile *profile = writer->profile;
     IdVector *columns = &writer->columns;
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        if (profile->base.is_present && !profile->metrics.items[i].in_base)
+        const Metric *metric = &profile->metrics.items[i];
+        if (metric->heap != kind || (profile->base.is_present && !metric->in_base))
             continue;
         TRY(vector_push(columns, i));
-        if (strcmp(profile_text(profile, profile->metrics.items[i].name), SAMPLES_METRIC) == 0) {
+        // The count of samples goes first, as in Go's profiles.
+        if (strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) == 0) {
             memmove(columns->items + 1, columns->items,
                     (columns->count - 1) * sizeof *columns->items);
             columns->items[0] = i;
         }
     }
-    VECTOR_EACH (metric, columns)
-        TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, &profile->metrics.items[*metric]));
-    return put_string(writer, &writer->out, PROFILE_DEFAULT_SAMPLE_TYPE,
-                      writer->slice->metric->name);
+    return NULL;
+}
+
+static Error *write_sample_types(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    const Metric *chosen = writer->slice->metric;
+    if (!chosen->heap)
+        TRY(add_columns(writer, NOT_HEAP));
+    for (size_t i = 0; i < COUNT_OF(heap_types); i++)
+        if (i < GO_HEAP_TYPES || !chosen->heap || chosen->heap == heap_types[i].metric)
+            TRY(add_columns(writer, heap_types[i].metric));
+    VECTOR_EACH (column, &writer->columns) {
+        const Metric *metric = &profile->metrics.items[*column];
+        TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, type_name(profile, metric),
+                             metric->unit));
+    }
+    return put_text(writer, &writer->out, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(profile, chosen));
 }
 
 static uint64_t period_of(const Metric *metric)
@@ -108,16 +147,34 @@ static uint64_t period_of(const Metric *metric)
     return metric->period;
 }
 
+static Error *write_period(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    if (writer->slice->metric->heap) {
+        proto_put_number(&writer->out, PROFILE_PERIOD, profile->heap.interval);
+        return write_value_type(writer, PROFILE_PERIOD_TYPE, "space", UNIT_BYTES);
+    }
+    const Metric *sampled = &profile->metrics.items[0];
+    proto_put_number(&writer->out, PROFILE_PERIOD, period_of(sampled));
+    return write_value_type(writer, PROFILE_PERIOD_TYPE, type_name(profile, sampled),
+                            sampled->unit);
+}
+
 static Error *write_recording(Writer *writer)
 {
     const Profile *profile = writer->profile;
-    const Metric *sampled = &profile->metrics.items[0];
     proto_put_number(&writer->out, PROFILE_TIME, profile->recording.start_unix_ns);
     proto_put_number(&writer->out, PROFILE_DURATION, profile->recording.duration_ns);
-    proto_put_number(&writer->out, PROFILE_PERIOD, period_of(sampled));
-    TRY(write_value_type(writer, PROFILE_PERIOD_TYPE, sampled));
+    TRY(write_period(writer));
     SCOPED(notes_free) Notes notes = {0};
+    if (profile->heap.is_estimated) {
+        SCOPED(buffer_free) Buffer text = {0};
+        heap_describe_estimate(&profile->heap, &text);
+        TRY(notes_add(&notes, "the heap's values are %s", buffer_text(&text)));
+    }
     TRY(notes_collect_caveats(writer->slice, &notes));
+    if (!writer->slice->metric->heap)
+        TRY(notes_collect_others(writer->slice, &notes));
     VECTOR_EACH (note, &notes)
         TRY(put_text(writer, &writer->out, PROFILE_COMMENT, *note));
     return NULL;
@@ -135,10 +192,10 @@ static Error *put_task_labels(Writer *writer, const char *name_key, StringId nam
     return NULL;
 }
 
-static bool has_value(const Profile *profile, uint32_t sample)
+static bool has_value(const Writer *writer, uint32_t sample)
 {
-    VECTOR_EACH (metric, &profile->metrics)
-        if (metric_value(metric, sample))
+    VECTOR_EACH (column, &writer->columns)
+        if (metric_value(&writer->profile->metrics.items[*column], sample))
             return true;
     return false;
 }
@@ -259,7 +316,7 @@ static Error *write_function(Writer *writer, uint32_t index)
 static Error *write_tables(Writer *writer)
 {
     VECTOR_EACH (sample, &writer->slice->samples)
-        if (has_value(writer->profile, sample->sample))
+        if (has_value(writer, sample->sample))
             TRY(write_sample(writer, *sample));
     TRY(reserve_main_mapping(writer));
     VECTOR_EACH (chain, &writer->locations.used)

@@ -27,8 +27,9 @@ static void print_summary(const TextOutput *out, const Slice *slice, uint32_t fu
     style_name(out, INK_BOLD, profile_label(profile, function), out->width);
     fputc('\n', out->stream);
     SCOPED(buffer_free) Buffer line = {0};
-    buffer_put_format(&line, "%s: %s total (%.1f%%), %s in its own code",
+    buffer_put_format(&line, "%s: %s%s total (%.1f%%), %s in its own code",
                       profile_text(profile, slice->metric->name),
+                      slice->metric->is_estimated ? "about " : "",
                       units_format(unit, annotation->total).text,
                       units_percent(annotation->total, slice_total(slice)),
                       units_format(unit, annotation->self).text);

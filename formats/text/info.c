@@ -4,6 +4,8 @@
 #include <stdarg.h>
 
 #include "formats/text/data.h"
+#include "formats/text/heap.h"
+#include "profile/summary.h"
 #include "profile/totals.h"
 
 enum { LABEL_WIDTH = 12 };
@@ -56,6 +58,8 @@ static void print_recording(const TextOutput *out, const Profile *profile)
     print_fact(out, "command", "%s", profile_text(profile, recording->command));
     print_fact(out, "recorded", "%s for %s, by dprof %s", start_time(recording).text,
                duration(recording->duration_ns).text, profile_text(profile, recording->recorder));
+    if (recording->paused_ns)
+        print_fact(out, "paused", "for %s", duration(recording->paused_ns).text);
     print_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
                profile_text(profile, recording->kernel),
                profile_text(profile, recording->architecture));
@@ -72,6 +76,8 @@ static void print_recording(const TextOutput *out, const Profile *profile)
                units_plural(profile->threads.count), count(profile->processes.count).text,
                profile->processes.count == 1 ? "" : "es");
     VECTOR_EACH (metric, &profile->metrics) {
+        if (metric->heap)
+            continue;
         char rate[48] = "";
         if (metric->frequency)
             snprintf(rate, sizeof rate, ", sampled at %" PRIu64 " Hz", metric->frequency);
@@ -81,6 +87,66 @@ static void print_recording(const TextOutput *out, const Profile *profile)
                    profile_text(profile, metric->name),
                    units_format(metric->unit, metric_total(metric)).text, rate);
     }
+}
+
+static void print_amount(const TextOutput *out, const Heap *heap, HeapMetric bytes,
+                         const char *rest)
+{
+    const HeapMetricType *type = &HEAP_METRICS[bytes];
+    const char *about = heap->is_estimated ? "about " : "";
+    char blocks[96] = "";
+    if (type->count)
+        snprintf(blocks, sizeof blocks, ", %s: %s%s", HEAP_METRICS[type->count].name, about,
+                 units_count(heap->totals[type->count]).text);
+    print_fact(out, "", "%s: %s%s%s%s", type->name, about,
+               units_format(UNIT_BYTES, heap->totals[bytes]).text, blocks, rest);
+}
+
+static void print_heap(const TextOutput *out, const Profile *profile)
+{
+    const Heap *heap = &profile->heap;
+    if (!heap->is_recorded)
+        return;
+    SCOPED(buffer_free) Buffer text = {0};
+    if (heap->is_estimated)
+        heap_describe_estimate(heap, &text);
+    print_fact(out, "heap", "%s, with %s lost; short-lived is within %s",
+               heap->is_estimated ? buffer_text(&text) : "every allocation", count(heap->lost).text,
+               duration(heap->short_life).text);
+    print_amount(out, heap, HEAP_ALLOC_BYTES, "");
+    print_amount(out, heap, HEAP_SHORT_LIVED_BYTES, "");
+    print_amount(out, heap, HEAP_LIVE_BYTES,
+                 profile->recording.exited ? ", at exit" : ", at the end");
+    buffer_clear(&text);
+    buffer_put_format(&text, ", at %s", duration(heap->peak_time).text);
+    print_amount(out, heap, HEAP_PEAK_BYTES, buffer_text(&text));
+}
+
+static Error *print_snapshots(const TextOutput *out, const Profile *profile)
+{
+    typedef struct {
+        StringId label;
+        uint32_t uses, printed;
+    } Label;
+    AUTO_TABLE TABLE(Label) labels = {0};
+    Label *label;
+    VECTOR_EACH (snapshot, &profile->snapshots) {
+        TRY(table_put(&labels, &snapshot->label, &label));
+        label->uses++;
+    }
+    VECTOR_EACH (snapshot, &profile->snapshots) {
+        TRY(table_put(&labels, &snapshot->label, &label));
+        char use[16] = "", live[64] = "";
+        if (label->uses > 1)
+            snprintf(use, sizeof use, "#%u", ++label->printed);
+        if (profile->heap.is_recorded)
+            snprintf(live, sizeof live, ", %s%s live", profile->heap.is_estimated ? "about " : "",
+                     units_format(UNIT_BYTES, snapshot->live_bytes).text);
+        print_fact(out, snapshot == profile->snapshots.items ? "snapshots" : "",
+                   "%s%s: at %s, pid %" PRIu64 "%s", profile_text(profile, snapshot->label), use,
+                   duration(snapshot->time).text, snapshot->pid, live);
+    }
+    return NULL;
 }
 
 static const Module *module_at(const Totals *modules, uint32_t index)
@@ -145,6 +211,9 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
         else
             data_null(writer, at_exit[i].name);
     }
+    data_integer(writer, "paused_ns", (int64_t)recording->paused_ns);
+    data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
+    heap_write_totals(writer, profile);
 }
 
 static void write_metric(DataWriter *writer, const void *context, uint32_t index)
@@ -157,6 +226,8 @@ static void write_metric(DataWriter *writer, const void *context, uint32_t index
     data_integer(writer, "samples", (int64_t)metric->sample_count);
     data_integer(writer, "frequency", (int64_t)metric->frequency);
     data_integer(writer, "period", (int64_t)metric->period);
+    if (metric->heap)
+        data_boolean(writer, "estimated", metric->is_estimated);
 }
 
 static void write_module(DataWriter *writer, const void *context, uint32_t index)
@@ -183,6 +254,8 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     totals_sort(&modules, SORT_SELF);
     if (format == FORMAT_TABLE) {
         print_recording(out, profile);
+        print_heap(out, profile);
+        TRY(print_snapshots(out, profile));
         print_modules(out, &modules);
         if (notes->count)
             fputc('\n', out->stream);
@@ -196,6 +269,7 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     else
         write_recording(&writer, profile, 0);
     data_list(&writer, "metrics", profile->metrics.count, write_metric, profile);
+    heap_write_snapshots(&writer, profile);
     data_list(&writer, "modules", modules.groups.count, write_module, &modules);
     data_notes(&writer, notes);
     return data_end(&writer);

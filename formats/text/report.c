@@ -2,9 +2,11 @@
 
 #include "formats/text/diff.h"
 #include "formats/text/groups.h"
+#include "formats/text/heap.h"
 
 enum {
     LEAST_ROWS = 10,
+    LEAST_ROWS_UNDER_CHART = 5,
     FRAME_LINES = 8, // the heading, titles, the count of further rows, gaps and the next prompt
 };
 
@@ -28,14 +30,20 @@ static void print_costs(const TextOutput *out, const Totals *totals, const Group
     }
 }
 
+static bool points_to_heap(const Slice *slice)
+{
+    return slice->profile->heap.is_recorded && !slice->metric->heap;
+}
+
 static void write_table(const TextOutput *out, const Totals *totals, size_t count,
-                        const Notes *notes)
+                        const Chart *chart, const Notes *notes)
 {
     bool compares = totals->slice->profile->base.is_present;
     GroupColumns columns = group_columns(out, totals, count,
                                          compares ? diff_columns_width(out, totals)
                                                   : cost_column_count(totals) * (COST_WIDTH + 2));
     style_heading(out, totals->slice);
+    heap_print_chart(out, chart, totals->slice->profile);
     (compares ? diff_print_titles : print_titles)(out, totals);
     group_print_titles(out, &columns);
     fputc('\n', out->stream);
@@ -48,8 +56,10 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
     if (count < totals->groups.count)
         style_print(out, INK_FAINT, "%s and %s more; --limit 0 shows all\n", style_ellipsis(out),
                     units_count((int64_t)(totals->groups.count - count)).text);
-    if (notes->count)
+    if (notes->count || points_to_heap(totals->slice))
         fputc('\n', out->stream);
+    if (points_to_heap(totals->slice))
+        heap_print_pointer(out, totals->slice->profile);
     style_notes(out, notes);
 }
 
@@ -72,16 +82,21 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
 Error *report_write(const TextOutput *out, TextFormat format, const Totals *totals, uint64_t limit,
                     const Notes *notes)
 {
+    const Slice *slice = totals->slice;
+    SCOPED(chart_free) Chart chart = {0};
+    if (format == FORMAT_TABLE)
+        TRY(heap_plan_chart(out, slice, &chart));
     if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height) {
-        size_t taken = FRAME_LINES + style_notes_height(out, notes);
-        limit = LARGER(out->height, taken + LEAST_ROWS) - taken;
+        size_t taken = FRAME_LINES + style_notes_height(out, notes) +
+                       heap_chart_lines(&chart, slice->profile) + points_to_heap(slice);
+        size_t least = chart.height ? LEAST_ROWS_UNDER_CHART : LEAST_ROWS;
+        limit = LARGER(out->height, taken + least) - taken;
     }
     size_t count = limit ? SMALLER(limit, totals->groups.count) : totals->groups.count;
     if (format == FORMAT_TABLE) {
-        write_table(out, totals, count, notes);
+        write_table(out, totals, count, &chart, notes);
         return NULL;
     }
-    const Slice *slice = totals->slice;
     DataWriter writer;
     data_begin(&writer, out->stream, format);
     data_text(&writer, "metric", profile_text(slice->profile, slice->metric->name));
@@ -94,6 +109,10 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     else
         data_integer(&writer, "total", slice_total(slice));
     data_main_list(&writer, "rows", count, write_row, totals);
+    if (slice->metric->heap) {
+        heap_write_timeline(&writer, slice->profile);
+        heap_write_snapshots(&writer, slice->profile);
+    }
     data_notes(&writer, notes);
     return data_end(&writer);
 }

@@ -109,15 +109,14 @@ void style_heading(const TextOutput *out, const Slice *slice)
     fputs("\n\n", out->stream);
 }
 
-// Prints escaped text, breaking at spaces.
-static void print_wrapped(const TextOutput *out, const char *text)
+void style_paragraph(const TextOutput *out, const char *text, size_t indent)
 {
-    size_t room = style_room(out, NOTE_INDENT);
+    size_t room = style_room(out, indent);
     while (room && strlen(text) > room) {
         const char *space = memrchr(text, ' ', room + 1);
         if (!space && !(space = strchr(text, ' ')))
             break;
-        fprintf(out->stream, "%.*s\n%*s", (int)(space - text), text, NOTE_INDENT, "");
+        fprintf(out->stream, "%.*s\n%*s", (int)(space - text), text, (int)indent, "");
         text = space + 1;
     }
     fprintf(out->stream, "%s\n", text);
@@ -130,7 +129,7 @@ void style_notes(const TextOutput *out, const Notes *notes)
         buffer_clear(&escaped);
         text_escape(&escaped, *note);
         style_print(out, INK_WARM, "%s", NOTE_PREFIX);
-        print_wrapped(out, buffer_text(&escaped));
+        style_paragraph(out, buffer_text(&escaped), NOTE_INDENT);
     }
 }
 

@@ -47,6 +47,9 @@ Ink style_change_ink(const Slice *slice, int64_t before, int64_t after);
 // The command, then what was measured and how much of it is selected, then an empty line.
 void style_heading(const TextOutput *out, const Slice *slice);
 
+// Prints escaped text, breaking at spaces. It starts in column `indent`, and so does each line.
+void style_paragraph(const TextOutput *out, const char *text, size_t indent);
+
 // Each note as a paragraph, wrapped to the width.
 void style_notes(const TextOutput *out, const Notes *notes);
 

@@ -28,6 +28,8 @@ Error *annotate_choose_hottest(const Slice *slice, uint32_t *function)
             best_has_file = has_file;
         }
     }
+    if (!best && slice->metric->heap)
+        return error_new("there are no blocks to annotate; select more, or choose another metric");
     if (!best)
         return error_new("there are no samples to annotate; select more, or record a longer run");
     *function = best->key.id;
@@ -100,6 +102,9 @@ Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *op
     TRY(costs_compute(&costs, slice, function, NULL));
     annotation->self = costs.self;
     annotation->total = costs.total;
+    if (!costs.total && slice->metric->heap)
+        return notes_add(&annotation->notes, "it has no %s",
+                         profile_text(profile, slice->metric->name));
     if (!costs.total)
         return notes_add(&annotation->notes, "it has no samples in %s",
                          profile_text(profile, profile->recording.path));

@@ -284,7 +284,6 @@ void profile_compare_since(Profile *profile, Moment since)
     profile->base = (Base){.is_present = true,
                            .since = since,
                            .path = profile->recording.path,
-                           .start_unix_ns = profile->recording.start_unix_ns,
                            .deviations = deviations_in(profile)};
     VECTOR_EACH (metric, &profile->metrics) {
         metric->in_base = true;

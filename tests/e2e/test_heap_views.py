@@ -1,11 +1,15 @@
 """Reading the heap, mostly from made-up traces whose every value is known by construction."""
+import csv
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from go_pprof import pprof
 from harness import ROOT, missing
+from tmux import Tmux
 
 ENDS, ESTIMATED, ABANDONED, RESTATED = 1, 2, 4, 8
 MIB = 1 << 20
@@ -254,3 +258,128 @@ def test_pack_keeps_the_heap(dprof):
     before = dprof.report("--at", "round#1")
     dprof.run("pack")
     assert dprof.report("--at", "round#1") == before
+
+
+def test_info_has_the_totals_and_snapshots_whatever_the_selection(dprof):
+    write(dprof, [*STORY, "loss 4 7"])
+    totals = {"heap_interval": 1, "heap_lost": 7, "heap_alloc_bytes": 13150,
+              "heap_alloc_count": 414, "heap_live_bytes": 150, "heap_live_count": 3,
+              "heap_peak_bytes": 9050, "heap_peak_ns": 300_000_000,
+              "heap_short_lived_count": 300, "snapshot_count": 4}
+    info = dprof.info("--at", "loaded")
+    assert {name: info[name] for name in totals} == totals
+    assert [tuple(row.values()) for row in info["snapshots"]] == [
+        ("loaded", 100_000_000, 10, 1000), ("round", 450_000_000, 10, 1050),
+        ("round", 550_000_000, 10, 1150), ("all-done", 650_000_000, 10, 150)]
+    (row,) = csv.DictReader(dprof.run("info", "--format", "csv").out.splitlines())
+    assert {name: int(row[name]) for name in totals} == totals
+    assert "round#2: at 550 ms, pid 10, 1.12 KiB live" in dprof.run("info").out
+    write(dprof, ["0 10 10 main 1 main", snapshot(1, "plain")])
+    assert dprof.info()["heap_peak_bytes"] is dprof.info()["snapshots"][0]["live_bytes"] is None
+
+
+LEAKS = ["heap 1", keep(1, "_start;main;a;make", 10, 100), keep(1, "_start;main;b;make", 1, 300),
+         change(2, "_start;main;a;make", (30, 300), short=(10, 100)),
+         change(2, "_start;main;c", (5, 500), short=(5, 500))]
+
+
+def stacks(dprof, *options, fields=("bytes", "blocks")):
+    return [(row["stack"].removeprefix("_start;main;"), *(row[name] for name in fields))
+            for row in dprof.report(*options)["rows"]]
+
+
+def test_leaks_are_listed_by_stack(dprof):
+    write(dprof, LEAKS)
+    assert stacks(dprof, "--leaks") == [("b;make", 300, 1), ("a;make", 100, 10)]
+    assert stacks(dprof, "--leaks", "--metric", "live-count", "-n", 1) == [("a;make", 100, 10)]
+    assert stacks(dprof, "--leaks", "--hide", "^[ab]$") == [("make", 400, 11)]
+    rows = csv.DictReader(dprof.run("report", "--leaks", "--format", "csv").out.splitlines())
+    assert [(row["name"], row["percent"]) for row in rows] == [("make", "75.00"), ("make", "25.00")]
+    table = dprof.run("report", "--leaks").out
+    assert "live at exit, whether still reachable or not" in table
+    assert "75.0%  300 B in 1 block" in table and "_start" not in table
+    assert dprof.report("--leaks")["at_exit"]
+    write(dprof, [*LEAKS, "running"])
+    assert "still running" in dprof.run("report", "--leaks").out
+    assert not dprof.report("--leaks")["at_exit"]
+
+
+def test_short_lived_blocks_have_their_share_of_the_site(dprof):
+    write(dprof, LEAKS)
+    assert stacks(dprof, "--short-lived", fields=("blocks", "percent_of_allocated")) == [
+        ("a;make", 10, 25), ("c", 5, 100)]
+    assert "in 10 blocks, 25.0% of the 40 allocated" in dprof.run("report", "--short-lived").out
+
+
+def test_the_chart_shows_the_heap_in_time(dprof):
+    # The 69 columns take 100 ms each.
+    write(dprof, ["heap 1", keep(1050, "a", 1, 1024), snapshot(1050, "up\x1b[2J"),
+                  keep(2020, "b", 1, 8192), free(2021, "b", 1, 8192), free(2950, "a", 1, 1024),
+                  keep(5900, "a", 0, 0)])
+    lines = dprof.run("report", env={"LANG": "C"}).out.splitlines()
+    assert lines[3:16] == [
+        "                               v peak 9.00 KiB at 2.02 s",
+        " 9.00 KiB +                    #",
+        *["          |                    #"] * 3,
+        "live heap |                    #",
+        *["          |                    #"] * 3,
+        "          |          ####################",
+        "        0 +----------1---------+-------------------+-------------------+--------",
+        "          0                 2.00 s              4.00 s              6.00 s",
+        r"snapshots  1 up\x1b[2J"]
+
+
+def test_the_chart_goes_with_heap_metrics_and_fits_the_terminal(dprof):
+    write(dprof, [*STORY, *(keep(1000, f"f{i}", 1, 1) for i in range(50))])
+    of_cpu = dprof.run("report").out
+    assert "live heap" not in of_cpu
+    assert "heap: 12.9 KiB allocated, peak 8.84 KiB; see --metric alloc-bytes" in of_cpu
+    for columns in [40, 80, 200]:
+        shown = dprof.on_terminal("report", "--metric", "alloc-bytes", columns=columns,
+                                  env={"NO_COLOR": "1"}).out.splitlines()
+        chart = shown[3:14]
+        assert "RSS" in chart[7] and max(map(len, chart)) <= columns and len(shown) < 24
+    timeline = dprof.report("--metric", "alloc-bytes")["timeline"]
+    assert len(timeline) <= 512
+    assert max(step["live_bytes"] for step in timeline) == 9050
+    assert [timeline[0]["rss_bytes"], timeline[-1]["rss_bytes"]] == [4096, 16384]
+
+
+GO_TYPES = "alloc_objects/count alloc_space/bytes inuse_objects/count inuse_space/bytes"
+
+
+@pytest.mark.parametrize("metric, period, types, leak", [
+    ("live-bytes", "space bytes\nPeriod: 4096", GO_TYPES + "[dflt]", "3 150 3 150"),
+    ("peak-bytes", "space bytes\nPeriod: 4096", GO_TYPES + " peak_space/bytes[dflt]",
+     "3 150 3 150 50"),
+    ("cpu", "cpu nanoseconds\nPeriod: 1000000",
+     f"samples/count cpu/nanoseconds[dflt] {GO_TYPES} peak_space/bytes "
+     "short_lived_objects/count short_lived_space/bytes", "0 0 3 150 3 150 50 0 0"),
+])
+def test_pprof_gets_the_types_of_go(dprof, metric, period, types, leak):
+    write(dprof, ["heap 4096", *STORY[1:]])
+    dprof.run("export-pprof", "--metric", metric)
+    raw = re.sub(" +", " ", pprof(dprof, "-raw").out)
+    assert f"PeriodType: {period}\n" in raw and f"\n{types}\n" in raw and f"\n {leak}:" in raw
+    assert "estimated from one sample every 4.00 KiB" in raw
+    assert ("work" in raw) == (metric == "cpu")
+
+
+def test_the_browser_goes_from_the_chart_to_a_moment_and_back(dprof):
+    write(dprof, STORY)
+    browser = Tmux(dprof, "dprof tui")
+    browser.wait_for("9 Heap")
+    for metric in ["samples", "alloc-bytes", "alloc-count", "live-bytes", "live-count",
+                   "peak-bytes", "short-lived-count", "short-lived-bytes", "cpu"]:
+        browser.press("m")
+        browser.wait_for(f" {metric}: ")
+    browser.press("9")
+    browser.wait_for("peak 8.84 KiB at 300 ms")
+    browser.press("Enter")
+    browser.wait_for("live-bytes: 8.84 KiB at the peak")
+    browser.press("9", "/", "r", "o", "u", "Enter", "Enter")
+    browser.wait_for("live-bytes: 1.03 KiB at 'round#1'")
+    browser.press("9", "Home", "v")
+    browser.wait_for("0.98 KiB at 'loaded', 1.03 KiB at 'round#1': +50 B")
+    browser.press("U")
+    browser.wait_for("cpu: 50.0 ms")
