@@ -4,6 +4,7 @@ VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 # Debian's own, which has the packages that `make setup` installs.
 PYTHON ?= /usr/bin/python3
 
@@ -19,7 +20,8 @@ OTHER_ARCHS := $(filter-out $(ARCH),x86_64 aarch64)
 sources_in = $(filter-out $(foreach arch,$(OTHER_ARCHS),%_$(arch).c), \
     $(sort $(wildcard $(addsuffix /*.c,$(1)))))
 
-LIBRARY_SOURCES := $(call sources_in,lib/* formats formats/* tui)
+RUNTIME_SOURCES := $(call sources_in,lib/runtime)
+LIBRARY_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(call sources_in,lib/* formats formats/* tui))
 COMMAND_SOURCES := $(call sources_in,cmd)
 UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_HELPER_SOURCES := $(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/unit/*.c))
@@ -29,24 +31,54 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(UNIT_TEST_SOURCES))
 # Keeps `make -j setup test` in order.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-all: $(BUILD)/dprof ## build the program
+RUNTIME := $(BUILD)/libdprof.so $(BUILD)/libdprof.a $(BUILD)/libdprof.wrap $(BUILD)/dprof.h
 
-$(BUILD)/dprof: $(call objects_of,$(COMMAND_SOURCES)) $(BUILD)/libdprof.a
+all: $(BUILD)/dprof ## build the program and its runtime
+$(BUILD)/dprof: | $(RUNTIME)
+
+$(BUILD)/dprof: $(call objects_of,$(COMMAND_SOURCES)) $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/libdprof.a: $(call objects_of,$(LIBRARY_SOURCES))
+$(BUILD)/core.a: $(call objects_of,$(LIBRARY_SOURCES))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The runtime runs inside other programs, so it takes no sanitizer; and it relies on tail calls.
+RUNTIME_FLAGS := $(filter-out -fsanitize% -fno-sanitize% -fno-omit-frame-pointer,$(CFLAGS)) -O2 \
+    -fPIC -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE
+runtime_without = $(call objects_of,$(filter-out lib/runtime/$(1)_%,$(RUNTIME_SOURCES)))
+
+$(BUILD)/obj/lib/runtime/%.o: lib/runtime/%.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(RUNTIME_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libdprof.so: $(call runtime_without,static)
+	$(CC) $(RUNTIME_FLAGS) -shared -pthread -o $@ $^ \
+	    -Wl,-soname,libdprof.so,-z,now,-z,defs,-z,nodelete,-Bsymbolic-functions
+
+# One member, so that its constructors come along; and with nothing but the interface global.
+$(BUILD)/libdprof.a: $(call runtime_without,dynamic)
+	$(CC) -r -nostdlib -o $(BUILD)/obj/runtime.o $^
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/runtime.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/runtime.o
+
+$(BUILD)/libdprof.wrap: lib/abi/allocators.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	echo 'STANDARD_ALLOCATORS(WRAP) -Wl,-u,dprof_runtime -l:libdprof.a' | \
+	    $(CC) -E -P -imacros $< '-DWRAP(name,shape)=-Wl,--wrap=name' - | grep -e -Wl >$@
+
+$(BUILD)/dprof.h: lib/runtime/dprof.h
+	install -D -m 644 $< $@
+
 # A source may embed the scripts and styles beside it (lib/base/embed.h).
 $(foreach asset,$(wildcard formats/*/*.js formats/*/*.css), \
     $(eval $(call objects_of,$(wildcard $(dir $(asset))*.c)): $(asset)))
 
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOURCES)) \
-    $(BUILD)/libdprof.a
+    $(BUILD)/core.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lcmocka
 
@@ -56,7 +88,7 @@ test-e2e bench: | $(TOOLS)
 $(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o
 $(BUILD)/resolve: $(BUILD)/obj/tests/tools/resolve.o
 $(BUILD)/trace-addresses: $(BUILD)/obj/tests/tools/trace_addresses.o
-$(TOOLS): $(BUILD)/libdprof.a
+$(TOOLS): $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $< $(LIBRARIES)
 
 setup: ## install the Debian packages that the other targets need
@@ -83,8 +115,8 @@ bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/b
 
 FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -o -name '*.cpp')
 SCRIPTS := $(wildcard formats/*/*.js)
-TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(COMMAND_SOURCES) $(UNIT_TEST_SOURCES) \
-    $(UNIT_HELPER_SOURCES))
+TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(RUNTIME_SOURCES) $(COMMAND_SOURCES) \
+    $(UNIT_TEST_SOURCES) $(UNIT_HELPER_SOURCES))
 
 lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy on one file
 
@@ -101,8 +133,10 @@ $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
 format: | $(AFTER_SETUP) ## format the C sources in place
 	@clang-format -i $(FORMATTED)
 
-install: $(BUILD)/dprof ## install the program and its manual under DESTDIR and PREFIX
+install: $(BUILD)/dprof ## install the program, its runtime and the manual under DESTDIR and PREFIX
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dprof"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(filter-out %.h,$(RUNTIME))
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(BUILD)/dprof.h
 	for page in man/*.[1-8]; do \
 	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
 	done

@@ -106,8 +106,9 @@ static Error *syntax_build(Syntax *syntax, const OptionGroup *groups, void *opti
     for (const OptionGroup *group = groups; group->options; group++) {
         for (const Option *option = group->options; option->name; option++) {
             int code = FIRST_LONG_CODE + (int)syntax->bindings.count;
+            int takes = option->is_optional ? optional_argument : option->argument != NULL;
             TRY(vector_push(&syntax->long_options,
-                            (struct option){option->name, option->argument != NULL, NULL, code}));
+                            (struct option){option->name, takes, NULL, code}));
             TRY(vector_push(&syntax->bindings,
                             (Binding){option, (char *)options + group->offset + option->offset}));
             if (option->letter)
@@ -184,8 +185,9 @@ Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **ar
 static void print_option(const Option *option)
 {
     int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-    used += printf("--%s%s%s", option->name, option->argument ? " " : "",
-                   option->argument ? option->argument : "");
+    used += printf("--%s", option->name);
+    if (option->argument)
+        used += printf(option->is_optional ? "[=%s]" : " %s", option->argument);
     for (const char *text = option->help; *text; used = 0) {
         size_t length = strlen(text), room = HELP_WIDTH - HELP_COLUMN;
         const char *space = length > room ? memrchr(text, ' ', room + 1) : NULL;

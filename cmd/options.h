@@ -17,6 +17,7 @@ struct Option {
     size_t offset;
     const char *const *choices; // for option_choice; ends in NULL
     uint64_t lowest, highest;   // for option_whole
+    bool is_optional; // the argument, which then must follow a "="; `text` is NULL without it
 };
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
 
-enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32 };
+enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
 
 typedef struct {
     RecordOptions record;
@@ -25,6 +25,11 @@ static ShortText duration(uint64_t ns)
     return units_format(UNIT_NANOSECONDS, (int64_t)ns);
 }
 
+static ShortText size(uint64_t bytes)
+{
+    return units_format(UNIT_BYTES, (int64_t)bytes);
+}
+
 static void show_status(void *line, const RecordProgress *progress)
 {
     if (!line)
@@ -33,7 +38,7 @@ static void show_status(void *line, const RecordProgress *progress)
     snprintf(text, sizeof text, " dprof: %.0f s, %s sample%s, %s lost, %s ",
              (double)progress->elapsed / NS_PER_SECOND, count(progress->samples).text,
              units_plural(progress->samples), count(progress->lost).text,
-             units_format(UNIT_BYTES, (int64_t)progress->file_size).text);
+             size(progress->file_size).text);
     status_line_show(line, text);
 }
 
@@ -51,19 +56,31 @@ static void print_caveats(const RecordProgress *result)
     if (result->stack_bytes < FULL_STACK_BYTES)
         output_message("locked memory is short, so only %s of each stack was copied; raise "
                        "'ulimit -l' to 8192",
-                       units_format(UNIT_BYTES, result->stack_bytes).text);
+                       size(result->stack_bytes).text);
     if (result->has_survivors)
         output_message(RECORD_SURVIVORS_NOTE);
+    if (result->lost_heap_events)
+        output_message("%s allocations and frees were lost, so the heap's figures are inexact; do "
+                       "not stop the recorder while the program runs",
+                       count(result->lost_heap_events).text);
+    for (StringId id = 1; id < strings_count(result->warnings); id++)
+        output_message("%s", strings_get(result->warnings, id));
 }
 
 static void print_summary(const RecordOptions *options, const RecordProgress *result)
 {
     bool to_stdout = strcmp(options->path, "-") == 0;
-    output_message(
-        "%s sample%s in %s, %s lost, %s truncated; wrote %s to %s", count(result->samples).text,
-        units_plural(result->samples), duration(result->elapsed).text, count(result->lost).text,
-        count(result->truncated).text, units_format(UNIT_BYTES, (int64_t)result->file_size).text,
-        to_stdout ? "standard output" : options->path);
+    output_message("%s sample%s in %s, %s lost, %s truncated; wrote %s to %s",
+                   count(result->samples).text, units_plural(result->samples),
+                   duration(result->elapsed).text, count(result->lost).text,
+                   count(result->truncated).text, size(result->file_size).text,
+                   to_stdout ? "standard output" : options->path);
+    const char *about = options->heap_interval > 1 ? "about " : "";
+    if (options->heap_interval > 1 && !result->allocated_bytes)
+        output_message("heap: no allocation was sampled; --heap=1 records every one");
+    else if (options->heap_interval)
+        output_message("heap: %s%s allocated, %s%s at the peak", about,
+                       size(result->allocated_bytes).text, about, size(result->peak_bytes).text);
     print_caveats(result);
     SCOPED(buffer_free) Buffer input = {0};
     if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
@@ -71,7 +88,8 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
         text_quote_for_shell(&input, options->path);
     }
     if (!to_stdout)
-        output_message("next: dprof report%s", buffer_text(&input));
+        output_message("next: dprof report%s%s", buffer_text(&input),
+                       options->heap_interval ? " --metric alloc-bytes" : "");
     if (!result->command_ended)
         output_message("the recording is over, and %s runs on; Ctrl-C ends it",
                        options->command[0]);
@@ -133,6 +151,17 @@ static Error *parse_events(const Option *option, const char *text, void *field)
     return options_split(option, text, field, parse_event);
 }
 
+static Error *parse_heap(const Option *option, const char *text, void *field)
+{
+    uint64_t *interval = field;
+    *interval = DEFAULT_HEAP_INTERVAL;
+    if (text)
+        TRY(units_parse_size(text, interval));
+    if (!*interval || *interval > UINT64_C(1) << 30)
+        return error_new("'%s' is not from 1 to 1G; 1 records every allocation", text);
+    return NULL;
+}
+
 #define FIELD(member) offsetof(RecordCommandOptions, member)
 
 static const Option own_options[] = {
@@ -146,6 +175,11 @@ static const Option own_options[] = {
      "also sample an event such as page-faults or cycles:u, as a metric "
      "of that name",
      parse_events, FIELD(record)},
+    {"heap", 0, "BYTES",
+     "also record allocations, with one sample every BYTES (default: 512K; 1 is every one)",
+     parse_heap, FIELD(record.heap_interval), .is_optional = true},
+    {"paused", 0, NULL, "record nothing until the program calls dprof_start()", option_flag,
+     FIELD(record.starts_paused)},
     {"duration", 0, "TIME", "stop recording after TIME (30s, 500ms, 2m); the command runs on",
      option_duration, FIELD(record.duration)},
     {"no-inherit", 0, NULL, "leave out child processes; threads are always followed", option_flag,
@@ -164,6 +198,7 @@ const Command record_command = {
     .description = "Runs COMMAND and samples the stacks of all its threads and children. It needs\n"
                    "no root, rebuild or frame pointers, and exits with COMMAND's status.",
     .examples = "  dprof record -- ./server --port 8080\n"
+                "  dprof record --heap -- ./server\n"
                 "  dprof record -o build.data -F 199 -- make -j8\n"
                 "  dprof record -e page-faults --duration 30s -- ./importer",
     .groups = {{"Options", own_options}},

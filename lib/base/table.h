@@ -49,14 +49,13 @@ void table_free(void *table);
     })
 
 // Moves the last item into the gap, so it is not for tables whose ids are kept.
-#define table_remove(table, key) \
-    any_table_remove((AnyTable *)(table), sizeof *(table)->items, key, sizeof *(key))
+#define table_remove(table, key) ((void)table_take(table, key, NULL))
 
-MUST_CHECK Error *any_table_append(AnyTable *table, size_t item_size, const void *key,
-                                   size_t key_size, uint32_t *id);
-void any_table_remove(AnyTable *table, size_t item_size, const void *key, size_t key_size);
+// The same, but first copies the item to *item. False if there is none.
+#define table_take(table, key, item) \
+    any_table_take((AnyTable *)(table), sizeof *(table)->items, key, sizeof *(key), item)
 
-// Inlined, so that hashing and comparing are compiled for the key's size.
+// These are inlined, so that hashing, comparing and copying are compiled for the sizes.
 __attribute__((always_inline)) static inline uint32_t
 any_table_find(const AnyTable *table, size_t item_size, const void *key, size_t key_size)
 {
@@ -72,8 +71,33 @@ MUST_CHECK __attribute__((always_inline)) static inline Error *
 any_table_intern(AnyTable *table, size_t item_size, const void *key, size_t key_size, uint32_t *id)
 {
     uint32_t found = any_table_find(table, item_size, key, key_size);
-    if (found == NO_ID)
-        return any_table_append(table, item_size, key, key_size, id);
-    *id = found;
+    if (found != NO_ID) {
+        *id = found;
+        return NULL;
+    }
+    TRY(vector_reserve_items(&table->items, &table->capacity, table->count + 1, item_size));
+    TRY(hash_index_add(&table->index, (uint32_t)hash_bytes(key, key_size), (uint32_t)table->count));
+    char *item = table->items + table->count * item_size;
+    memcpy(item, key, key_size);
+    memset(item + key_size, 0, item_size - key_size);
+    *id = (uint32_t)table->count++;
     return NULL;
+}
+
+__attribute__((always_inline)) static inline bool
+any_table_take(AnyTable *table, size_t item_size, const void *key, size_t key_size, void *taken)
+{
+    uint32_t id = any_table_find(table, item_size, key, key_size);
+    if (id == NO_ID)
+        return false;
+    char *gap = table->items + id * item_size;
+    hash_index_remove(&table->index, (uint32_t)hash_bytes(key, key_size), id);
+    if (taken)
+        memcpy(taken, gap, item_size);
+    uint32_t last = (uint32_t)--table->count;
+    if (id != last) {
+        memcpy(gap, table->items + last * item_size, item_size);
+        hash_index_renumber(&table->index, (uint32_t)hash_bytes(gap, key_size), last, id);
+    }
+    return true;
 }

@@ -15,7 +15,7 @@ static const uint64_t FRESH_FOR = 2 * NS_PER_MS;
 
 void perf_drain_free(PerfDrain *drain)
 {
-    vector_free(&drain->heap);
+    vector_free(&drain->merge);
 }
 
 static TaskMoment read_task(Cursor *record, uint64_t time)
@@ -95,8 +95,13 @@ static Error *handle_name(PerfDrain *drain, Cursor *record, uint16_t misc, uint6
     if (!is_wanted(drain, task))
         return NULL;
     Space *space = &drain->sink->space;
-    return misc & PERF_RECORD_MISC_COMM_EXEC ? space_exec(space, task, name)
-                                             : space_rename(space, task, name);
+    if (misc & PERF_RECORD_MISC_COMM_EXEC) {
+        TRY(guests_see_exec(drain->guests, task));
+        return space_exec(space, task, name);
+    }
+    TRY(space_rename(space, task, name));
+    guests_see_rename(drain->guests, task);
+    return NULL;
 }
 
 static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork, uint64_t time)
@@ -107,6 +112,7 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
         return NULL;
     if (is_fork)
         return space_fork(&drain->sink->space, task, pids.tid, tids.tid);
+    TRY(guests_see_exit(drain->guests, task));
     space_exit(&drain->sink->space, task);
     return NULL;
 }
@@ -121,11 +127,10 @@ static Error *count_loss(PerfDrain *drain, bool of_samples, uint64_t count, uint
 }
 
 static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
-                            struct perf_event_header header)
+                            struct perf_event_header header, uint64_t time)
 {
     Cursor record = cursor_over(ring_record(&stream->ring, header.size, drain->spare));
     cursor_bytes(&record, sizeof header);
-    uint64_t time = stream->next_time;
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
         return handle_sample(drain, &record, time);
@@ -148,30 +153,16 @@ static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
     }
 }
 
-// Whether the stream has a record from before `limit`; notes its time.
-static bool look_ahead(PerfStream *stream, uint64_t limit)
+// Whether the stream has a record from before `limit`; gives its time.
+static bool look_ahead(PerfStream *stream, uint64_t limit, uint64_t *time)
 {
     struct perf_event_header header;
     if (!ring_peek(&stream->ring, &header))
         return false;
     size_t offset =
         header.type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET : header.size - TRAILER_SIZE + WORD;
-    stream->next_time = ring_word(&stream->ring, offset);
-    return stream->next_time < limit;
-}
-
-static void sift_down(PerfDrain *drain, size_t at)
-{
-    const PerfStream *streams = drain->session->streams.items;
-    uint32_t *heap = drain->heap.items, moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < drain->heap.count; at = child) {
-        child += child + 1 < drain->heap.count &&
-                 streams[heap[child + 1]].next_time < streams[heap[child]].next_time;
-        if (streams[moved].next_time <= streams[heap[child]].next_time)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    *time = ring_word(&stream->ring, offset);
+    return *time < limit;
 }
 
 // The clock is read before the rings are. Whatever a sample from before then depends on, such as
@@ -180,25 +171,28 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
 {
     PerfStream *streams = drain->session->streams.items;
     drain->started = clock_ns(CLOCK_MONOTONIC);
-    drain->heap.count = 0;
+    Merge *merge = &drain->merge;
+    merge->count = 0;
+    TRY(guests_begin_drain(drain->guests, limit));
     for (uint32_t i = 0; i < drain->session->streams.count; i++) {
         ring_refresh(&streams[i].ring);
-        if (look_ahead(&streams[i], limit))
-            TRY(vector_push(&drain->heap, i));
+        uint64_t time;
+        if (look_ahead(&streams[i], limit, &time))
+            TRY(vector_push(merge, (MergeEntry){time, i}));
     }
-    for (size_t i = drain->heap.count / 2; i-- > 0;)
-        sift_down(drain, i);
-    while (drain->heap.count) {
-        PerfStream *stream = &streams[drain->heap.items[0]];
+    merge_begin(merge);
+    while (merge->count) {
+        PerfStream *stream = &streams[merge->items->stream];
+        uint64_t time = merge->items->time;
+        TRY(guests_drain_until(drain->guests, time));
         struct perf_event_header header;
         ring_peek(&stream->ring, &header);
-        TRY(handle_record(drain, stream, header));
+        TRY(handle_record(drain, stream, header, time));
         ring_advance(&stream->ring, header.size);
-        if (!look_ahead(stream, limit))
-            drain->heap.items[0] = drain->heap.items[--drain->heap.count];
-        sift_down(drain, 0);
+        bool has_more = look_ahead(stream, limit, &time);
+        merge_advance(merge, has_more, time);
     }
-    return NULL;
+    return guests_end_drain(drain->guests);
 }
 
 Error *perf_drain(PerfDrain *drain)

@@ -1,17 +1,18 @@
 // Empties the rings in time order, into the address spaces and the trace.
 #pragma once
 
+#include "capture/guests.h"
 #include "capture/perf_open.h"
-#include "capture/sink.h"
 
-// Starts zeroed but for the first three.
+// Starts zeroed but for the first four.
 typedef struct {
     PerfSession *session;
     Sink *sink;
+    Guests *guests;    // their events are merged in
     uint32_t only_pid; // if set, other processes are left out
     uint64_t lost_samples, lost_changes;
     uint64_t started; // the drain in hand
-    IdVector heap;    // of streams, the one with the earliest record first
+    Merge merge;
     uint8_t spare[RING_LARGEST_RECORD];
 } PerfDrain;
 

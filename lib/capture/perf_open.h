@@ -33,7 +33,6 @@ typedef struct {
     Ring ring;
     int fd;           // of the counter that owns it
     bool has_samples; // or else changes
-    uint64_t next_time;
 } PerfStream;
 
 typedef struct {

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/utsname.h>
 
 #include "capture/destination.h"
 #include "capture/perf_drain.h"
+#include "capture/reception.h"
 #include "capture/target.h"
 
 static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
@@ -14,16 +16,20 @@ static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
 static const uint64_t CHANGE_PAUSE = 2 * NS_PER_MS;
 static const uint64_t PROMPT_PAUSE = 500 * NS_PER_US;
 
+enum { WATCH_SIGNALS, WATCH_DOORBELL, WATCH_VISITORS, WATCH_FIRST_RING };
+
 struct Recorder {
     const RecordOptions *options;
     Destination destination;
     Target target;
     PerfSession session;
     Sink sink;
+    Guests guests;
+    Reception reception;
     PerfDrain drain;
     Buffer command;
     struct utsname system;
-    VECTOR(struct pollfd) watched; // the signals, the rings of samples, then those of changes
+    VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
     size_t urgent_count;           // all but the last
     TraceEnd end;
     bool has_survivors;
@@ -34,6 +40,8 @@ void recorder_destroy(Recorder *recorder)
     if (!recorder)
         return;
     perf_drain_free(&recorder->drain);
+    reception_close(&recorder->reception);
+    guests_close(&recorder->guests);
     sink_free(&recorder->sink);
     perf_session_close(&recorder->session);
     target_free(&recorder->target);
@@ -68,8 +76,15 @@ static Error *open_events(Recorder *recorder)
 
     recorder->drain.session = &recorder->session;
     recorder->drain.sink = &recorder->sink;
+    recorder->drain.guests = &recorder->guests;
     recorder->drain.only_pid = options->no_inherit ? (uint32_t)recorder->target.pid : 0;
-    TRY(vector_push(&recorder->watched, (struct pollfd){recorder->target.signals, POLLIN, 0}));
+    const SharedMemory *memory = &recorder->guests.memory;
+    const Meeting *meeting = &recorder->reception.meeting;
+    const int first[] = {[WATCH_SIGNALS] = recorder->target.signals,
+                         [WATCH_DOORBELL] = memory->session ? memory->bell : -1,
+                         [WATCH_VISITORS] = meeting->is_open ? meeting->events : -1};
+    for (size_t i = 0; i < COUNT_OF(first); i++)
+        TRY(vector_push(&recorder->watched, (struct pollfd){first[i], POLLIN, 0}));
     for (int has_samples = 1; has_samples >= 0; has_samples--) {
         recorder->urgent_count = recorder->watched.count;
         VECTOR_EACH (stream, &recorder->session.streams)
@@ -77,6 +92,34 @@ static Error *open_events(Recorder *recorder)
                 TRY(vector_push(&recorder->watched, (struct pollfd){stream->fd, POLLIN, 0}));
     }
     return NULL;
+}
+
+static bool needs_runtime(const RecordOptions *options)
+{
+    return options->heap_interval != 0;
+}
+
+static Error *open_reception(Recorder *recorder)
+{
+    enum { USUAL_RING = 256 << 10, BUSY_RING = 2 << 20 };
+    const RecordOptions *options = recorder->options;
+    SharedMemoryPlan plan = {options->heap_interval == 1 ? BUSY_RING : USUAL_RING,
+                             options->no_inherit ? (uint32_t)recorder->target.pid : 0};
+    recorder->guests.sink = &recorder->sink;
+    Error *error = reception_open(&recorder->reception, &recorder->guests, &plan);
+    return needs_runtime(options) || options->starts_paused ? error : error_tolerate(error);
+}
+
+static Error *start_sources(Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
+    if (options->heap_interval)
+        TRY(guests_start_heap(&recorder->guests, options->heap_interval));
+    if (!options->starts_paused)
+        return NULL;
+    recorder->guests.memory.session->is_paused = true;
+    TaskMoment start = {(uint32_t)recorder->target.pid, 0, recorder->sink.recording.start_time};
+    return guests_set_paused(&recorder->guests, start, true);
 }
 
 static Error *describe_write_failure(const Recorder *recorder, Error *cause)
@@ -116,8 +159,8 @@ static Error *start_trace(Recorder *recorder)
         .kernel = recorder->system.release,
         .command = buffer_bytes(&recorder->command),
     };
-    return describe_write_failure(
-        recorder, sink_start(&recorder->sink, recorder->destination.fd, &recording));
+    Error *error = sink_start(&recorder->sink, recorder->destination.fd, &recording);
+    return describe_write_failure(recorder, error ? error : start_sources(recorder));
 }
 
 Error *recorder_create(const RecordOptions *options, Recorder **result)
@@ -126,12 +169,16 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     Recorder *recorder = *result;
     recorder->options = options;
     recorder->target = (Target){.channel = -1, .signals = -1};
+    recorder->destination.fd = -1;
+    TRY(reception_prepare(&recorder->reception, needs_runtime(options)));
     TRY(destination_open(&recorder->destination, options->path));
     // Limits and signals change only after the fork, so the target keeps its own.
-    TRY(target_spawn(&recorder->target, options->command, strcmp(options->path, "-") == 0));
+    TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
+                     strcmp(options->path, "-") == 0));
     recorder->target.counts_children = !options->no_inherit;
     allow_more_descriptors();
     object_survive_truncation();
+    TRY(open_reception(recorder));
     TRY(open_events(recorder));
     return start_trace(recorder);
 }
@@ -141,7 +188,7 @@ Error *recorder_launch(Recorder *recorder)
     return target_release(&recorder->target, recorder->options->command[0]);
 }
 
-static void wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_changes)
+static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_changes)
 {
     struct pollfd *watched = recorder->watched.items;
     size_t count = *had_changes ? recorder->urgent_count : recorder->watched.count;
@@ -150,20 +197,24 @@ static void wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_change
     *had_changes = false;
     struct timespec limit = {(time_t)(timeout / NS_PER_SECOND), (long)(timeout % NS_PER_SECOND)};
     if (ppoll(watched, count, &limit, NULL) <= 0)
-        return;
-    for (size_t i = 1; i < count; i++) {
+        return NULL;
+    for (size_t i = WATCH_FIRST_RING; i < count; i++) {
         *had_changes |= i >= recorder->urgent_count && (watched[i].revents & POLLIN);
         // The kernel lets go of a process that gains privileges, though it lives on.
         if (watched[i].revents & (POLLHUP | POLLERR))
             watched[i].fd = -1;
     }
-    if (watched[0].revents)
+    if (watched[WATCH_SIGNALS].revents)
         target_attend(&recorder->target);
+    if (watched[WATCH_DOORBELL].revents)
+        eventfd_read(watched[WATCH_DOORBELL].fd, &(eventfd_t){0});
+    return watched[WATCH_VISITORS].revents ? meeting_receive(&recorder->reception.meeting) : NULL;
 }
 
 static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, void *context)
 {
     Sink *sink = &recorder->sink;
+    HeapSource *heap = &recorder->guests.heap;
     uint64_t start = sink->recording.start_time, duration = recorder->options->duration;
     uint64_t deadline = duration ? start + duration : UINT64_MAX;
     uint64_t next_tick = start + TICK, next_flush = start + FLUSH_INTERVAL;
@@ -172,16 +223,22 @@ static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, vo
         uint64_t timeout = sink_has_chores(sink) ? 0 : SMALLER(next_tick, deadline) - now;
         if (sink_wants_prompt_drain(sink, now))
             timeout = SMALLER(timeout, PROMPT_PAUSE);
-        wait_for_work(recorder, timeout, &had_changes);
+        if (heap->interval)
+            timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
+        TRY(wait_for_work(recorder, timeout, &had_changes));
         TRY(perf_drain(&recorder->drain));
+        TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
         if (sink_has_chores(sink))
             TRY(sink_do_chore(sink));
         now = clock_ns(CLOCK_MONOTONIC);
+        TRY(heap_source_poll(heap, now));
         if (now < next_tick)
             continue;
         next_tick += (now - next_tick) / TICK * TICK + TICK;
         if (now >= next_flush) {
+            TRY(heap_source_flush(heap, now));
             TRY(sink_flush(sink, now));
+            TRY(heap_source_resume(heap));
             next_flush = next_tick - TICK + FLUSH_INTERVAL;
         }
         RecordProgress progress = recorder_progress(recorder);
@@ -217,6 +274,7 @@ static Error *finish(Recorder *recorder)
     perf_session_stop(&recorder->session);
     recorder->end = describe_end(&recorder->target);
     TRY(perf_drain_finish(&recorder->drain));
+    TRY(heap_source_flush(&recorder->guests.heap, UINT64_MAX));
     recorder->has_survivors = count_survivors(recorder) != 0;
     if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
@@ -233,6 +291,8 @@ Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
     // The command may run on for long, and should not pay for events that nobody reads; nor
     // should a reader of the trace wait for it.
     perf_session_close(&recorder->session);
+    reception_close(&recorder->reception);
+    guests_close(&recorder->guests);
     keeper_free(&recorder->sink.keeper);
     space_free(&recorder->sink.space);
     destination_close(&recorder->destination);
@@ -256,6 +316,10 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .system_time = recorder->end.system_time,
         .has_survivors = recorder->has_survivors,
         .command_ended = recorder->target.has_ended,
+        .allocated_bytes = (uint64_t)recorder->guests.heap.log.allocated.bytes,
+        .peak_bytes = (uint64_t)recorder->guests.heap.log.highest_ever,
+        .lost_heap_events = sink->totals.lost_heap_events,
+        .warnings = &sink->warnings,
     };
 }
 

@@ -1,6 +1,7 @@
 // Records one command from start to end.
 #pragma once
 
+#include "base/strings.h"
 #include "capture/events.h"
 
 typedef struct {
@@ -8,7 +9,8 @@ typedef struct {
     const char *path; // of the trace; "-" is stdout
     uint64_t frequency;
     uint64_t duration; // 0 for as long as the command runs
-    bool no_inherit;
+    bool no_inherit, starts_paused;
+    uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
 } RecordOptions;
 
@@ -20,6 +22,8 @@ typedef struct {
     uint64_t user_time, system_time; // the command's, once the recording has ended
     bool has_survivors;              // descendants outlived it
     bool command_ended;
+    uint64_t allocated_bytes, peak_bytes, lost_heap_events;
+    const Strings *warnings;
 } RecordProgress;
 
 #define RECORD_SURVIVORS_NOTE                                                                \

@@ -18,12 +18,13 @@ void sink_free(Sink *sink)
     vector_free(&sink->frames);
     kallsyms_free(&sink->kallsyms);
     table_free(&sink->symbols_written);
+    strings_free(&sink->warnings);
 }
 
 static Error *begin_segment(Sink *sink, uint64_t now)
 {
     sink->segment++;
-    sink->frames_named = 0;
+    sink->frames_named = sink->restated_stacks = 0;
     table_free(&sink->symbols_written);
     sink->recording.segment_time = now;
     TRY(trace_begin_segment(sink->writer, &sink->recording));
@@ -46,8 +47,9 @@ Error *sink_write_image(Sink *sink, Image *image)
     static const TraceModuleKind kinds[] = {[IMAGE_PROGRAM] = TRACE_MODULE_PROGRAM,
                                             [IMAGE_LIBRARY] = TRACE_MODULE_LIBRARY,
                                             [IMAGE_GENERATED] = TRACE_MODULE_JIT};
-    TraceItem item = {TRACE_MODULE, .module = {kinds[image->kind], image->id, image->path,
-                                               build_id_bytes(&image->build_id)}};
+    TraceItem item = {TRACE_MODULE,
+                      .module = {kinds[image->kind], image->id, image->path,
+                                 build_id_bytes(&image->build_id), image->size, image->modified}};
     if (image->object && !image->written_in)
         TRY(keeper_add(&sink->keeper, image->object));
     if (image->object) {
@@ -108,19 +110,31 @@ static Error *push_kernel_frames(Sink *sink, Bytes addresses)
     return NULL;
 }
 
-static Error *push_user_frame(Sink *sink, const SpaceProcess *process, UnwoundFrame frame,
-                              uint64_t time)
+Error *sink_place_frame(Sink *sink, const SpaceProcess *process, UnwoundFrame frame, uint64_t time,
+                        PlacedFrame *placed)
 {
     Mapping *mapping = frame.mapping;
+    *placed = (PlacedFrame){0, NO_ID, TRACE_MODULE_UNKNOWN};
     if (!mapping)
-        return push_fixed(sink, TRACE_MODULE_UNKNOWN, 0);
+        return NULL;
     if (mapping->written_in != sink->segment || mapping->image->written_in != sink->segment)
         TRY(write_mapping(sink, process, mapping));
     uint64_t offset = mapping_offset(mapping, frame.address);
     Image *image = mapping->image;
     if (image->kind == IMAGE_GENERATED)
         TRY(jit_names_place(sink, &image, time, &offset));
-    return vector_push(&sink->frames, (TraceFrame){offset, image->written_id});
+    *placed = (PlacedFrame){offset, image->id};
+    return NULL;
+}
+
+Error *sink_push_frame(Sink *sink, PlacedFrame frame)
+{
+    if (frame.image == NO_ID)
+        return push_fixed(sink, frame.kind, frame.offset);
+    Image *image = sink->space.images.all.items[frame.image];
+    if (image->written_in != sink->segment)
+        TRY(sink_write_image(sink, image));
+    return vector_push(&sink->frames, (TraceFrame){frame.offset, image->written_id});
 }
 
 static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)
@@ -148,8 +162,11 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
     // Inside exec, the registers are still those of the program that is gone.
     if (sink->frames.count && !unwinder->frames.items->mapping)
         return NULL;
-    VECTOR_EACH (frame, &unwinder->frames)
-        TRY(push_user_frame(sink, process, *frame, sample->task.time));
+    VECTOR_EACH (frame, &unwinder->frames) {
+        PlacedFrame placed;
+        TRY(sink_place_frame(sink, process, *frame, sample->task.time, &placed));
+        TRY(sink_push_frame(sink, placed));
+    }
     *cut = unwinder->end == WALK_WHOLE ? 0 : reason_for_cut(unwinder->end, sample);
     if (unwinder->wanted_live_stack)
         sink->prompt_until = sample->task.time + PROMPT_TIME;
@@ -169,6 +186,8 @@ bool sink_wants_prompt_drain(Sink *sink, uint64_t now)
 
 Error *sink_sample(Sink *sink, const RawSample *raw)
 {
+    if (sink->is_paused)
+        return NULL;
     SpaceThread *thread;
     TRY(space_thread(&sink->space, raw->task, &thread));
     if (thread->written_in != sink->segment)
@@ -189,6 +208,7 @@ Error *sink_sample(Sink *sink, const RawSample *raw)
 Error *sink_loss(Sink *sink, TraceLoss loss)
 {
     sink->totals.lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
+    sink->totals.lost_heap_events += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
     sink->totals.throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
     return trace_write(sink->writer, &(TraceItem){TRACE_LOSS, .loss = loss}, NULL);
 }
@@ -196,6 +216,13 @@ Error *sink_loss(Sink *sink, TraceLoss loss)
 Error *sink_note(Sink *sink, const char *text)
 {
     return trace_write(sink->writer, &(TraceItem){TRACE_NOTE, .note = text}, NULL);
+}
+
+Error *sink_warn(Sink *sink, const char *text)
+{
+    StringId id;
+    TRY(strings_add(&sink->warnings, text, &id));
+    return sink_note(sink, text);
 }
 
 static bool awaits_kallsyms(const Sink *sink)
@@ -247,6 +274,12 @@ static Error *write_kernel_symbols(Sink *sink)
     return NULL;
 }
 
+Error *sink_publish(Sink *sink)
+{
+    TRY(write_kernel_symbols(sink));
+    return trace_flush(sink->writer);
+}
+
 Error *sink_flush(Sink *sink, uint64_t now)
 {
     TRY(write_kernel_symbols(sink));
@@ -254,7 +287,7 @@ Error *sink_flush(Sink *sink, uint64_t now)
         space_close_unused(&sink->space);
     TRY(jit_names_catch_up(sink, false));
     bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
-                  trace_stack_count(sink->writer) >= MOST_STACKS_IN_SEGMENT;
+                  trace_stack_count(sink->writer) - sink->restated_stacks >= MOST_STACKS_IN_SEGMENT;
     return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
 }
 

@@ -20,13 +20,25 @@ typedef struct {
 } RawSample;
 
 typedef struct {
-    uint64_t samples, lost, truncated, throttled;
+    uint64_t samples, lost, truncated, throttled, lost_heap_events;
 } SinkTotals;
 
 // A module without a file, and when it was last written, as in Image.
 typedef struct {
     uint32_t written_id, written_in;
 } FixedModule;
+
+// A frame in terms that hold in every segment.
+typedef struct {
+    uint64_t offset;
+    uint32_t image; // its id, or NO_ID for a module with no file
+    uint32_t kind;  // the TraceModuleKind of such a one
+} PlacedFrame;
+
+static inline PlacedFrame placed_marker(TraceMarker marker)
+{
+    return (PlacedFrame){marker, NO_ID, TRACE_MODULE_MARKER};
+}
 
 // Zeroed, but for what sink_start sets.
 struct Sink {
@@ -47,6 +59,9 @@ struct Sink {
     size_t images_seen;
     uint64_t prompt_until;
     SinkTotals totals;
+    bool is_paused;
+    size_t restated_stacks; // those of this segment that only carry on from the one before
+    Strings warnings;
 };
 
 // Call it with `metrics` filled in. Their names and the recording's text must outlive the sink.
@@ -56,6 +71,16 @@ void sink_free(Sink *sink);
 MUST_CHECK Error *sink_sample(Sink *sink, const RawSample *sample);
 MUST_CHECK Error *sink_loss(Sink *sink, TraceLoss loss);
 MUST_CHECK Error *sink_note(Sink *sink, const char *text);
+
+// A note that `record` should show too.
+MUST_CHECK Error *sink_warn(Sink *sink, const char *text);
+
+// Settles what the frame is while its process is still as it was.
+MUST_CHECK Error *sink_place_frame(Sink *sink, const SpaceProcess *process, UnwoundFrame frame,
+                                   uint64_t time, PlacedFrame *placed);
+
+// Adds to sink->frames.
+MUST_CHECK Error *sink_push_frame(Sink *sink, PlacedFrame frame);
 
 // Unless this segment has it already.
 MUST_CHECK Error *sink_write_image(Sink *sink, Image *image);
@@ -67,7 +92,10 @@ bool sink_wants_prompt_drain(Sink *sink, uint64_t now);
 bool sink_has_chores(const Sink *sink);
 MUST_CHECK Error *sink_do_chore(Sink *sink);
 
-// Writes out what has gathered, and starts a new segment if one is due.
+// Writes out what has gathered, so that the trace can be read up to here.
+MUST_CHECK Error *sink_publish(Sink *sink);
+
+// The same, and starts a new segment if one is due.
 MUST_CHECK Error *sink_flush(Sink *sink, uint64_t now);
 
 MUST_CHECK Error *sink_finish(Sink *sink, const TraceEnd *end);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,12 +17,15 @@
 
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
-static _Noreturn void become_target(int channel, char **command, bool stdout_to_stderr)
+static _Noreturn void become_target(int channel, char **command, char **settings,
+                                    bool stdout_to_stderr)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
         if (stdout_to_stderr)
             dup2(STDERR_FILENO, STDOUT_FILENO);
+        while (*settings)
+            putenv(*settings++);
         execvp(command[0], command);
         int code = errno;
         send(channel, &code, sizeof code, MSG_NOSIGNAL);
@@ -63,7 +67,7 @@ static Error *take_signals(Target *target)
     return target->signals < 0 ? error_from_errno(errno, "cannot watch for signals") : NULL;
 }
 
-Error *target_spawn(Target *target, char **command, bool stdout_to_stderr)
+Error *target_spawn(Target *target, char **command, char **settings, bool stdout_to_stderr)
 {
     *target = (Target){.channel = -1, .signals = -1};
     int ends[2];
@@ -76,7 +80,7 @@ Error *target_spawn(Target *target, char **command, bool stdout_to_stderr)
         return error_from_errno(errno, "cannot start %s", command[0]);
     if (pid == 0) {
         close(target->channel);
-        become_target(child_end, command, stdout_to_stderr);
+        become_target(child_end, command, settings, stdout_to_stderr);
     }
     target->pid = pid;
     drop_inherited_descriptors();

@@ -20,8 +20,9 @@ typedef struct {
 
 // Forks. From here on this process takes its signals through target->signals, and holds none of
 // the descriptors that the target inherited but stderr. `stdout_to_stderr` is for when the trace
-// goes to stdout.
-MUST_CHECK Error *target_spawn(Target *target, char **command, bool stdout_to_stderr);
+// goes to stdout. `settings` are NAME=VALUE for its environment, and end in NULL.
+MUST_CHECK Error *target_spawn(Target *target, char **command, char **settings,
+                               bool stdout_to_stderr);
 
 // Lets it exec. If that fails, the error has the errno value.
 MUST_CHECK Error *target_release(Target *target, const char *name);

@@ -3,8 +3,9 @@
 #include "object/debug_sections.h"
 
 typedef struct {
-    Addresses *starts; // if set, it collects every symbol's start, and the rest is unused
-    bool failed;
+    SymbolVisitor *visit; // if set, it gets every function, and `addresses` is unused
+    void *context;
+    Error *error; // the visitor's
     const Addresses *addresses;
     Symbol *holders; // the innermost sized symbol around each address
     Symbol *nearest; // the last symbol that starts after the address before, and not after this
@@ -96,7 +97,7 @@ static bool scan_table(Scan *scan, const ElfFile *file, const char *name)
         return false;
     const char *source_file = NULL;
     GElf_Sym entry;
-    for (int i = 1; gelf_getsym(entries, i, &entry); i++) {
+    for (int i = 1; !scan->error && gelf_getsym(entries, i, &entry); i++) {
         int type = GELF_ST_TYPE(entry.st_info);
         if (entry.st_name >= strings->d_size)
             continue;
@@ -115,10 +116,10 @@ static bool scan_table(Scan *scan, const ElfFile *file, const char *name)
             .is_local = is_local,
             .is_function = type == STT_FUNC,
         };
-        if (!scan->starts)
+        if (!scan->visit)
             scan_symbol(scan, file, &entry, &symbol);
         else if (type != STT_NOTYPE || (!is_local && !is_marker(symbol.name)))
-            scan->failed |= vector_push(scan->starts, symbol.start) != NULL;
+            scan->error = scan->visit(scan->context, &symbol);
     }
     return true;
 }
@@ -171,12 +172,29 @@ Error *symbols_match(Object *object, const Addresses *addresses, SymbolMatches *
     return settle_unsized(object, &scan);
 }
 
-Error *symbols_list_starts(Object *object, Addresses *starts, bool *is_complete)
+static Error *visit_all(Object *object, SymbolVisitor *visit, void *context, bool *is_complete)
 {
     SCOPED(symbol_matches_free) SymbolMatches matches = {0};
-    Scan scan = {.starts = starts};
+    Scan scan = {visit, context};
     TRY(scan_tables(&scan, object, &matches));
     *is_complete = matches.is_complete;
+    return scan.error;
+}
+
+Error *symbols_visit_functions(Object *object, SymbolVisitor *visit, void *context)
+{
+    bool is_complete;
+    return visit_all(object, visit, context, &is_complete);
+}
+
+static Error *add_start(void *starts, const Symbol *symbol)
+{
+    return vector_push((Addresses *)starts, symbol->start);
+}
+
+Error *symbols_list_starts(Object *object, Addresses *starts, bool *is_complete)
+{
+    TRY(visit_all(object, add_start, starts, is_complete));
     vector_sort(starts, addresses_compare);
-    return scan.failed ? error_no_memory() : NULL;
+    return NULL;
 }

@@ -24,3 +24,7 @@ void symbol_matches_free(SymbolMatches *matches);
 
 // Where each function symbol starts, in ascending order.
 MUST_CHECK Error *symbols_list_starts(Object *object, Addresses *starts, bool *is_complete);
+
+// In no order. The symbol's text lasts only for the call.
+typedef Error *SymbolVisitor(void *context, const Symbol *symbol);
+MUST_CHECK Error *symbols_visit_functions(Object *object, SymbolVisitor *visit, void *context);

@@ -10,6 +10,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "abi/meeting.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "space/proc.h"
@@ -35,8 +36,12 @@ static Error *add_image(Images *images, Image image, Image **result)
     image.id = (uint32_t)images->all.count;
     TRY(vector_reserve(&images->all, images->all.count + 1));
     TRY(ALLOCATE(result, 1));
-    if (object)
+    if (object) {
         image.build_id = object_identity(object)->build_id;
+        image.size = object_identity(object)->size;
+        image.modified = object_identity(object)->modified;
+    }
+    image.is_runtime = strcmp(path_base_name(image.path), RUNTIME_FILE_NAME) == 0;
     image.object = TAKE(object);
     **result = image;
     return vector_push(&images->all, *result);

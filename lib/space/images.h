@@ -12,6 +12,8 @@ typedef struct Image {
     ImageKind kind;
     const char *path; // as the target saw it
     BuildId build_id;
+    uint64_t size, modified; // of the file, which tell it apart after it is closed too
+    bool is_runtime;         // dprof's own library
     Object
         *object; // NULL if the file could not be had or is no longer used, and for generated code
     bool is_in_use; // since space_close_unused last looked

@@ -91,3 +91,19 @@ TaskOrigin proc_read_origin(uint32_t pid)
     return (TaskOrigin){last_number_of(status, "\nNSpid:", pid),
                         last_number_of(status, "\nUid:", geteuid())};
 }
+
+uint64_t proc_read_pid_namespace(uint32_t tid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/ns/pid", tid);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+uint64_t proc_read_resident(uint32_t pid)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(pid, "statm", &contents));
+    const char *second = strchr(buffer_text(&contents), ' ');
+    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+}

@@ -26,3 +26,9 @@ typedef struct {
 
 // A process that is gone is taken to have been this user's, and in this namespace.
 TaskOrigin proc_read_origin(uint32_t pid);
+
+// The inode that stands for the thread's pid namespace; 0 if it is gone.
+uint64_t proc_read_pid_namespace(uint32_t tid);
+
+// In bytes; 0 if it is gone.
+uint64_t proc_read_resident(uint32_t pid);

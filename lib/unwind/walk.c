@@ -122,7 +122,7 @@ Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const Samp
     unwinder->frames.count = 0;
     unwinder->end = WALK_NO_RULE;
     unwinder->wanted_live_stack = false;
-    StepResult result = STEP_INTERRUPTED;
+    StepResult result = sample->is_in_call ? STEP_CALLER : STEP_INTERRUPTED;
     while ((result == STEP_CALLER || result == STEP_INTERRUPTED) &&
            unwinder->frames.count < MOST_FRAMES) {
         // A call that never returns may be its function's last instruction, so look inside it.

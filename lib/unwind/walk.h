@@ -6,8 +6,9 @@
 typedef struct {
     Registers registers; // none are known if the thread had no user side
     StackCopy copy;
-    Bytes chain;   // 64-bit words: the pc, then the return addresses that frame pointers led to
-    bool is_fresh; // it was taken a moment ago, so the live process may still look the same
+    Bytes chain;     // 64-bit words: the pc, then the return addresses that frame pointers led to
+    bool is_fresh;   // it was taken a moment ago, so the live process may still look the same
+    bool is_in_call; // the pc is a return address
 } SampledStack;
 
 typedef struct {

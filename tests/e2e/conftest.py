@@ -30,6 +30,8 @@ def dprof_binary(public_folder):
     copy = public_folder / "dprof"
     shutil.copyfile(built, copy)
     copy.chmod(0o755)
+    for part in ("libdprof.so", "libdprof.a", "libdprof.wrap", "dprof.h"):
+        shutil.copyfile(built.parent / part, public_folder / part)
     return copy
 
 

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "object": set(),
     "disasm": set(),
     "profile": set(),
-    "space": {"object"},
+    "space": {"abi", "object"},
     "unwind": {"space", "object"},
     "runtime": {"abi"},
     "annotate": {"profile", "object", "disasm"},

@@ -1,0 +1,6 @@
+// Chooses what the recorder and the runtime know of the CPU.
+#pragma once
+
+#if defined(__x86_64__)
+#include "abi/machine_x86_64.h"
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stdint.h>
+
+// The kernel keeps time by the CPU's counter only if that is steady, and alike on all CPUs.
+#define COUNTER_CLOCK_SOURCE "tsc"
+
+// Where a call leaves its return address, from the canonical frame address.
+enum { RETURN_ADDRESS_OFFSET = -8 };
+
+// It is not read before the loads and stores that precede it are done.
+static inline uint64_t counter_read(void)
+{
+    __builtin_ia32_lfence();
+    return __builtin_ia32_rdtsc();
+}

@@ -1,0 +1,293 @@
+#include "capture/guests.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "capture/guest_stack.h"
+
+Error *guests_open(Guests *guests, const char *name, const SharedMemoryPlan *plan)
+{
+    TRY(shared_memory_open(&guests->memory, name, plan));
+    tick_clock_start(&guests->clock, guests->memory.uses_counter);
+    return NULL;
+}
+
+static void guest_clear(Guest *guest)
+{
+    free(guest->stacks);
+    heap_guest_free(&guest->heap);
+    *guest = (Guest){.ring = guest->ring};
+}
+
+void guests_close(Guests *guests)
+{
+    VECTOR_EACH (guest, &guests->all) {
+        guest_clear(guest);
+        shared_memory_unmap_ring(&guests->memory, guest->ring);
+    }
+    vector_free(&guests->all);
+    vector_free(&guests->merge);
+    heap_source_free(&guests->heap);
+    lasting_stacks_free(&guests->stacks);
+    shared_memory_close(&guests->memory);
+}
+
+Error *guests_start_heap(Guests *guests, uint64_t interval)
+{
+    TRY(heap_source_start(&guests->heap, guests->sink, &guests->stacks, interval));
+    guests->memory.session->heap_interval = interval;
+    return NULL;
+}
+
+static Error *write_mark(Guests *guests, TraceMark mark)
+{
+    TRY(heap_source_flush(&guests->heap, 0));
+    return trace_write(guests->sink->writer, &(TraceItem){TRACE_MARK, .mark = mark}, NULL);
+}
+
+Error *guests_snapshot(Guests *guests, TaskMoment task, char label[MEETING_LABEL_SIZE])
+{
+    guests->snapshot_count++;
+    if (!*label)
+        snprintf(label, MEETING_LABEL_SIZE, "snapshot-%" PRIu64, guests->snapshot_count);
+    TRY(write_mark(guests, (TraceMark){TRACE_SNAPSHOT, task.time, task.pid, label}));
+    return sink_publish(guests->sink);
+}
+
+Error *guests_set_paused(Guests *guests, TaskMoment task, bool is_paused)
+{
+    if (guests->sink->is_paused == is_paused)
+        return NULL;
+    guests->sink->is_paused = is_paused;
+    return write_mark(guests,
+                      (TraceMark){is_paused ? TRACE_PAUSE : TRACE_RESUME, task.time, task.pid});
+}
+
+// In another pid namespace a thread has other ids than the kernel reports here.
+static const SpaceThread *find_thread(const Guests *guests, const HelloEvent *hello)
+{
+    const Space *space = &guests->sink->space;
+    if (hello->pid_namespace == guests->memory.pid_namespace)
+        return table_find(&space->threads, &hello->tid);
+    VECTOR_EACH (thread, &space->threads)
+        if (proc_read_pid_namespace(thread->tid) == hello->pid_namespace &&
+            proc_read_origin(thread->tid).inner_pid == hello->tid)
+            return thread;
+    return NULL;
+}
+
+static Error *greet(Guests *guests, Guest *guest, Bytes record)
+{
+    HelloEvent hello = {0};
+    memcpy(&hello, record.data, SMALLER(record.size, sizeof hello));
+    const SpaceThread *thread =
+        guest->next.kind == EVENT_HELLO ? find_thread(guests, &hello) : NULL;
+    guest->state = GUEST_STRANGER;
+    if (!thread)
+        return NULL;
+    TRY(ALLOCATE(&guest->stacks, STACK_SLOT_ONCE + 1));
+    guest->state = GUEST_KNOWN;
+    guest->pid = thread->process->pid;
+    guest->tid = thread->tid;
+    heap_blind_spots_see_runtime(&guests->heap.blind_spots, guest->pid);
+    return NULL;
+}
+
+static Error *take_snapshot(Guests *guests, TaskMoment task, Bytes record)
+{
+    SnapshotEvent event = {0};
+    memcpy(&event, record.data, SMALLER(record.size, sizeof event - 1));
+    return guests_snapshot(guests, task, event.label);
+}
+
+static inline const uint8_t *next_record(const Guests *guests, const Guest *guest)
+{
+    return ring_records(guest->ring) + (guest->read & (guests->memory.ring_size - 1));
+}
+
+static inline Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
+{
+    Bytes record = {next_record(guests, guest), guest->next.size};
+    guest->read += guest->next.size;
+    if (guest->state != GUEST_KNOWN) {
+        guests->strangers_events += guest->state == GUEST_STRANGER;
+        return guest->state == GUEST_NEW ? greet(guests, guest, record) : NULL;
+    }
+    TaskMoment task = {guest->pid, guest->tid, time};
+    uint32_t *stack = &guest->stacks[SMALLER(guest->next.slot, STACK_SLOT_ONCE)];
+    switch (guest->next.kind) {
+    case EVENT_ALLOCATE:
+    case EVENT_ALLOCATE_WEIGHED:
+    case EVENT_FREE:
+    case EVENT_KEEP:
+    case EVENT_UNMAP: {
+        BlockEvent event; // of a shorter record, the rest is unused, and lies inside the ring
+        memcpy(&event, record.data, sizeof event);
+        event.event = guest->next;
+        return heap_source_event(&guests->heap, &guest->heap, task, &event, *stack);
+    }
+    case EVENT_STACK:
+        return guest_stack_read(guests->sink, &guests->stacks, task, guest->ring, record, stack);
+    case EVENT_SNAPSHOT:
+        return take_snapshot(guests, task, record);
+    case EVENT_PAUSE:
+    case EVENT_RESUME:
+        return guests_set_paused(guests, task, guest->next.kind == EVENT_PAUSE);
+    default:
+        return NULL;
+    }
+}
+
+// Whether the ring has another event; notes its header, and gives its time.
+static inline bool look_ahead(Guests *guests, Guest *guest, uint64_t *time)
+{
+    uint32_t unread = guest->written - guest->read;
+    if (!unread)
+        return false;
+    memcpy(&guest->next, next_record(guests, guest), sizeof guest->next);
+    uint32_t size = guest->next.size;
+    if (size < sizeof(Event) || size % sizeof(uint64_t) || size > RING_OVERFLOW_SIZE ||
+        size > unread || unread > guests->memory.ring_size) {
+        // The program has written over it.
+        guest->state = GUEST_STRANGER;
+        guest->read = guest->written;
+        guests->strangers_events++;
+        return false;
+    }
+    *time = tick_clock_time(&guests->clock, guest->next.ticks);
+    if (*time > guests->clock.latest.time + NS_PER_SECOND) // it would never have its turn
+        *time = guests->clock.latest.time - NS_PER_MS;
+    return true;
+}
+
+static void mark_read(const Guests *guests, Guest *guest)
+{
+    guest->marked = guest->read;
+    shared_memory_mark_read(&guests->memory, guest->ring, guest->read);
+}
+
+static Error *notice_new_rings(Guests *guests)
+{
+    Session *session = guests->memory.session;
+    uint32_t claims = session->claims;
+    if (claims == guests->claims_seen)
+        return NULL;
+    guests->claims_seen = claims;
+    // A thread takes the lowest free ring, and only this side frees them.
+    for (uint32_t i = 0; i < guests->memory.ring_count; i++) {
+        if (session->ring_states[i] == RING_FREE && i >= guests->all.count)
+            break;
+        if (i == guests->all.count)
+            TRY(vector_resize(&guests->all, i + 1));
+        Guest *guest = &guests->all.items[i];
+        if (guest->state != GUEST_ABSENT || session->ring_states[i] == RING_FREE)
+            continue;
+        if (!guest->ring)
+            TRY(shared_memory_map_ring(&guests->memory, i, &guest->ring));
+        guest->state = GUEST_NEW;
+    }
+    return NULL;
+}
+
+Error *guests_begin_drain(Guests *guests, uint64_t limit)
+{
+    guests->limit = limit;
+    guests->merge.count = 0;
+    if (!guests->memory.session)
+        return NULL;
+    guests->memory.session->progress++;
+    TRY(notice_new_rings(guests));
+    tick_clock_update(&guests->clock);
+    for (uint32_t i = 0; i < guests->all.count; i++) {
+        Guest *guest = &guests->all.items[i];
+        if (guest->state == GUEST_ABSENT)
+            continue;
+        guest->written = atomic_load_explicit(&guest->ring->written, memory_order_acquire);
+        uint64_t time;
+        if (look_ahead(guests, guest, &time))
+            TRY(vector_push(&guests->merge, (MergeEntry){time, i}));
+    }
+    merge_begin(&guests->merge);
+    return NULL;
+}
+
+Error *guests_drain_until(Guests *guests, uint64_t end)
+{
+    Merge *merge = &guests->merge;
+    while (merge->count && merge->items->time < end) {
+        Guest *guest = &guests->all.items[merge->items->stream];
+        uint64_t time = merge->items->time;
+        bool has_more = guest->written != guest->read; // not if it has been let go
+        if (has_more) {
+            TRY(handle_event(guests, guest, time));
+            if (guest->read - guest->marked >= guests->memory.ring_size / 4)
+                mark_read(guests, guest);
+            has_more = look_ahead(guests, guest, &time);
+        }
+        merge_advance(merge, has_more, time);
+    }
+    return NULL;
+}
+
+Error *guests_end_drain(Guests *guests)
+{
+    if (!guests->memory.session)
+        return NULL;
+    TRY(guests_drain_until(guests, guests->limit));
+    VECTOR_EACH (guest, &guests->all)
+        if (guest->read != guest->marked)
+            mark_read(guests, guest);
+    uint64_t lost = guests->memory.session->lost_heap_events + guests->strangers_events;
+    if (lost <= guests->lost_heap_events || !guests->heap.interval)
+        return NULL;
+    TraceLoss loss = {TRACE_LOST_HEAP, guests->clock.latest.time, lost - guests->lost_heap_events};
+    guests->lost_heap_events = lost;
+    return sink_loss(guests->sink, loss);
+}
+
+// Frees the rings of a thread that is gone, or with a tid of 0 those of its whole process.
+static Error *let_go(Guests *guests, TaskMoment task)
+{
+    for (uint32_t i = 0; i < guests->all.count; i++) {
+        Guest *guest = &guests->all.items[i];
+        if (guest->pid != task.pid || (task.tid && guest->tid != task.tid))
+            continue;
+        for (uint64_t time; look_ahead(guests, guest, &time);)
+            TRY(handle_event(guests, guest, task.time));
+        guest_clear(guest);
+        shared_memory_free_ring(&guests->memory, i);
+    }
+    return NULL;
+}
+
+static Error *end_process(Guests *guests, TaskMoment task)
+{
+    TRY(let_go(guests, (TaskMoment){task.pid, 0, task.time}));
+    const ProcessEntry *entry = table_find(&guests->sink->space.processes, &task.pid);
+    return entry ? heap_source_process_ends(&guests->heap, entry->process, task.time) : NULL;
+}
+
+Error *guests_see_exit(Guests *guests, TaskMoment task)
+{
+    const SpaceThread *thread = table_find(&guests->sink->space.threads, &task.tid);
+    return thread && thread->process->thread_count == 1 ? end_process(guests, task)
+                                                        : let_go(guests, task);
+}
+
+Error *guests_see_exec(Guests *guests, TaskMoment task)
+{
+    TRY(end_process(guests, task));
+    return guests->heap.interval ? heap_blind_spots_see_exec(&guests->heap.blind_spots, task.pid)
+                                 : NULL;
+}
+
+void guests_see_rename(Guests *guests, TaskMoment task)
+{
+    const ProcessEntry *entry = table_find(&guests->sink->space.processes, &task.pid);
+    if (!entry)
+        return;
+    heap_source_renamed(&guests->heap, NULL, entry->process);
+    VECTOR_EACH (guest, &guests->all)
+        if (guest->tid == task.tid)
+            heap_source_renamed(&guests->heap, &guest->heap, entry->process);
+}

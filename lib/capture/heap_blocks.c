@@ -1,0 +1,164 @@
+#include "capture/heap_blocks.h"
+
+#include <math.h>
+
+void heap_process_destroy(HeapProcess *process)
+{
+    if (!process)
+        return;
+    site_table_free(&process->sites);
+    for (size_t i = 0; i < COUNT_OF(process->blocks); i++)
+        table_free(&process->blocks[i]);
+    vector_free(&process->ranges);
+    free(process);
+}
+
+TraceAmount heap_weigh(uint64_t size, uint64_t interval)
+{
+    if (interval <= 1 || !size)
+        return (TraceAmount){TRACE_PARTS_OF_BLOCK, (int64_t)size};
+    double blocks = -1 / expm1(-(double)size / (double)interval);
+    return (TraceAmount){llround(blocks * TRACE_PARTS_OF_BLOCK), llround(blocks * (double)size)};
+}
+
+static bool is_short_lived(const HeapStep *step, uint64_t born)
+{
+    return step->time < born + HEAP_SHORT_LIFE;
+}
+
+static inline Error *count_allocation(const HeapStep *step, HeapSiteKey key, TraceAmount amount,
+                                      uint32_t *site)
+{
+    SiteTable *sites = &step->process->sites;
+    TRY(table_intern(&sites->sites, &key, site));
+    HeapChange *change;
+    TRY(heap_log_grow(step->log, sites, *site, step->time, amount, &change));
+    amount_add(&change->allocated, amount);
+    return NULL;
+}
+
+static inline Error *count_free(const HeapStep *step, uint32_t site, TraceAmount amount,
+                                bool was_short_lived)
+{
+    HeapChange *change;
+    TRY(heap_log_grow(step->log, &step->process->sites, site, step->time, amount_negated(amount),
+                      &change));
+    if (was_short_lived)
+        amount_add(&change->short_lived, amount);
+    return NULL;
+}
+
+static inline Error *put_block(const HeapStep *step, BlockKind kind, uint64_t address,
+                               HeapBlock **block)
+{
+    TRY(table_put(&step->process->blocks[kind == BLOCK_CUSTOM], &address, block));
+    // Its free was lost, or went past the runtime.
+    return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
+}
+
+Error *heap_allocate(const HeapStep *step, HeapSiteKey site, uint64_t address, TraceAmount amount)
+{
+    HeapBlock *block;
+    TRY(put_block(step, site.block, address, &block));
+    *block = (HeapBlock){address, step->time | 1, amount};
+    return count_allocation(step, site, amount, &block->site);
+}
+
+Error *heap_free(const HeapStep *step, BlockKind kind, uint64_t address)
+{
+    HeapUndo *undo = step->undo;
+    undo->block.time = 0;
+    if (!table_take(&step->process->blocks[kind == BLOCK_CUSTOM], &address, &undo->block))
+        return NULL;
+    undo->block_was_short_lived = is_short_lived(step, undo->block.time);
+    return count_free(step, undo->block.site, undo->block.amount, undo->block_was_short_lived);
+}
+
+Error *heap_undo_free(const HeapStep *step, BlockKind kind, uint64_t address)
+{
+    HeapUndo *undo = step->undo;
+    if (!undo->block.time || undo->block.address != address)
+        return NULL;
+    HeapBlock *block;
+    TRY(put_block(step, kind, address, &block));
+    *block = undo->block;
+    undo->block.time = 0;
+    return count_free(step, block->site, amount_negated(block->amount),
+                      undo->block_was_short_lived);
+}
+
+static TraceAmount amount_of(HeapRange range)
+{
+    return (TraceAmount){TRACE_PARTS_OF_BLOCK, (int64_t)(range.end - range.start)};
+}
+
+static Error *insert_range(HeapRanges *ranges, HeapRange range)
+{
+    size_t at = vector_count_up_to(ranges, start, range.start);
+    TRY(vector_push(ranges, range));
+    memmove(ranges->items + at + 1, ranges->items + at, (ranges->count - 1 - at) * sizeof range);
+    ranges->items[at] = range;
+    return NULL;
+}
+
+// Puts back pages that were never given up. Each stretch of them counts as a live block.
+static Error *keep_range(const HeapStep *step, HeapRange range)
+{
+    if (range.start >= range.end)
+        return NULL;
+    TRY(insert_range(&step->process->ranges, range));
+    return count_free(step, range.site, amount_negated(amount_of(range)), false);
+}
+
+Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size)
+{
+    HeapRanges *ranges = &step->process->ranges;
+    uint64_t end = start + size;
+    step->undo->ranges.count = 0;
+    for (size_t at; start < end && (at = vector_count_up_to(ranges, end, start)) < ranges->count &&
+                    ranges->items[at].start < end;) {
+        HeapRange old = ranges->items[at], gone = old;
+        memmove(ranges->items + at, ranges->items + at + 1, (--ranges->count - at) * sizeof old);
+        gone.start = LARGER(old.start, start);
+        gone.end = SMALLER(old.end, end);
+        bool is_whole = gone.start == old.start && gone.end == old.end;
+        TRY(count_free(step, old.site, amount_of(old), is_whole && is_short_lived(step, old.time)));
+        TRY(keep_range(step, (HeapRange){old.start, gone.start, old.time, old.site}));
+        TRY(keep_range(step, (HeapRange){gone.end, old.end, old.time, old.site}));
+        TRY(vector_push(&step->undo->ranges, gone));
+    }
+    return NULL;
+}
+
+Error *heap_undo_unmap(const HeapStep *step)
+{
+    AUTO_VECTOR HeapRanges gone = step->undo->ranges;
+    step->undo->ranges = (HeapRanges){0};
+    VECTOR_EACH (range, &gone) {
+        TRY(heap_unmap(step, range->start, range->end - range->start));
+        TRY(keep_range(step, *range));
+    }
+    return NULL;
+}
+
+Error *heap_map(const HeapStep *step, HeapSiteKey site, uint64_t start, uint64_t size)
+{
+    HeapRange range = {start, start + size, step->time};
+    if (range.end <= range.start)
+        return NULL;
+    TRY(heap_unmap(step, start, size));
+    TRY(count_allocation(step, site, amount_of(range), &range.site));
+    return insert_range(&step->process->ranges, range);
+}
+
+Error *heap_restate(HeapLog *log, HeapProcess *process)
+{
+    AUTO_VECTOR IdVector new_ids = {0};
+    TRY(heap_log_restate(log, &process->sites, &new_ids));
+    for (size_t i = 0; i < COUNT_OF(process->blocks); i++)
+        VECTOR_EACH (block, &process->blocks[i])
+            block->site = new_ids.items[block->site];
+    VECTOR_EACH (range, &process->ranges)
+        range->site = new_ids.items[range->site];
+    return NULL;
+}

@@ -1,0 +1,60 @@
+// The live blocks of one process. Only the recorder holds them: the trace gets sums by site.
+#pragma once
+
+#include "capture/heap_log.h"
+
+typedef struct {
+    uint64_t address;
+    uint64_t time;
+    TraceAmount amount; // what it stands for
+    uint32_t site;
+} HeapBlock;
+
+// Mappings can be taken back in part.
+typedef struct {
+    uint64_t start, end;
+    uint64_t time;
+    uint32_t site;
+} HeapRange;
+
+typedef VECTOR(HeapRange) HeapRanges;
+
+typedef struct {
+    SiteTable sites;
+    TABLE(HeapBlock) blocks[2]; // the allocator's, and custom ones
+    HeapRanges ranges;          // sorted and disjoint
+} HeapProcess;
+
+// What a thread last freed or unmapped, in case the call fails. Zeroed is nothing.
+typedef struct {
+    HeapBlock block;
+    bool block_was_short_lived;
+    HeapRanges ranges;
+} HeapUndo;
+
+// One event of one thread.
+typedef struct {
+    HeapLog *log;
+    HeapProcess *process;
+    HeapUndo *undo;
+    uint64_t time;
+} HeapStep;
+
+void heap_process_destroy(HeapProcess *process);
+
+// What a sampled block stands for: itself, divided by the chance that it was sampled.
+TraceAmount heap_weigh(uint64_t size, uint64_t interval);
+
+MUST_CHECK Error *heap_allocate(const HeapStep *step, HeapSiteKey site, uint64_t address,
+                                TraceAmount amount);
+
+// A block that is not known was inherited, or made before the recording.
+MUST_CHECK Error *heap_free(const HeapStep *step, BlockKind kind, uint64_t address);
+MUST_CHECK Error *heap_undo_free(const HeapStep *step, BlockKind kind, uint64_t address);
+
+MUST_CHECK Error *heap_map(const HeapStep *step, HeapSiteKey site, uint64_t start, uint64_t size);
+MUST_CHECK Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size);
+MUST_CHECK Error *heap_undo_unmap(const HeapStep *step);
+
+// See heap_log_restate. Every HeapUndo and thread id of the process is void afterwards.
+MUST_CHECK Error *heap_restate(HeapLog *log, HeapProcess *process);

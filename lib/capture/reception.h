@@ -1,0 +1,24 @@
+// Makes a recording reachable: by the runtime in its processes, and by `dprof snapshot`.
+#pragma once
+
+#include "capture/guests.h"
+#include "capture/meeting.h"
+
+typedef struct {
+    MeetingName name;
+    char *runtime_path; // NULL if it was not found, and is not needed
+    int runtime_fd;
+    char *settings[3]; // for the command's environment; ends in NULL
+    Meeting meeting;
+} Reception;
+
+// Comes before the command is spawned. Unless it `preloads`, the environment stays as it is.
+MUST_CHECK Error *reception_prepare(Reception *reception, bool preloads);
+
+// Opens the guests too.
+MUST_CHECK Error *reception_open(Reception *reception, Guests *guests,
+                                 const SharedMemoryPlan *plan);
+void reception_close(Reception *reception);
+
+// Answers what was received before the last drain. `trace_path` may be NULL.
+MUST_CHECK Error *reception_answer(Reception *reception, Guests *guests, const char *trace_path);

@@ -1,0 +1,11 @@
+// How a program was built, as far as that decides what can be seen of it.
+#pragma once
+
+#include "object/object.h"
+
+typedef struct {
+    bool is_static, is_go, is_ocaml;
+    const char *allocator; // such as "jemalloc", if one is linked in and not wrapped; or NULL
+} ObjectTraits;
+
+MUST_CHECK Error *object_traits(Object *object, ObjectTraits *traits);

@@ -1,0 +1,138 @@
+#include "runtime/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "abi/meeting.h"
+#include "runtime/join.h"
+#include "runtime/sampled_blocks.h"
+
+ProcessIdentity process_identity;
+Session *_Atomic process_session;
+
+// Each ring stays mapped for the next thread that takes it, here or in a forked child.
+static RingHead *_Atomic mapped_rings[SESSION_MOST_RINGS];
+static _Atomic uint64_t last_token;
+static bool kernel_wipes;
+
+static void forget_identity(void)
+{
+    atomic_store(&process_identity.token, 0);
+    sampled_blocks_forget_all();
+}
+
+bool process_adopt_session(int fd)
+{
+    Session *session = system_mapping(
+        system_call(SYS_mmap, NULL, SESSION_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+    // No descriptor is kept, so the program may close them all.
+    system_call(SYS_close, fd);
+    if (!session)
+        return false;
+    if (session->magic != SESSION_MAGIC) {
+        system_call(SYS_munmap, session, SESSION_SIZE);
+        return false;
+    }
+    system_call(SYS_madvise, session, SESSION_SIZE, MADV_DONTDUMP);
+    if (atomic_exchange(&process_session, NULL)) {
+        memset(mapped_rings, 0, sizeof mapped_rings);
+        forget_identity();
+    }
+    kernel_wipes = system_wipe_on_fork(&process_identity, sizeof process_identity);
+    sampled_blocks_prepare();
+    if (!process_identify(session))
+        return false;
+    atomic_store(&process_session, session);
+    return true;
+}
+
+bool process_identify(Session *session)
+{
+    if (!atomic_load(&process_identity.token)) {
+        struct stat status = {.st_ino = session->pid_namespace};
+        system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
+        process_identity.pid_namespace = status.st_ino;
+        process_identity.pid = (uint32_t)system_call(SYS_getpid);
+        atomic_compare_exchange_strong(&process_identity.token, &(uint64_t){0},
+                                       atomic_fetch_add(&last_token, 1) + 1);
+    }
+    if (!session->only_pid || session->only_pid == process_identity.pid)
+        return true;
+    atomic_store(&process_session, NULL);
+    return false;
+}
+
+RingHead *process_map_ring(Session *session, uint32_t index)
+{
+    RingHead *ring = atomic_load(&mapped_rings[index]);
+    if (ring)
+        return ring;
+    // With an old size of 0, mremap maps a shared file once more, and as far as is asked.
+    uint64_t offset = ring_file_offset(session->ring_size, index);
+    char *whole = system_mapping(system_call(
+        SYS_mremap, session, 0, offset + ring_span(session->ring_size), MREMAP_MAYMOVE));
+    if (!whole)
+        return NULL;
+    system_call(SYS_munmap, whole, offset);
+    ring = (RingHead *)(whole + offset);
+    atomic_store(&mapped_rings[index], ring);
+    return ring;
+}
+
+static void join(int fd)
+{
+    if (fd >= 0)
+        process_adopt_session(fd);
+}
+
+bool process_start(void)
+{
+    static _Atomic bool has_started;
+    if (!environ)
+        return false;
+    if (atomic_exchange(&has_started, true) || getauxval(AT_SECURE))
+        return true;
+    int saved = errno;
+    const char *name = getenv(MEETING_VARIABLE);
+    if (name)
+        join(join_by_name(name));
+    errno = saved;
+    return true;
+}
+
+Session *process_find_session(void)
+{
+    static _Atomic bool has_asked;
+    process_start();
+    if (!atomic_load(&process_session) && !atomic_load(&has_asked) && !getauxval(AT_SECURE)) {
+        int saved = errno, fd = join_by_ancestry();
+        if (fd >= 0 && atomic_exchange(&has_asked, true))
+            system_call(SYS_close, fd);
+        else
+            join(fd);
+        atomic_store(&has_asked, true);
+        errno = saved;
+    }
+    return process_current_session();
+}
+
+static void after_fork_in_child(void)
+{
+    Session *session = atomic_load(&process_session);
+    if (!session)
+        return;
+    if (!kernel_wipes)
+        forget_identity();
+    // Later might be in a child of vfork, which would pass for this process.
+    process_identify(session);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}

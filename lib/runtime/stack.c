@@ -1,0 +1,168 @@
+#include "runtime/stack.h"
+
+#include "runtime/rule_cache.h"
+#include "runtime/stack_bounds.h"
+
+typedef struct {
+    StackEvent *event;
+    StackBounds bounds;
+    uint64_t hash;
+    QuickKind last_rule;
+} Walk;
+
+static uint64_t word_at(uint64_t address)
+{
+    uint64_t word;
+    __builtin_memcpy(&word, as_pointer(address), sizeof word);
+    return word;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15u;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+INLINED bool can_read_up_to(StackBounds *bounds, uint64_t end)
+{
+    if (LIKELY(end <= bounds->end))
+        return true;
+    StackBounds wider = *bounds; // so that the bounds can stay in registers
+    bool is_readable = stack_bounds_extend(&wider, end);
+    *bounds = wider;
+    return is_readable;
+}
+
+INLINED bool step(QuickRule rule, StackBounds *bounds, Caller *at)
+{
+    uint64_t cfa = (quick_kind(rule) == QUICK_FROM_SP ? at->sp : at->fp) + quick_cfa_distance(rule);
+    uint64_t fp_distance = quick_fp_distance(rule);
+    if (UNLIKELY(cfa < at->sp + sizeof cfa || !can_read_up_to(bounds, cfa)))
+        return false;
+    // A slot below the stack pointer has been popped, and the register holds its value again.
+    if (fp_distance && cfa - fp_distance >= at->sp)
+        at->fp = word_at(cfa - fp_distance);
+    at->pc = word_at(cfa + (uint64_t)RETURN_ADDRESS_OFFSET);
+    at->sp = cfa;
+    return true;
+}
+
+// Fills in all of the event but its header.
+static void walk_by_rules(Walk *walk, Caller at)
+{
+    StackEvent *event = walk->event;
+    uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_relaxed), count = 0;
+    uint64_t hash = generation, is_exact = false;
+    StackBounds bounds = stack_bounds_from(at.sp);
+    StackEnd end = STACK_GOES_ON;
+    QuickKind kind = QUICK_NEVER;
+    while (!(generation & RULE_UNLOADING)) {
+        uint64_t address = at.pc - !is_exact;
+        QuickRule rule = rule_cache_find(address);
+        kind = quick_kind(rule);
+        if (UNLIKELY(kind == QUICK_UNKNOWN || kind >= QUICK_NEVER))
+            break;
+        // Nothing called a signal handler: it returns to the start of a function.
+        event->frames[count++] = kind == QUICK_SIGNAL ? at.pc : address;
+        hash = mix(hash, address);
+        is_exact = kind == QUICK_SIGNAL;
+        if (LIKELY(kind < QUICK_OUTERMOST)) {
+            end = !step(rule, &bounds, &at) ? STACK_BROKEN : at.pc ? STACK_GOES_ON : STACK_WHOLE;
+        } else if (kind == QUICK_OUTERMOST) {
+            end = STACK_WHOLE;
+        } else if (can_read_up_to(&bounds, at.sp + SIGNAL_FRAME_SIZE)) {
+            at = caller_of_signal(as_pointer(at.sp));
+            bounds = stack_bounds_from(at.sp);
+        } else {
+            end = STACK_BROKEN;
+        }
+        if (end == STACK_GOES_ON && UNLIKELY(count == STACK_MOST_FRAMES))
+            end = STACK_TOO_DEEP;
+        if (end != STACK_GOES_ON)
+            break;
+    }
+    *event = (StackEvent){{0}, count, generation, end, (uint32_t)is_exact, at.pc, at.sp, at.fp};
+    *walk = (Walk){event, bounds, hash + end, kind};
+}
+
+static void add_event(Message *message, StackEvent *event, uint16_t slot, size_t copy_size)
+{
+    size_t size = sizeof *event + event->frame_count * sizeof *event->frames + copy_size;
+    message_add(message, (Event){EVENT_STACK, 0, slot, (uint32_t)size, message_ticks(message)});
+}
+
+static uint16_t send_unless_known(Message *message, StackEvent *event, uint64_t hash)
+{
+    uint16_t slot = hash % RING_KNOWN_STACKS;
+    uint64_t *known = &message->channel->ring->known_stacks[slot];
+    if (UNLIKELY(*known != hash || !hash)) {
+        add_event(message, event, slot, 0);
+        *known = hash;
+    }
+    return slot;
+}
+
+static void send_with_copy(Message *message, const Walk *walk)
+{
+    StackEvent *event = walk->event;
+    uint64_t size = (walk->bounds.end - event->sp) & ~UINT64_C(7);
+    if (size > STACK_LARGEST_COPY)
+        size = STACK_LARGEST_COPY;
+    // Not memcpy, which a sanitizer would check against the frames' red zones.
+    volatile uint64_t *copy = event->frames + event->frame_count;
+    for (uint64_t offset = 0; offset < size; offset += sizeof *copy)
+        *copy++ = word_at(event->sp + offset);
+    add_event(message, event, STACK_SLOT_ONCE, size);
+}
+
+NOT_INLINED static bool send_the_slow_way(Message *message, Caller caller, Walk *walk,
+                                          uint16_t *slot)
+{
+    for (uint32_t asked_at = UINT32_MAX;;) {
+        rule_cache_take_replies(message->channel->ring);
+        walk->event = (StackEvent *)message->next;
+        walk_by_rules(walk, caller);
+        StackEvent *event = walk->event;
+        if (event->end != STACK_GOES_ON) {
+            *slot = send_unless_known(message, event, walk->hash);
+            return true;
+        }
+        // Where a copy cannot hold the rest, it is worth waiting for the rules.
+        bool is_enough = walk->bounds.is_top && walk->bounds.end - event->sp <= STACK_LARGEST_COPY;
+        bool has_advanced = asked_at == UINT32_MAX || event->frame_count > asked_at;
+        if (is_enough || walk->last_rule != QUICK_UNKNOWN || !has_advanced)
+            break;
+        asked_at = event->frame_count;
+        event->end = STACK_QUESTION;
+        send_with_copy(message, walk);
+        if (!channel_await_recorder(message))
+            return false;
+    }
+    send_with_copy(message, walk);
+    *slot = STACK_SLOT_ONCE;
+    return true;
+}
+
+bool stack_send(Message *message, Caller caller, uint16_t *slot)
+{
+    Walk walk = {(StackEvent *)message->next};
+    walk_by_rules(&walk, caller);
+    if (UNLIKELY(walk.event->end == STACK_GOES_ON))
+        return send_the_slow_way(message, caller, &walk, slot);
+    *slot = send_unless_known(message, walk.event, walk.hash);
+    return true;
+}
+
+uint16_t stack_send_given(Message *message, void *const *frames, size_t count)
+{
+    StackEvent *event = (StackEvent *)message->next;
+    *event = (StackEvent){.end = count > STACK_MOST_FRAMES ? STACK_TOO_DEEP
+                                 : count                   ? STACK_WHOLE
+                                                           : STACK_BROKEN};
+    uint64_t hash = atomic_load(&rule_generation);
+    for (; event->frame_count < count && event->frame_count < STACK_MOST_FRAMES; frames++) {
+        event->frames[event->frame_count++] = (uint64_t)*frames - 1;
+        hash = mix(hash, (uint64_t)*frames - 1);
+    }
+    return send_unless_known(message, event, hash + event->end);
+}

@@ -1,0 +1,14 @@
+// How much of the stack may be read, found without a lock and without risking a fault.
+#pragma once
+
+#include "runtime/system.h"
+
+typedef struct {
+    uint64_t end; // everything from the stack pointer up to here is readable
+    bool is_top;  // otherwise this is a coroutine's or a handler's stack, whose size is unknown
+} StackBounds;
+
+StackBounds stack_bounds_from(uint64_t sp);
+
+// Tries to move the end up to `wanted`.
+bool stack_bounds_extend(StackBounds *bounds, uint64_t wanted);
