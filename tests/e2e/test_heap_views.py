@@ -383,3 +383,21 @@ def test_the_browser_goes_from_the_chart_to_a_moment_and_back(dprof):
     browser.wait_for("0.98 KiB at 'loaded', 1.03 KiB at 'round#1': +50 B")
     browser.press("U")
     browser.wait_for("cpu: 50.0 ms")
+
+
+def test_a_real_recording_leads_to_the_lines_that_allocate(dprof, programs):
+    source = "heap_views/sites.cpp"
+    dprof.record("--heap=1", "--", programs.build(source))
+    (leak,) = dprof.report("--leaks", "--focus", "^main$")["rows"]
+    assert (leak["bytes"], leak["blocks"]) == (100 * 1024, 100)
+    assert [(frame["name"], frame["line"]) for frame in leak["frames"][:2]] == [
+        ("leak", programs.line_of(source, "// leaks")),
+        ("main", programs.line_of(source, "// calls"))]
+    assert f"sites.cpp:{leak['line']}" in dprof.run("report", "--leaks").out
+    assert changes(dprof, "--since", "peak", "--focus", "^main$") == {
+        "spike": (8 * MIB, 0, True), "leak": (100 * 1024, 100 * 1024, False)}
+    listing = dprof.run("annotate", "--source", "--metric", "live-bytes", "leak").out
+    assert re.search(r"100\.0%.*// leaks", listing)
+    at_peak = dprof.report("--at", "peak")
+    dprof.run("pack")
+    assert dprof.report("--at", "peak") == at_peak
