@@ -214,7 +214,7 @@ enum {
 };
 
 // What became of the blocks that one thread allocated at one stack, since the change before. The
-// recorder ends a moment at each mark, at least every 10 ms, and at the highest total in between.
+// recorder ends a moment at each mark, at least every 100 ms, and at the highest total in between.
 typedef struct {
     uint32_t thread, stack;
     uint64_t time, flags; // the time is kept to the microsecond

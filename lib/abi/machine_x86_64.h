@@ -8,9 +8,13 @@
 // Where a call leaves its return address, from the canonical frame address.
 enum { RETURN_ADDRESS_OFFSET = -8 };
 
-// It is not read before the loads and stores that precede it are done.
-static inline uint64_t counter_read(void)
+// Keeps the counter from being read before the instructions that precede this are done.
+static inline void counter_wait(void)
 {
     __builtin_ia32_lfence();
+}
+
+static inline uint64_t counter_read(void)
+{
     return __builtin_ia32_rdtsc();
 }

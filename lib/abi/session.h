@@ -23,6 +23,7 @@ enum {
     // A record never wraps: one that starts near the end runs on into the overflow.
     RING_OVERFLOW_SIZE = 128 << 10,
     RING_KNOWN_STACKS = 4096,
+    RING_RECENT_RULES = 512,
     RING_REPLIES = 1024,
 };
 
@@ -54,6 +55,8 @@ typedef struct {
     QuickRule rule;
 } RuleReply;
 
+typedef RuleReply RecentRule;
+
 // All counters run freely, and wrap.
 typedef struct {
     _Atomic uint32_t written; // bytes
@@ -64,6 +67,7 @@ typedef struct {
     RuleReply replies[RING_REPLIES];
     // The writer's own: the hash of the stack that it last sent for each slot.
     uint64_t known_stacks[RING_KNOWN_STACKS];
+    RecentRule recent_rules[RING_RECENT_RULES]; // likewise its own, by stack pointer
 } RingHead;
 
 _Static_assert(sizeof(Session) <= SESSION_SIZE, "the session fits its room");
@@ -86,8 +90,10 @@ static inline uint8_t *ring_records(RingHead *head)
 
 static inline uint64_t session_ticks(bool uses_counter)
 {
-    if (uses_counter)
+    if (uses_counter) {
+        counter_wait();
         return counter_read();
+    }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;

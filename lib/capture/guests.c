@@ -121,9 +121,9 @@ static inline Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
     case EVENT_FREE:
     case EVENT_KEEP:
     case EVENT_UNMAP: {
-        BlockEvent event; // of a shorter record, the rest is unused, and lies inside the ring
-        memcpy(&event, record.data, sizeof event);
-        event.event = guest->next;
+        // Of a shorter record, the rest is unused, and lies inside the ring.
+        const volatile BlockEvent *shared = (const BlockEvent *)record.data;
+        BlockEvent event = {guest->next, shared->address, shared->size, shared->weight};
         return heap_source_event(&guests->heap, &guest->heap, task, &event, *stack);
     }
     case EVENT_STACK:
@@ -144,6 +144,8 @@ static inline bool look_ahead(Guests *guests, Guest *guest, uint64_t *time)
     uint32_t unread = guest->written - guest->read;
     if (!unread)
         return false;
+    enum { AHEAD = 1024 }; // the writer's CPU has these lines, and they are slow to come
+    __builtin_prefetch(next_record(guests, guest) + AHEAD);
     memcpy(&guest->next, next_record(guests, guest), sizeof guest->next);
     uint32_t size = guest->next.size;
     if (size < sizeof(Event) || size % sizeof(uint64_t) || size > RING_OVERFLOW_SIZE ||

@@ -1,6 +1,7 @@
 #include "capture/heap_log.h"
 
 static const uint64_t SHORTEST_STRETCH = 100 * NS_PER_US, LONGEST_STRETCH = 10 * NS_PER_MS;
+static const uint64_t LONGEST_BUSY_STRETCH = 90 * NS_PER_MS;
 
 void heap_log_free(HeapLog *log)
 {
@@ -116,13 +117,29 @@ Error *heap_log_flush(HeapLog *log)
     return release_row(log, TRACE_ENDS_MOMENT);
 }
 
-Error *heap_log_begin_stretch(HeapLog *log, uint64_t time)
+// Sums of many changes compress badly, so a busy stretch is drawn out.
+static bool is_to_go_on(const HeapLog *log, uint64_t time, uint64_t elapsed)
+{
+    enum { BUSY_CHANGES = 32, BUSY_STRETCHES_IN_A_RUN = 6 };
+    return log->stretch_end && log->recent_changes >= BUSY_CHANGES &&
+           time - LARGER(log->last_time, log->stretch_start) < NS_PER_MS &&
+           time - log->stretch_start <
+               SMALLER(elapsed / BUSY_STRETCHES_IN_A_RUN, LONGEST_BUSY_STRETCH);
+}
+
+Error *heap_log_turn_stretch(HeapLog *log, uint64_t time)
 {
     enum { STRETCHES_IN_A_RUN = 200 }; // so that a short run has a curve too
-    TRY(heap_log_flush(log));
-    uint64_t start = log->sink->recording.start_time;
-    uint64_t length = (LARGER(time, start) - start) / STRETCHES_IN_A_RUN;
-    log->stretch_end = time + SMALLER(LARGER(length, SHORTEST_STRETCH), LONGEST_STRETCH);
+    uint64_t start = log->sink->recording.start_time, elapsed = LARGER(time, start) - start;
+    bool goes_on = is_to_go_on(log, time, elapsed);
+    if (!goes_on)
+        TRY(heap_log_flush(log));
+    log->recent_changes = 0;
+    log->stretch_end =
+        time + SMALLER(LARGER(elapsed / STRETCHES_IN_A_RUN, SHORTEST_STRETCH), LONGEST_STRETCH);
+    if (goes_on)
+        return NULL;
+    log->stretch_start = time;
     log->total_at_start = log->highest_in_stretch = log->total;
     log->epoch++;
     return NULL;

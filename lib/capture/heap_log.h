@@ -1,8 +1,9 @@
 // Sums what happens to blocks by the site that allocated them, and writes those sums to the trace.
 //
-// Changes gather for a stretch of at most 10 ms. If the total was highest in the middle of it, the
-// stretch is written as two moments. For that, each site keeps its changes from before the latest
-// peak apart from those after, and moves them over only when it is next touched.
+// Changes gather for a stretch of at most 10 ms, or 100 ms while they come thick and fast. If the
+// total was highest in the middle of it, the stretch is written as two moments. For that, each site
+// keeps its changes from before the latest peak apart from those after, and moves them over only
+// when it is next touched.
 #pragma once
 
 #include "abi/events.h"
@@ -59,7 +60,8 @@ typedef struct {
     VECTOR(ChangedSite) changed;
     uint64_t epoch; // counts the peaks
     int64_t total, total_at_start, highest_in_stretch, highest_ever;
-    uint64_t peak_time, last_time, stretch_end;
+    uint64_t peak_time, last_time;
+    uint64_t stretch_start, stretch_end, recent_changes;
     TraceAmount allocated; // ever
     // Each row is held back until it is known whether it ends its moment.
     TraceHeapChange held;
@@ -79,7 +81,7 @@ MUST_CHECK Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time
 // live; `new_ids` gets each old site's id.
 MUST_CHECK Error *heap_log_restate(HeapLog *log, SiteTable *sites, IdVector *new_ids);
 
-MUST_CHECK Error *heap_log_begin_stretch(HeapLog *log, uint64_t time);
+MUST_CHECK Error *heap_log_turn_stretch(HeapLog *log, uint64_t time);
 MUST_CHECK Error *heap_log_touch(HeapLog *log, SiteTable *sites, uint32_t site);
 
 static inline void amount_add(TraceAmount *sum, TraceAmount amount)
@@ -99,10 +101,11 @@ MUST_CHECK static inline Error *heap_log_grow(HeapLog *log, SiteTable *sites, ui
                                               HeapChange **change)
 {
     if (time >= log->stretch_end)
-        TRY(heap_log_begin_stretch(log, time));
+        TRY(heap_log_turn_stretch(log, time));
     HeapSite *site = &sites->sites.items[id];
     if (site->touched_in != log->epoch)
         TRY(heap_log_touch(log, sites, id));
+    log->recent_changes++;
     *change = &site->recent;
     amount_add(&site->recent.growth, growth);
     log->last_time = LARGER(log->last_time, time);

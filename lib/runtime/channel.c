@@ -3,16 +3,11 @@
 #include <pthread.h>
 
 enum {
-    MOST_DEPTH = 3, // the thread's own code, a signal handler, and one that interrupts that
     NAP = 10 * 1000 * 1000,
     PATIENCE = 1000 * 1000 * 1000,
 };
 
-static PER_THREAD struct {
-    Channel channels[MOST_DEPTH];
-    uint32_t depth;
-    const Message *outermost; // of those that are open
-} thread;
+PER_THREAD ThreadChannels thread_channels;
 
 // One more than the recorder's progress when waiting was last given up.
 static _Atomic uint64_t stalled_at;
@@ -23,18 +18,12 @@ void channel_ring_doorbell(Session *session)
     system_call(SYS_futex, &session->doorbell, FUTEX_WAKE, 1);
 }
 
-static uint32_t unread(const Channel *channel)
-{
-    return channel->written - atomic_load_explicit(&channel->ring->read, memory_order_acquire);
-}
-
-NOT_INLINED static bool wait_until_unread_is(Session *session, const Channel *channel,
-                                             uint32_t at_most)
+static bool wait_until_unread_is(Session *session, const Channel *channel, uint32_t at_most)
 {
     RingHead *ring = channel->ring;
     uint32_t progress = atomic_load(&session->progress);
     // Naps are counted, and not the clock, which also runs while both processes are stopped.
-    for (long waited = 0; unread(channel) > at_most;) {
+    for (long waited = 0; channel_unread(channel) > at_most;) {
         if (waited >= PATIENCE)
             atomic_store(&stalled_at, progress + UINT64_C(1));
         if (atomic_load(&stalled_at) == progress + UINT64_C(1) || !process_current_session())
@@ -63,16 +52,7 @@ static uint32_t owning_thread(void)
     return (uint32_t)system_call(SYS_gettid);
 }
 
-static void publish(Session *session, Channel *channel, uint32_t size)
-{
-    uint32_t before = channel->written;
-    channel->written = before + size;
-    atomic_store_explicit(&channel->ring->written, channel->written, memory_order_release);
-    if (UNLIKELY((before ^ channel->written) > channel->mask / 4))
-        channel_ring_doorbell(session);
-}
-
-NOT_INLINED static bool take_ring(Session *session, Channel *channel)
+static bool take_ring(Session *session, Channel *channel)
 {
     if (!process_identify(session))
         return false;
@@ -94,65 +74,22 @@ NOT_INLINED static bool take_ring(Session *session, Channel *channel)
         process_identity.pid,
         owning_thread(),
         process_identity.pid_namespace};
-    publish(session, channel, sizeof(HelloEvent));
+    channel_publish(session, channel, sizeof(HelloEvent));
     // The recorder can tell who this is only while it lives.
     if (process_identity.pid_namespace != session->pid_namespace)
         wait_until_unread_is(session, channel, 0);
     return true;
 }
 
-static void begin(Message *message)
+bool channel_make_ready(Session *session, Channel *channel)
 {
-    const Channel *channel = message->channel;
-    message->next = ring_records(channel->ring) + (channel->written & channel->mask);
-    message->size = 0;
-}
-
-static void set_depth(uint32_t depth)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    thread.depth = depth;
-    atomic_signal_fence(memory_order_seq_cst);
-}
-
-bool channel_open(Session *session, Message *message)
-{
-    uint32_t depth = thread.depth;
-    // A handler may have left by longjmp. One that is still running lies below what it interrupted.
-    if (UNLIKELY(depth == MOST_DEPTH)) {
-        if ((uintptr_t)message < (uintptr_t)thread.outermost)
-            return false;
-        depth = 0;
-    }
-    set_depth(depth + 1);
-    if (!depth)
-        thread.outermost = message;
-    Channel *channel = &thread.channels[depth];
-    *message = (Message){channel, session, .depth = depth};
-    uint64_t token = atomic_load_explicit(&process_identity.token, memory_order_relaxed);
-    bool is_ready = LIKELY(token && channel->token == token) || take_ring(session, channel);
-    uint32_t fullest = channel->mask + 1 - RING_OVERFLOW_SIZE;
-    if (is_ready && UNLIKELY(unread(channel) > fullest))
-        is_ready = wait_until_unread_is(session, channel, fullest);
-    if (is_ready)
-        begin(message);
-    else
-        set_depth(depth);
-    return is_ready;
-}
-
-void channel_close(Message *message)
-{
-    // A handler may have forked, and left the child to finish its parent's message.
-    if (LIKELY(message->channel->token ==
-               atomic_load_explicit(&process_identity.token, memory_order_relaxed)))
-        publish(message->session, message->channel, message->size);
-    set_depth(message->depth);
+    return (channel_is_own(channel) || take_ring(session, channel)) &&
+           wait_until_unread_is(session, channel, channel_fullest(channel));
 }
 
 bool channel_await_recorder(Message *message)
 {
-    publish(message->session, message->channel, message->size);
-    begin(message);
+    channel_publish(message->session, message->channel, message->size);
+    message_begin(message);
     return wait_until_unread_is(message->session, message->channel, 0);
 }

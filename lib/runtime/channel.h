@@ -1,6 +1,8 @@
 // A thread's way to the recorder.
 #pragma once
 
+#include <sys/single_threaded.h>
+
 #include "abi/events.h"
 #include "runtime/process.h"
 
@@ -22,12 +24,18 @@ typedef struct {
     uint32_t depth;
 } Message;
 
-// False if the event must be dropped: there is no ring to be had, or it is full and the recorder
-// has stalled.
-bool channel_open(Session *session, Message *message);
+enum { CHANNEL_MOST_DEPTH = 3 }; // the thread's own code, a handler, and one that interrupts that
 
-// Publishes what was added.
-void channel_close(Message *message);
+typedef struct {
+    Channel channels[CHANNEL_MOST_DEPTH];
+    uint32_t depth;
+    const Message *outermost; // of those that are open
+} ThreadChannels;
+
+extern PER_THREAD ThreadChannels thread_channels;
+
+// The rest of channel_open.
+bool channel_make_ready(Session *session, Channel *channel);
 
 // Publishes what was added, and waits until the recorder has dealt with it. The channel stays
 // open, with all its room, unless the recorder has stalled: false is then for closing it.
@@ -35,8 +43,85 @@ bool channel_await_recorder(Message *message);
 
 void channel_ring_doorbell(Session *session);
 
+INLINED void channel_set_depth(uint32_t depth)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread_channels.depth = depth;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+// False in a forked child, whose parent goes on writing to the ring.
+INLINED bool channel_is_own(const Channel *channel)
+{
+    uint64_t token = atomic_load_explicit(&process_identity.token, memory_order_relaxed);
+    return LIKELY(token && channel->token == token);
+}
+
+INLINED uint32_t channel_unread(const Channel *channel)
+{
+    return channel->written - atomic_load_explicit(&channel->ring->read, memory_order_acquire);
+}
+
+INLINED uint32_t channel_fullest(const Channel *channel)
+{
+    return channel->mask + 1 - RING_OVERFLOW_SIZE;
+}
+
+INLINED void channel_publish(Session *session, Channel *channel, uint32_t size)
+{
+    uint32_t before = channel->written;
+    channel->written = before + size;
+    atomic_store_explicit(&channel->ring->written, before + size, memory_order_release);
+    if (UNLIKELY((before ^ (before + size)) > channel->mask / 4))
+        channel_ring_doorbell(session);
+}
+
+INLINED void message_begin(Message *message)
+{
+    enum { AHEAD = 1024 }; // the recorder's CPU has these lines, and they are slow to come
+    const Channel *channel = message->channel;
+    message->next = ring_records(channel->ring) + (channel->written & channel->mask);
+    message->size = 0;
+    __builtin_prefetch(message->next + AHEAD, 1);
+}
+
+// False if the event must be dropped: there is no ring to be had, or it is full and the recorder
+// has stalled.
+INLINED bool channel_open(Session *session, Message *message)
+{
+    uint32_t depth = thread_channels.depth;
+    // A handler may have left by longjmp. One that is still running lies below what it interrupted.
+    if (UNLIKELY(depth == CHANNEL_MOST_DEPTH)) {
+        if ((uintptr_t)message < (uintptr_t)thread_channels.outermost)
+            return false;
+        depth = 0;
+    }
+    channel_set_depth(depth + 1);
+    if (LIKELY(!depth))
+        thread_channels.outermost = message;
+    Channel *channel = &thread_channels.channels[depth];
+    if (UNLIKELY(!channel_is_own(channel) || channel_unread(channel) > channel_fullest(channel)) &&
+        !channel_make_ready(session, channel)) {
+        channel_set_depth(depth);
+        return false;
+    }
+    message->channel = channel;
+    message->session = session;
+    message->depth = depth;
+    message_begin(message);
+    return true;
+}
+
+// Publishes what was added.
+INLINED void channel_close(Message *message)
+{
+    if (channel_is_own(message->channel))
+        channel_publish(message->session, message->channel, message->size);
+    channel_set_depth(message->depth);
+}
+
 // Adds the record that starts at message->next.
-static inline void message_add(Message *message, Event event)
+INLINED void message_add(Message *message, Event event)
 {
     *(Event *)message->next = event;
     message->size += event.size;
@@ -45,7 +130,9 @@ static inline void message_add(Message *message, Event event)
                     ((message->channel->written + message->size) & message->channel->mask);
 }
 
-static inline uint64_t message_ticks(const Message *message)
+// Waiting for earlier instructions doubles the cost, and matters only between threads.
+INLINED uint64_t message_ticks(const Message *message)
 {
-    return session_ticks(message->session->uses_counter);
+    bool uses_counter = message->session->uses_counter;
+    return uses_counter && __libc_single_threaded ? counter_read() : session_ticks(uses_counter);
 }

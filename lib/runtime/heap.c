@@ -69,7 +69,7 @@ static void count_loss(Session *session)
         atomic_fetch_add(&session->lost_heap_events, 1);
 }
 
-static bool open_or_count(Session *session, Message *message)
+INLINED bool open_or_count(Session *session, Message *message)
 {
     if (LIKELY(channel_open(session, message)))
         return true;
@@ -78,7 +78,7 @@ static bool open_or_count(Session *session, Message *message)
 }
 
 // Sees to it that the block's free will be reported.
-static bool remember(Session *session, BlockKind kind, const void *block)
+INLINED bool remember(Session *session, BlockKind kind, const void *block)
 {
     if (kind == BLOCK_MAPPED || kind == BLOCK_REMAPPED)
         return true;
@@ -101,15 +101,21 @@ static Session *session_for_new_blocks(void)
                : NULL;
 }
 
+// Field by field: a copy would load in one piece what was stored in several, which is slow.
 INLINED void add_block_event(Message *message, BlockEvent event, size_t size)
 {
-    __builtin_memcpy(message->next, &event, size);
+    BlockEvent *record = (BlockEvent *)message->next;
+    record->address = event.address;
+    if (size > offsetof(BlockEvent, size))
+        record->size = event.size;
+    if (size > offsetof(BlockEvent, weight))
+        record->weight = event.weight;
     event.event.size = (uint32_t)size;
     event.event.ticks = message_ticks(message);
     message_add(message, event.event);
 }
 
-void heap_report_block(BlockKind kind, const void *block, size_t size, Caller caller)
+void heap_report_block(BlockKind kind, const void *block, size_t size, const Caller *caller)
 {
     Session *session = session_for_new_blocks();
     Message message;

@@ -34,7 +34,7 @@ uint64_t heap_interval(void);
 bool heap_takes_sample(size_t size);
 
 // After the allocator has given the block.
-void heap_report_block(BlockKind kind, const void *block, size_t size, Caller caller);
+void heap_report_block(BlockKind kind, const void *block, size_t size, const Caller *caller);
 void heap_report_weighed(const void *block, size_t size, uint64_t weight, void *const *frames,
                          size_t count);
 

@@ -13,4 +13,4 @@ typedef struct {
 #endif
 
 // Whoever called the function that this is written in, which must not be inlined.
-#define CALLER() caller_of_frame(__builtin_frame_address(0))
+#define CALLER() ((const Caller[]){caller_of_frame(__builtin_frame_address(0))})

@@ -74,7 +74,7 @@ Word watch_map(const Word arguments[6], AnyFunction *real, const Caller *caller)
         heap_report_unmap(as_pointer(start), size);
     // Without access, it only reserves addresses.
     if ((flags & MAP_ANONYMOUS) && protection != PROT_NONE)
-        heap_report_block(BLOCK_MAPPED, as_pointer(start), size, *caller);
+        heap_report_block(BLOCK_MAPPED, as_pointer(start), size, caller);
     return start;
 }
 
@@ -89,7 +89,7 @@ Word watch_remap(const Word arguments[6], AnyFunction *real, const Caller *calle
     if (as_pointer(start) == MAP_FAILED)
         heap_keep(BLOCK_MAPPED, old);
     else
-        heap_report_block(BLOCK_REMAPPED, as_pointer(start), whole_pages(arguments[2]), *caller);
+        heap_report_block(BLOCK_REMAPPED, as_pointer(start), whole_pages(arguments[2]), caller);
     return start;
 }
 

@@ -48,11 +48,10 @@ INLINED Word shape_reallocate(Word block, Word b, Word c, ShortFunction *real, s
     {                          \
         return result;         \
     }
-#define SHAPE_OF_SIX(watch, real)                                      \
-    (Word a, Word b, Word c, Word d, Word e, Word f)                   \
-    {                                                                  \
-        Caller caller = CALLER();                                      \
-        return watch((Word[]){a, b, c, d, e, f}, LONG(real), &caller); \
+#define SHAPE_OF_SIX(watch, real)                                       \
+    (Word a, Word b, Word c, Word d, Word e, Word f)                    \
+    {                                                                   \
+        return watch((Word[]){a, b, c, d, e, f}, LONG(real), CALLER()); \
     }
 
 #define SHAPE_MALLOC(real) SHAPE_OF_THREE(shape_allocate(a, b, c, SHORT(real), a))

@@ -47,42 +47,66 @@ INLINED bool step(QuickRule rule, StackBounds *bounds, Caller *at)
     return true;
 }
 
+// The next step need not wait for this one's return address to be loaded and looked up: the rule
+// that was last used at the same stack pointer nearly always holds again.
+INLINED QuickRule find_rule(RecentRule *recent_rules, uint64_t sp, uint64_t address,
+                            uint32_t generation)
+{
+    RecentRule *recent = &recent_rules[sp / 16 % RING_RECENT_RULES];
+    if (LIKELY(recent->address == address && recent->generation == generation))
+        return recent->rule;
+    QuickRule rule = generation & RULE_UNLOADING ? QUICK_NEVER : rule_cache_find(address);
+    if (rule != QUICK_UNKNOWN)
+        *recent = (RecentRule){address, generation, rule};
+    return rule;
+}
+
 // Fills in all of the event but its header.
-static void walk_by_rules(Walk *walk, Caller at)
+INLINED void walk_by_rules(Walk *walk, RingHead *ring, const Caller *caller)
 {
     StackEvent *event = walk->event;
-    uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_relaxed), count = 0;
-    uint64_t hash = generation, is_exact = false;
+    uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_relaxed);
+    Caller at = {caller->pc, caller->sp, caller->fp};
+    uint64_t hash = generation, address = at.pc - 1, *frame = event->frames;
     StackBounds bounds = stack_bounds_from(at.sp);
-    StackEnd end = STACK_GOES_ON;
-    QuickKind kind = QUICK_NEVER;
-    while (!(generation & RULE_UNLOADING)) {
-        uint64_t address = at.pc - !is_exact;
-        QuickRule rule = rule_cache_find(address);
-        kind = quick_kind(rule);
-        if (UNLIKELY(kind == QUICK_UNKNOWN || kind >= QUICK_NEVER))
-            break;
-        // Nothing called a signal handler: it returns to the start of a function.
-        event->frames[count++] = kind == QUICK_SIGNAL ? at.pc : address;
+    StackEnd end = STACK_TOO_DEEP;
+    while (LIKELY(frame < event->frames + STACK_MOST_FRAMES)) {
+        QuickRule rule = find_rule(ring->recent_rules, at.sp, address, generation);
+        QuickKind kind = quick_kind(rule);
         hash = mix(hash, address);
-        is_exact = kind == QUICK_SIGNAL;
-        if (LIKELY(kind < QUICK_OUTERMOST)) {
-            end = !step(rule, &bounds, &at) ? STACK_BROKEN : at.pc ? STACK_GOES_ON : STACK_WHOLE;
+        if (LIKELY(kind == QUICK_FROM_SP || kind == QUICK_FROM_FP)) {
+            *frame++ = address;
+            bool has_stepped = step(rule, &bounds, &at);
+            address = at.pc - 1;
+            if (LIKELY(has_stepped && at.pc))
+                continue;
+            end = has_stepped ? STACK_WHOLE : STACK_BROKEN;
         } else if (kind == QUICK_OUTERMOST) {
+            *frame++ = address;
             end = STACK_WHOLE;
+        } else if (kind != QUICK_SIGNAL) {
+            walk->last_rule = kind;
+            end = STACK_GOES_ON;
         } else if (can_read_up_to(&bounds, at.sp + SIGNAL_FRAME_SIZE)) {
+            *frame++ = at.pc; // nothing called the handler: it returns to the start of a function
             at = caller_of_signal(as_pointer(at.sp));
+            address = at.pc;
             bounds = stack_bounds_from(at.sp);
+            continue;
         } else {
             end = STACK_BROKEN;
         }
-        if (end == STACK_GOES_ON && UNLIKELY(count == STACK_MOST_FRAMES))
-            end = STACK_TOO_DEEP;
-        if (end != STACK_GOES_ON)
-            break;
+        break;
     }
-    *event = (StackEvent){{0}, count, generation, end, (uint32_t)is_exact, at.pc, at.sp, at.fp};
-    *walk = (Walk){event, bounds, hash + end, kind};
+    event->frame_count = (uint32_t)(frame - event->frames);
+    event->generation = generation;
+    event->end = end;
+    event->pc_is_exact = address == at.pc;
+    event->pc = at.pc;
+    event->sp = at.sp;
+    event->fp = at.fp;
+    walk->bounds = bounds;
+    walk->hash = hash + end;
 }
 
 static void add_event(Message *message, StackEvent *event, uint16_t slot, size_t copy_size)
@@ -91,7 +115,7 @@ static void add_event(Message *message, StackEvent *event, uint16_t slot, size_t
     message_add(message, (Event){EVENT_STACK, 0, slot, (uint32_t)size, message_ticks(message)});
 }
 
-static uint16_t send_unless_known(Message *message, StackEvent *event, uint64_t hash)
+INLINED uint16_t send_unless_known(Message *message, StackEvent *event, uint64_t hash)
 {
     uint16_t slot = hash % RING_KNOWN_STACKS;
     uint64_t *known = &message->channel->ring->known_stacks[slot];
@@ -115,13 +139,13 @@ static void send_with_copy(Message *message, const Walk *walk)
     add_event(message, event, STACK_SLOT_ONCE, size);
 }
 
-NOT_INLINED static bool send_the_slow_way(Message *message, Caller caller, Walk *walk,
-                                          uint16_t *slot)
+NOT_INLINED static bool send_the_slow_way(Message *message, const Caller *caller, uint16_t *slot)
 {
+    Walk *walk = &(Walk){0};
     for (uint32_t asked_at = UINT32_MAX;;) {
         rule_cache_take_replies(message->channel->ring);
         walk->event = (StackEvent *)message->next;
-        walk_by_rules(walk, caller);
+        walk_by_rules(walk, message->channel->ring, caller);
         StackEvent *event = walk->event;
         if (event->end != STACK_GOES_ON) {
             *slot = send_unless_known(message, event, walk->hash);
@@ -143,12 +167,12 @@ NOT_INLINED static bool send_the_slow_way(Message *message, Caller caller, Walk 
     return true;
 }
 
-bool stack_send(Message *message, Caller caller, uint16_t *slot)
+bool stack_send(Message *message, const Caller *caller, uint16_t *slot)
 {
     Walk walk = {(StackEvent *)message->next};
-    walk_by_rules(&walk, caller);
+    walk_by_rules(&walk, message->channel->ring, caller);
     if (UNLIKELY(walk.event->end == STACK_GOES_ON))
-        return send_the_slow_way(message, caller, &walk, slot);
+        return send_the_slow_way(message, caller, slot);
     *slot = send_unless_known(message, walk.event, walk.hash);
     return true;
 }

@@ -8,7 +8,7 @@
 #include "runtime/channel.h"
 
 // Gives the slot that holds the stack. False if the recorder has stalled.
-bool stack_send(Message *message, Caller caller, uint16_t *slot);
+bool stack_send(Message *message, const Caller *caller, uint16_t *slot);
 
 // The same for return addresses that the program gives, leaf first.
 uint16_t stack_send_given(Message *message, void *const *frames, size_t count);
