@@ -124,7 +124,9 @@ static inline Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
         // Of a shorter record, the rest is unused, and lies inside the ring.
         const volatile BlockEvent *shared = (const BlockEvent *)record.data;
         BlockEvent event = {guest->next, shared->address, shared->size, shared->weight};
-        return heap_source_event(&guests->heap, &guest->heap, task, &event, *stack);
+        TRY(heap_source_event(&guests->heap, &guest->heap, task, &event, *stack));
+        return guests->heap_watcher ? guests->heap_watcher(guests->heap_watcher_context, task)
+                                    : NULL;
     }
     case EVENT_STACK:
         return guest_stack_read(guests->sink, &guests->stacks, task, guest->ring, record, stack);

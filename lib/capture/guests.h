@@ -25,6 +25,8 @@ typedef struct {
     HeapGuest heap;
 } Guest;
 
+typedef Error *HeapWatcher(void *context, TaskMoment task);
+
 // Zeroed but for `sink`. Until the memory is opened, there are none.
 typedef struct {
     Sink *sink;
@@ -36,6 +38,8 @@ typedef struct {
     uint64_t limit;
     LastingStacks stacks;
     HeapSource heap;
+    HeapWatcher *heap_watcher; // if set, it is called after each event about blocks
+    void *heap_watcher_context;
     uint64_t lost_heap_events, strangers_events;
     uint64_t snapshot_count;
 } Guests;

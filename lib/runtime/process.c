@@ -39,7 +39,9 @@ bool process_adopt_session(int fd)
         return false;
     }
     system_call(SYS_madvise, session, SESSION_SIZE, MADV_DONTDUMP);
-    if (atomic_exchange(&process_session, NULL)) {
+    atomic_store(&process_session, NULL);
+    // A forked child that stayed out of its parent's session still has that one's rings.
+    if (atomic_load(&last_token)) {
         memset(mapped_rings, 0, sizeof mapped_rings);
         forget_identity();
     }
