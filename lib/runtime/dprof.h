@@ -69,37 +69,36 @@ extern "C" {
 extern const struct dprof_calls dprof_runtime __attribute__((weak, visibility("default")));
 
 /* Weak, so that nothing need be linked; and declared here, so that no feature macro matters. */
-static void *dprof_dlopen_(const char *, int) __attribute__((weakref("dlopen")));
 static void *dprof_dlsym_(void *, const char *) __attribute__((weakref("dlsym")));
 static char *dprof_dlerror_(void) __attribute__((weakref("dlerror")));
 extern ssize_t dprof_readlink_(const char *, char *, size_t) __asm__("readlink");
 
-static inline void dprof_no_mark_(void)
+static __inline__ void dprof_no_mark_(void)
 {
 }
-static inline void dprof_no_snapshot_(const char *label)
+static __inline__ void dprof_no_snapshot_(const char *label)
 {
     (void)label;
 }
-static inline void dprof_no_alloc_(const void *block, size_t size)
+static __inline__ void dprof_no_alloc_(const void *block, size_t size)
 {
     (void)block, (void)size;
 }
-static inline void dprof_no_free_(const void *block)
+static __inline__ void dprof_no_free_(const void *block)
 {
     (void)block;
 }
-static inline size_t dprof_no_interval_(void)
+static __inline__ size_t dprof_no_interval_(void)
 {
     return 0;
 }
-static inline void dprof_no_sample_(const void *id, size_t size, size_t weight,
-                                    void *const *return_addresses, size_t count)
+static __inline__ void dprof_no_sample_(const void *id, size_t size, size_t weight,
+                                        void *const *return_addresses, size_t count)
 {
     (void)id, (void)size, (void)weight, (void)return_addresses, (void)count;
 }
 
-static inline long dprof_parent_(long pid)
+static __inline__ long dprof_parent_(long pid)
 {
     char text[128] = "";
     const char *name_end;
@@ -115,10 +114,15 @@ static inline long dprof_parent_(long pid)
 
 /* `dprof record` alone puts nothing into a program, but holds the runtime open as descriptor 200.
  * It is taken only from an ancestor that runs as this user or as root. */
-static inline void *dprof_load_(void)
+static __inline__ void *dprof_load_(void)
 {
     static const char name[] = "/libdprof.so";
+    /* Looked up, because naming it makes the linker warn in a static program. */
+    void *address = dprof_dlsym_(NULL, "dlopen"), *(*load)(const char *, int);
     long pid;
+    if (!address)
+        return NULL;
+    memcpy(&load, &address, sizeof load);
     for (pid = getppid(); pid > 0; pid = dprof_parent_(pid)) {
         char link[64], path[1024] = "";
         struct stat owner;
@@ -128,18 +132,18 @@ static inline void *dprof_load_(void)
         *strrchr(link, '/') = 0;
         if (length >= sizeof name && strcmp(path + length - (sizeof name - 1), name) == 0 &&
             stat(link, &owner) == 0 && (owner.st_uid == geteuid() || owner.st_uid == 0))
-            return dprof_dlopen_(path, 2 /* RTLD_NOW */);
+            return load(path, 2 /* RTLD_NOW */);
     }
     return NULL;
 }
 
-static inline const void *dprof_find_(void)
+static __inline__ const void *dprof_find_(void)
 {
     const struct dprof_calls *volatile linked = &dprof_runtime;
     void *found, *library;
     if (linked)
         return linked;
-    if (!dprof_dlopen_ || !dprof_dlsym_ || !getauxval(AT_BASE) || getauxval(AT_SECURE))
+    if (!dprof_dlsym_ || !getauxval(AT_BASE) || getauxval(AT_SECURE))
         return NULL;
     found = dprof_dlsym_(NULL, "dprof_runtime");
     if (!found && (library = dprof_load_()) != NULL)
@@ -174,7 +178,7 @@ __attribute__((noinline, unused)) static const struct dprof_calls *dprof_look_(v
     return calls;
 }
 
-static inline const struct dprof_calls *dprof_calls_(void)
+static __inline__ const struct dprof_calls *dprof_calls_(void)
 {
     const struct dprof_calls *calls = __atomic_load_n(&dprof_found_, __ATOMIC_ACQUIRE);
     return calls ? calls : dprof_look_();
