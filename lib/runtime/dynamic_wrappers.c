@@ -71,6 +71,9 @@ __attribute__((constructor)) static void set_up(void)
     errno = saved;
 }
 
+// For the static runtime, where a dynamic program has that too.
+EXPORTED const char dprof_is_preloaded = true;
+
 // AddressSanitizer would refuse to start behind a preloaded library.
 EXPORTED const char *sanitizer_options(void) __asm__("__asan_default_options");
 const char *sanitizer_options(void)

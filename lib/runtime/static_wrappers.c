@@ -1,11 +1,52 @@
 // The allocator functions of libdprof.a, which the linker's --wrap puts in place.
 
+#include <errno.h>
+
 #include "abi/allocators.h"
 #include "runtime/shapes.h"
 
-#define AS_WRAPPER(name, shape)                                                        \
-    extern const char real_##name[] __asm__("__real_" #name);                          \
-    static Word wrap_##name SHAPE_##shape(real_##name)                                 \
-        EXPORTED extern __typeof__(wrap_##name) export_##name __asm__("__wrap_" #name) \
-            __attribute__((alias("wrap_" #name)));
+#define IF_LINKED __attribute__((weak, visibility("default")))
+
+extern const char program_start[] __asm__("__executable_start"), program_end[] __asm__("_end");
+extern const char dprof_is_preloaded[] IF_LINKED;
+extern const char mallctl[] IF_LINKED, tc_malloc[] IF_LINKED, mi_malloc[] IF_LINKED;
+
+// jemalloc lacks it, and asking for it would bring in libc's malloc as well.
+extern const char real_pvalloc[] __asm__("__real_pvalloc") IF_LINKED;
+
+INLINED bool is_in_program(const char *code)
+{
+    return (Word)code - (Word)program_start < (Word)program_end - (Word)program_start;
+}
+
+static Word map_unseen(Word a, Word b, Word c, Word d, Word e, Word f)
+{
+    long result = system_call(SYS_mmap, a, b, c, d, e, f);
+    if (system_mapping(result) || !result)
+        return (Word)result;
+    errno = (int)-result;
+    return (Word)MAP_FAILED;
+}
+
+// The function to jump to if this call is not to be reported here; otherwise NULL.
+INLINED AnyFunction *bypass(const char *real, bool maps)
+{
+    // In a dynamic program, a call that leaves the executable goes on to libdprof.so.
+    bool is_seen_later = dprof_is_preloaded && !is_in_program(real);
+    // --wrap catches such an allocator's own mappings, and nothing tells them from the program's.
+    if (maps && (is_in_program(mallctl) || is_in_program(tc_malloc) || is_in_program(mi_malloc)))
+        return is_seen_later ? map_unseen : LONG(real);
+    return is_seen_later ? LONG(real) : NULL;
+}
+
+// Every call is a jump, so that the program stays the caller.
+#define AS_WRAPPER(name, shape)                                                      \
+    extern const char real_##name[] __asm__("__real_" #name);                        \
+    NOT_INLINED static Word report_##name SHAPE_##shape(real_##name)                 \
+        EXPORTED AnyFunction wrap_##name __asm__("__wrap_" #name);                   \
+    Word wrap_##name(Word a, Word b, Word c, Word d, Word e, Word f)                 \
+    {                                                                                \
+        AnyFunction *other = bypass(real_##name, !__builtin_strcmp(#shape, "MMAP")); \
+        return (other ? other : LONG(report_##name))(a, b, c, d, e, f);              \
+    }
 STANDARD_ALLOCATORS(AS_WRAPPER)
