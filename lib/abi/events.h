@@ -45,6 +45,9 @@ typedef struct {
     uint64_t pid_namespace;
 } HelloEvent;
 
+// Not the recorder's, but there is no /proc to tell which.
+enum { SOME_OTHER_NAMESPACE = 1 };
+
 enum {
     STACK_SLOT_ONCE = RING_KNOWN_STACKS,
     STACK_MOST_FRAMES = 8192,

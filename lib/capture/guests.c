@@ -69,11 +69,21 @@ static const SpaceThread *find_thread(const Guests *guests, const HelloEvent *he
     const Space *space = &guests->sink->space;
     if (hello->pid_namespace == guests->memory.pid_namespace)
         return table_find(&space->threads, &hello->tid);
-    VECTOR_EACH (thread, &space->threads)
-        if (proc_read_pid_namespace(thread->tid) == hello->pid_namespace &&
-            proc_read_origin(thread->tid).inner_pid == hello->tid)
+    bool is_unnamed = hello->pid_namespace == SOME_OTHER_NAMESPACE;
+    const SpaceThread *found = NULL;
+    VECTOR_EACH (thread, &space->threads) {
+        uint64_t namespace = proc_read_pid_namespace(thread->tid);
+        if ((is_unnamed ? namespace == guests->memory.pid_namespace
+                        : namespace != hello->pid_namespace) ||
+            proc_read_origin(thread->tid).inner_pid != hello->tid)
+            continue;
+        if (!is_unnamed)
             return thread;
-    return NULL;
+        if (found) // it could be either
+            return NULL;
+        found = thread;
+    }
+    return found;
 }
 
 static Error *greet(Guests *guests, Guest *guest, Bytes record)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "abi/events.h"
 #include "abi/meeting.h"
 #include "runtime/join.h"
 #include "runtime/sampled_blocks.h"
@@ -53,12 +54,21 @@ bool process_adopt_session(int fd)
     return true;
 }
 
+static uint64_t find_pid_namespace(const Session *session)
+{
+    static uint64_t inherited;
+    struct stat status = {.st_ino = inherited ? inherited : session->pid_namespace};
+    // A parent in another namespace has no id in this one.
+    if (system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0) != 0 &&
+        system_call(SYS_getppid) == 0)
+        status.st_ino = SOME_OTHER_NAMESPACE;
+    return inherited = status.st_ino;
+}
+
 bool process_identify(Session *session)
 {
     if (!atomic_load(&process_identity.token)) {
-        struct stat status = {.st_ino = session->pid_namespace};
-        system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
-        process_identity.pid_namespace = status.st_ino;
+        process_identity.pid_namespace = find_pid_namespace(session);
         process_identity.pid = (uint32_t)system_call(SYS_getpid);
         atomic_compare_exchange_strong(&process_identity.token, &(uint64_t){0},
                                        atomic_fetch_add(&last_token, 1) + 1);
