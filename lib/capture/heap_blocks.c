@@ -101,13 +101,19 @@ static Error *insert_range(HeapRanges *ranges, HeapRange range)
     return NULL;
 }
 
+static void remove_range(HeapRanges *ranges, size_t at)
+{
+    memmove(ranges->items + at, ranges->items + at + 1,
+            (--ranges->count - at) * sizeof *ranges->items);
+}
+
 // Puts back pages that were never given up. Each stretch of them counts as a live block.
 static Error *keep_range(const HeapStep *step, HeapRange range)
 {
     if (range.start >= range.end)
         return NULL;
     TRY(insert_range(&step->process->ranges, range));
-    return count_free(step, range.site, amount_negated(amount_of(range)), false);
+    return count_free(step, range.site, amount_negated(amount_of(range)), range.was_short_lived);
 }
 
 Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size)
@@ -118,16 +124,33 @@ Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size)
     for (size_t at; start < end && (at = vector_count_up_to(ranges, end, start)) < ranges->count &&
                     ranges->items[at].start < end;) {
         HeapRange old = ranges->items[at], gone = old;
-        memmove(ranges->items + at, ranges->items + at + 1, (--ranges->count - at) * sizeof old);
+        remove_range(ranges, at);
         gone.start = LARGER(old.start, start);
         gone.end = SMALLER(old.end, end);
-        bool is_whole = gone.start == old.start && gone.end == old.end;
-        TRY(count_free(step, old.site, amount_of(old), is_whole && is_short_lived(step, old.time)));
+        gone.was_short_lived =
+            gone.start == old.start && gone.end == old.end && is_short_lived(step, old.time);
+        TRY(count_free(step, old.site, amount_of(old), gone.was_short_lived));
         TRY(keep_range(step, (HeapRange){old.start, gone.start, old.time, old.site}));
         TRY(keep_range(step, (HeapRange){gone.end, old.end, old.time, old.site}));
         TRY(vector_push(&step->undo->ranges, gone));
     }
     return NULL;
+}
+
+// Takes out a neighbour that was cut from the same mapping, and widens the range by it.
+static Error *absorb(const HeapStep *step, size_t at, HeapRange *range)
+{
+    HeapRanges *ranges = &step->process->ranges;
+    if (at >= ranges->count)
+        return NULL;
+    HeapRange other = ranges->items[at];
+    if (other.site != range->site || other.time != range->time ||
+        (other.end != range->start && other.start != range->end))
+        return NULL;
+    remove_range(ranges, at);
+    range->start = SMALLER(range->start, other.start);
+    range->end = LARGER(range->end, other.end);
+    return count_free(step, other.site, amount_of(other), false);
 }
 
 Error *heap_undo_unmap(const HeapStep *step)
@@ -136,6 +159,10 @@ Error *heap_undo_unmap(const HeapStep *step)
     step->undo->ranges = (HeapRanges){0};
     VECTOR_EACH (range, &gone) {
         TRY(heap_unmap(step, range->start, range->end - range->start));
+        size_t next = vector_count_up_to(&step->process->ranges, start, range->start);
+        TRY(absorb(step, next, range));
+        if (next)
+            TRY(absorb(step, next - 1, range));
         TRY(keep_range(step, *range));
     }
     return NULL;

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t start, end;
     uint64_t time;
     uint32_t site;
+    bool was_short_lived; // in a HeapUndo
 } HeapRange;
 
 typedef VECTOR(HeapRange) HeapRanges;

@@ -60,8 +60,9 @@ static Error *add_block(HeapSource *source, const HeapStep *step, HeapSiteKey si
                         const BlockEvent *event)
 {
     uint64_t size = SMALLER(event->size, LARGEST_BLOCK);
+    // Pages that did not count may still have replaced some that did.
     if (site.block == BLOCK_REMAPPED && !step->undo->ranges.count)
-        return NULL;
+        return heap_unmap(step, event->address, size);
     if (site.block == BLOCK_MAPPED || site.block == BLOCK_REMAPPED) {
         site.block = BLOCK_MAPPED;
         return heap_map(step, site, event->address, size);
