@@ -2,11 +2,13 @@
 
     @needs: PROGRAM...                  what must be installed
     @variant: NAME VARIABLE=VALUE...    one test for each, with these shell variables
-    @build: COMMAND                     may repeat; $SRC is the file
+    @build: COMMAND                     may repeat; $SRC is the file, $RUNTIME the runtime's folder
     @run: COMMAND                       by default ./prog
+    @record: FLAGS                      for the heap's cases; may repeat, for a recording with each
     @status: NUMBER                     what it exits with, by default 0
     @after: COMMAND                     runs between recording and reading
     @stack: METRIC MIN%[-MAX%] PATTERN  the share of the stacks that fit
+    @total: METRIC VALUE MARGIN% PATTERN  their sum
 
 A pattern is as in stacks.py, but fits anywhere unless "^" ties it to the root or "$" to the leaf.
 """
@@ -22,6 +24,8 @@ from stacks import Stacks
 
 DIRECTIVE = re.compile(r"^(?://|\(\*) @(\w+): (.*?)(?: \*\))?$", re.M)
 CLAIM = re.compile(r"(\S+) ([\d.]+)%(?:-([\d.]+)%)? (.+)")
+TOTAL = re.compile(r"(\S+) (\d+) ([\d.]+)% (.+)")
+HEAP_WARNING = re.compile(r"not seen|are seen|frees were lost|ld\.so")
 DEFAULT_BUILD = 'cc -O2 -g -pthread -o prog "$SRC"'
 # The distribution's toolchains, unless others are asked for.
 PATH = os.environ.get("TOOLCHAIN_PATH", "") + ":/usr/bin:/bin"
@@ -53,6 +57,8 @@ class Case:
         self.directives = DIRECTIVE.findall((ROOT / "tests/programs" / source).read_text())
         self.variants = dict(text.split(" ", 1) for text in self.all("variant"))
         self.variant = variant
+        self.command = " ".join(self.all("run")) or "./prog"
+        self.status = int("".join(self.all("status")) or 0)
 
     @classmethod
     def all_in(cls, folder):
@@ -71,7 +77,8 @@ class Case:
         go_cache = programs.folder / "go-cache"
         go_cache.mkdir(exist_ok=True)
         env = {"SRC": str(programs.sources / self.source), "PATH": PATH.lstrip(":"),
-               "GOCACHE": str(dprof.give(go_cache)), "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+               "GOCACHE": str(dprof.give(go_cache)), "GOPROXY": "off", "GOTOOLCHAIN": "local",
+               "RUNTIME": str(dprof.binary.parent)}
         script = f"set -a; {self.variants.get(self.variant, '')}\n{command}"
         return dprof.run_program("bash", "-c", script, env=env, **options)
 
@@ -82,23 +89,42 @@ class Case:
         for command in self.all("build") or [DEFAULT_BUILD]:
             self.shell(dprof, programs, command)
 
-    def record(self, dprof, programs, command=None, **options):
+    def record_built(self, dprof, programs, flags="", command=None, **options):
         require_sampling()
-        self.build(dprof, programs)
-        target = "echo $$ >pid; exec " + (command or " ".join(self.all("run")) or "./prog")
+        target = "echo $$ >pid; exec " + (command or self.command)
+        words = [str(dprof.binary), "record", *flags.split(), "--", "sh", "-c", target]
         try:
-            self.shell(dprof, programs,
-                       shlex.join([str(dprof.binary), "record", "--", "sh", "-c", target]),
-                       status=int("".join(self.all("status")) or 0), **options)
+            result = self.shell(dprof, programs, shlex.join(words), status=self.status, **options)
         finally:
             remove_perf_maps(dprof.folder / "pid")
         for step in self.all("after"):
             self.shell(dprof, programs, step)
+        return result
+
+    def record(self, dprof, programs, command=None, flags="", **options):
+        self.build(dprof, programs)
+        return self.record_built(dprof, programs, flags, command, **options)
 
     def check(self, dprof, **options):
-        claims = [CLAIM.fullmatch(text).groups() for text in self.all("stack")]
-        assert claims
+        shares = [CLAIM.fullmatch(text).groups() for text in self.all("stack")]
+        totals = [TOTAL.fullmatch(text).groups() for text in self.all("total")]
+        assert shares or totals
         stacks = {metric: without_kernel(dprof.folded("--metric", metric, **options))
-                  for metric in {claim[0] for claim in claims}}
-        for metric, least, most, pattern in claims:
+                  for metric in {claim[0] for claim in shares + totals}}
+        for metric, least, most, pattern in shares:
             stacks[metric].assert_share(whole_pattern(pattern), float(least), float(most or 100))
+        for metric, value, margin, pattern in totals:
+            found = stacks[metric].value(whole_pattern(pattern))
+            assert abs(found - int(value)) <= int(value) * float(margin) / 100, (
+                f"{pattern} has {metric} {found}, not {value}, of\n{stacks[metric].summary()}")
+
+    def check_heap(self, dprof, programs):
+        """The claims hold, nothing is lost or unseen, and the program acts as it does alone."""
+        self.build(dprof, programs)
+        # Not the last command, so that the shell turns a signal into a status.
+        plain = self.shell(dprof, programs, self.command + "; exit $?", status=self.status)
+        for flags in self.all("record") or ["--heap=1"]:
+            recorded = self.record_built(dprof, programs, flags)
+            assert recorded.stdout == plain.stdout
+            assert not HEAP_WARNING.search(recorded.err), recorded.err
+            self.check(dprof)
