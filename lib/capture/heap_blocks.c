@@ -21,12 +21,12 @@ TraceAmount heap_weigh(uint64_t size, uint64_t interval)
     return (TraceAmount){llround(blocks * TRACE_PARTS_OF_BLOCK), llround(blocks * (double)size)};
 }
 
-static bool is_short_lived(const HeapStep *step, uint64_t born)
+static bool is_short_lived(const BlockStep *step, uint64_t born)
 {
     return step->time < born + HEAP_SHORT_LIFE;
 }
 
-static inline Error *count_allocation(const HeapStep *step, HeapSiteKey key, TraceAmount amount,
+static inline Error *count_allocation(const BlockStep *step, HeapSiteKey key, TraceAmount amount,
                                       uint32_t *site)
 {
     SiteTable *sites = &step->process->sites;
@@ -37,7 +37,7 @@ static inline Error *count_allocation(const HeapStep *step, HeapSiteKey key, Tra
     return NULL;
 }
 
-static inline Error *count_free(const HeapStep *step, uint32_t site, TraceAmount amount,
+static inline Error *count_free(const BlockStep *step, uint32_t site, TraceAmount amount,
                                 bool was_short_lived)
 {
     HeapChange *change;
@@ -48,7 +48,7 @@ static inline Error *count_free(const HeapStep *step, uint32_t site, TraceAmount
     return NULL;
 }
 
-static inline Error *put_block(const HeapStep *step, BlockKind kind, uint64_t address,
+static inline Error *put_block(const BlockStep *step, BlockKind kind, uint64_t address,
                                HeapBlock **block)
 {
     TRY(table_put(&step->process->blocks[kind == BLOCK_CUSTOM], &address, block));
@@ -56,7 +56,7 @@ static inline Error *put_block(const HeapStep *step, BlockKind kind, uint64_t ad
     return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
 }
 
-Error *heap_allocate(const HeapStep *step, HeapSiteKey site, uint64_t address, TraceAmount amount)
+Error *heap_allocate(const BlockStep *step, HeapSiteKey site, uint64_t address, TraceAmount amount)
 {
     HeapBlock *block;
     TRY(put_block(step, site.block, address, &block));
@@ -64,7 +64,7 @@ Error *heap_allocate(const HeapStep *step, HeapSiteKey site, uint64_t address, T
     return count_allocation(step, site, amount, &block->site);
 }
 
-Error *heap_free(const HeapStep *step, BlockKind kind, uint64_t address)
+Error *heap_free(const BlockStep *step, BlockKind kind, uint64_t address)
 {
     HeapUndo *undo = step->undo;
     undo->block.time = 0;
@@ -74,7 +74,7 @@ Error *heap_free(const HeapStep *step, BlockKind kind, uint64_t address)
     return count_free(step, undo->block.site, undo->block.amount, undo->block_was_short_lived);
 }
 
-Error *heap_undo_free(const HeapStep *step, BlockKind kind, uint64_t address)
+Error *heap_undo_free(const BlockStep *step, BlockKind kind, uint64_t address)
 {
     HeapUndo *undo = step->undo;
     if (!undo->block.time || undo->block.address != address)
@@ -108,7 +108,7 @@ static void remove_range(HeapRanges *ranges, size_t at)
 }
 
 // Puts back pages that were never given up. Each stretch of them counts as a live block.
-static Error *keep_range(const HeapStep *step, HeapRange range)
+static Error *keep_range(const BlockStep *step, HeapRange range)
 {
     if (range.start >= range.end)
         return NULL;
@@ -116,7 +116,7 @@ static Error *keep_range(const HeapStep *step, HeapRange range)
     return count_free(step, range.site, amount_negated(amount_of(range)), range.was_short_lived);
 }
 
-Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size)
+Error *heap_unmap(const BlockStep *step, uint64_t start, uint64_t size)
 {
     HeapRanges *ranges = &step->process->ranges;
     uint64_t end = start + size;
@@ -138,7 +138,7 @@ Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size)
 }
 
 // Takes out a neighbour that was cut from the same mapping, and widens the range by it.
-static Error *absorb(const HeapStep *step, size_t at, HeapRange *range)
+static Error *absorb(const BlockStep *step, size_t at, HeapRange *range)
 {
     HeapRanges *ranges = &step->process->ranges;
     if (at >= ranges->count)
@@ -153,7 +153,7 @@ static Error *absorb(const HeapStep *step, size_t at, HeapRange *range)
     return count_free(step, other.site, amount_of(other), false);
 }
 
-Error *heap_undo_unmap(const HeapStep *step)
+Error *heap_undo_unmap(const BlockStep *step)
 {
     AUTO_VECTOR HeapRanges gone = step->undo->ranges;
     step->undo->ranges = (HeapRanges){0};
@@ -168,7 +168,7 @@ Error *heap_undo_unmap(const HeapStep *step)
     return NULL;
 }
 
-Error *heap_map(const HeapStep *step, HeapSiteKey site, uint64_t start, uint64_t size)
+Error *heap_map(const BlockStep *step, HeapSiteKey site, uint64_t start, uint64_t size)
 {
     HeapRange range = {start, start + size, step->time};
     if (range.end <= range.start)

@@ -39,23 +39,23 @@ typedef struct {
     HeapProcess *process;
     HeapUndo *undo;
     uint64_t time;
-} HeapStep;
+} BlockStep;
 
 void heap_process_destroy(HeapProcess *process);
 
 // What a sampled block stands for: itself, divided by the chance that it was sampled.
 TraceAmount heap_weigh(uint64_t size, uint64_t interval);
 
-MUST_CHECK Error *heap_allocate(const HeapStep *step, HeapSiteKey site, uint64_t address,
+MUST_CHECK Error *heap_allocate(const BlockStep *step, HeapSiteKey site, uint64_t address,
                                 TraceAmount amount);
 
 // A block that is not known was inherited, or made before the recording.
-MUST_CHECK Error *heap_free(const HeapStep *step, BlockKind kind, uint64_t address);
-MUST_CHECK Error *heap_undo_free(const HeapStep *step, BlockKind kind, uint64_t address);
+MUST_CHECK Error *heap_free(const BlockStep *step, BlockKind kind, uint64_t address);
+MUST_CHECK Error *heap_undo_free(const BlockStep *step, BlockKind kind, uint64_t address);
 
-MUST_CHECK Error *heap_map(const HeapStep *step, HeapSiteKey site, uint64_t start, uint64_t size);
-MUST_CHECK Error *heap_unmap(const HeapStep *step, uint64_t start, uint64_t size);
-MUST_CHECK Error *heap_undo_unmap(const HeapStep *step);
+MUST_CHECK Error *heap_map(const BlockStep *step, HeapSiteKey site, uint64_t start, uint64_t size);
+MUST_CHECK Error *heap_unmap(const BlockStep *step, uint64_t start, uint64_t size);
+MUST_CHECK Error *heap_undo_unmap(const BlockStep *step);
 
 // See heap_log_restate. Every HeapUndo and thread id of the process is void afterwards.
 MUST_CHECK Error *heap_restate(HeapLog *log, HeapProcess *process);

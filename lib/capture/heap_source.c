@@ -56,7 +56,7 @@ static Error *look_up_guest(HeapSource *source, HeapGuest *guest, TaskMoment tas
     return table_intern(&guest->process->sites.threads, &key, &guest->thread);
 }
 
-static Error *add_block(HeapSource *source, const HeapStep *step, HeapSiteKey site,
+static Error *add_block(HeapSource *source, const BlockStep *step, HeapSiteKey site,
                         const BlockEvent *event)
 {
     uint64_t size = SMALLER(event->size, LARGEST_BLOCK);
@@ -86,7 +86,7 @@ Error *heap_source_event(HeapSource *source, HeapGuest *guest, TaskMoment task,
         return NULL;
     if (guest->generation != source->generation)
         TRY(look_up_guest(source, guest, task));
-    HeapStep step = {&source->log, guest->process, &guest->undo, task.time};
+    BlockStep step = {&source->log, guest->process, &guest->undo, task.time};
     switch (event->event.kind) {
     case EVENT_FREE:
         return heap_free(&step, kind, event->address);
