@@ -137,6 +137,7 @@ install: $(BUILD)/dprof ## install the program, its runtime and the manual under
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dprof"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(filter-out %.h,$(RUNTIME))
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(BUILD)/dprof.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/dprof/ocaml" lib/runtime/ocaml/* $(BUILD)/dprof.h
 	for page in man/*.[1-8]; do \
 	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
 	done

@@ -54,7 +54,7 @@ static Error *describe(const char *name, ObjectTraits traits, WatchedProgram pro
                              name);
     if (program.reports_blocks)
         return NULL;
-    if (traits.is_ocaml)
+    if (traits.hides_ocaml_heap)
         return memory_format(note,
                              "%s is an OCaml program, and the values in OCaml's own heap are not "
                              "seen; link the module Dprof_memprof, as dprof-heap(7) shows",

@@ -4,7 +4,7 @@
 
 typedef struct {
     ObjectTraits *traits;
-    bool defines_malloc, wraps_malloc;
+    bool defines_malloc, wraps_malloc, reports_values;
     const char *replacement; // an allocator that takes the name malloc too
 } Survey;
 
@@ -13,7 +13,9 @@ static Error *see_function(void *context, const Symbol *symbol)
     Survey *survey = context;
     const char *name = symbol->name;
     if (strcmp(name, "caml_startup") == 0 || strcmp(name, "caml_main") == 0)
-        survey->traits->is_ocaml = true;
+        survey->traits->hides_ocaml_heap = true;
+    else if (strcmp(name, "dprof_memprof_report") == 0)
+        survey->reports_values = true;
     else if (strcmp(name, "malloc") == 0)
         survey->defines_malloc = true;
     else if (strcmp(name, "__wrap_malloc") == 0)
@@ -56,6 +58,7 @@ Error *object_traits(Object *object, ObjectTraits *traits)
         return NULL;
     Survey survey = {traits};
     TRY(symbols_visit_functions(object, see_function, &survey));
+    traits->hides_ocaml_heap &= !survey.reports_values;
     traits->is_static = !has_interpreter(object->binary);
     traits->is_go = elf_file_bytes_of(object->binary, ".go.buildinfo").size != 0;
     if (survey.defines_malloc && survey.wraps_malloc)

@@ -114,7 +114,9 @@ def test_an_installed_copy_finds_its_runtime(dprof, leak, name):
     result = dprof.run_program("./link", "record", "--heap=1", "sh", "-c", f"{leak}; exec {leak}")
     assert not HEAP_WARNING.search(result.err)
     assert leaked(dprof) == 2000
-    assert (prefix / "include/dprof.h").is_file() and (prefix / "lib/libdprof.wrap").is_file()
+    for part in ("include/dprof.h", "lib/libdprof.wrap", "share/dprof/ocaml/dprof_memprof.ml",
+                 "share/dprof/ocaml/dprof.h"):
+        assert (prefix / part).is_file()
 
 
 def test_a_missing_runtime_is_named_before_the_command_runs(dprof):

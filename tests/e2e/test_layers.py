@@ -28,6 +28,8 @@ MAY_INCLUDE = {
     "formats/text": VIEW,
 }
 FREESTANDING = {"abi", "runtime"}
+# Installed as source, in one folder with all that it includes.
+BUILT_BY_USERS = "lib/runtime/ocaml/"
 
 HOME_OF_HEADER = {
     r"elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": "object",
@@ -79,7 +81,8 @@ def test_the_rules_have_no_cycle():
 
 def test_includes_run_one_way():
     assert [(path, header) for path, header in includes('"')
-            if ".." in header or not may_include(layer_of(path), layer_of(header))] == []
+            if not path.startswith(BUILT_BY_USERS)
+            and (".." in header or not may_include(layer_of(path), layer_of(header)))] == []
 
 
 def test_each_outside_library_has_one_home():
