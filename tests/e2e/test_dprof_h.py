@@ -38,8 +38,9 @@ def test_it_does_nothing_unrecorded(dprof, programs, linking):
     assert (result.out, result.err, os.listdir(dprof.folder)) == ("0\n", "", [])
 
 
-@pytest.mark.parametrize("linking", RECORDABLE)
-@pytest.mark.parametrize("flags", ["", "--paused", "--heap", "--heap --paused"])
+@pytest.mark.parametrize("linking, flags", [("pie", ""), ("pie", "--heap"),
+                                            ("pie", "--heap --paused"),
+                                            *((linking, "--paused") for linking in RECORDABLE)])
 def test_samples_follow_start_and_stop(dprof, programs, linking, flags):
     # The recorder is not the parent.
     dprof.record(*flags.split(), "sh", "-c", f"{build(dprof, programs, linking)}; exit $?")

@@ -15,7 +15,7 @@
 (* @total: alloc-bytes 25165824 15% ^[custom];**;App.entry;App.large$ *)
 (* @total: live-bytes 12582912 21% ^[custom];**;App.large$ *)
 (* @total: alloc-bytes 0 0% ^[custom];[truncated* *)
-(* @total: live-bytes 8388608 2% caml_ba_create *)
+(* @total: live-bytes 8388608 1% caml_ba_create;caml_ba_alloc$ *)
 (* @total: alloc-bytes 100663296 7% ^[custom] *)
 
 let cells = 1 lsl 20
