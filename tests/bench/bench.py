@@ -31,6 +31,7 @@ class Bench:
         except OSError as error:
             raise Failure(f"{dprof}: {error.strerror}; try 'make bench'") from None
         copy.chmod(0o755)
+        shutil.copy(dprof.with_name("libdprof.so"), self.folder)
         return copy
 
     def new_folder(self, ordinary_user=False):

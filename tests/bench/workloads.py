@@ -21,6 +21,16 @@ def regex(bench, prefix, folder, rounds=REGEX_ROUNDS):
     return process.run([*prefix, bench.once(build_regex), rounds], cwd=folder)
 
 
+def build_small_program(bench, source):
+    program = bench.folder / Path(source).stem
+    process.run(["gcc", "-O2", "-g", "-pthread", REGEX_SOURCE.with_name(source), "-o", program])
+    return program
+
+
+def small_program(bench, prefix, folder, source, arguments=()):
+    return process.run([*prefix, bench.once(build_small_program, source), *arguments], cwd=folder)
+
+
 def prepare_cc1plus(bench):
     source = bench.folder / "regex.ii"
     process.run(["g++", "-E", REGEX_SOURCE, "-o", source])

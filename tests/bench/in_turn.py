@@ -1,0 +1,36 @@
+"""Runs one workload under several tools in turn, and gives the medians of all that they cost."""
+import dataclasses
+import resource
+import shutil
+from statistics import median
+
+
+@dataclasses.dataclass
+class Total:
+    seconds: float
+    cpu_seconds: float  # of the program and the tool together
+    file_bytes: float
+
+
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def run_once(bench, workload, prefix):
+    folder = bench.new_folder()
+    before = children_cpu_seconds()
+    seconds = workload(bench, prefix, folder).seconds
+    cpu_seconds = children_cpu_seconds() - before
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    shutil.rmtree(folder)
+    return Total(seconds, cpu_seconds, size)
+
+
+def measure(bench, workload, prefixes, runs=None):
+    """`prefixes` maps names to commands. A first run builds the workload and fills dprof's cache."""
+    run_once(bench, workload, [bench.dprof, "record", "--"])
+    rounds = [{name: run_once(bench, workload, prefix) for name, prefix in prefixes.items()}
+              for _ in range(runs or bench.runs)]
+    return {name: Total(*map(median, zip(*(dataclasses.astuple(one[name]) for one in rounds))))
+            for name in prefixes}
