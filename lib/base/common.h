@@ -13,6 +13,7 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define INLINED __attribute__((always_inline)) static inline
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
 
 // Calls release(&variable) when the variable leaves its scope.

@@ -56,8 +56,8 @@ void table_free(void *table);
     any_table_take((AnyTable *)(table), sizeof *(table)->items, key, sizeof *(key), item)
 
 // These are inlined, so that hashing, comparing and copying are compiled for the sizes.
-__attribute__((always_inline)) static inline uint32_t
-any_table_find(const AnyTable *table, size_t item_size, const void *key, size_t key_size)
+INLINED uint32_t any_table_find(const AnyTable *table, size_t item_size, const void *key,
+                                size_t key_size)
 {
     HashProbe probe = hash_probe((uint32_t)hash_bytes(key, key_size));
     uint32_t id;
@@ -67,8 +67,8 @@ any_table_find(const AnyTable *table, size_t item_size, const void *key, size_t 
     return id;
 }
 
-MUST_CHECK __attribute__((always_inline)) static inline Error *
-any_table_intern(AnyTable *table, size_t item_size, const void *key, size_t key_size, uint32_t *id)
+MUST_CHECK INLINED Error *any_table_intern(AnyTable *table, size_t item_size, const void *key,
+                                           size_t key_size, uint32_t *id)
 {
     uint32_t found = any_table_find(table, item_size, key, key_size);
     if (found != NO_ID) {
@@ -84,8 +84,8 @@ any_table_intern(AnyTable *table, size_t item_size, const void *key, size_t key_
     return NULL;
 }
 
-__attribute__((always_inline)) static inline bool
-any_table_take(AnyTable *table, size_t item_size, const void *key, size_t key_size, void *taken)
+INLINED bool any_table_take(AnyTable *table, size_t item_size, const void *key, size_t key_size,
+                            void *taken)
 {
     uint32_t id = any_table_find(table, item_size, key, key_size);
     if (id == NO_ID)

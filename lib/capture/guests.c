@@ -115,7 +115,7 @@ static inline const uint8_t *next_record(const Guests *guests, const Guest *gues
     return ring_records(guest->ring) + (guest->read & (guests->memory.ring_size - 1));
 }
 
-static inline Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
+INLINED Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
 {
     Bytes record = {next_record(guests, guest), guest->next.size};
     guest->read += guest->next.size;
@@ -151,7 +151,7 @@ static inline Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
 }
 
 // Whether the ring has another event; notes its header, and gives its time.
-static inline bool look_ahead(Guests *guests, Guest *guest, uint64_t *time)
+INLINED bool look_ahead(Guests *guests, Guest *guest, uint64_t *time)
 {
     uint32_t unread = guest->written - guest->read;
     if (!unread)

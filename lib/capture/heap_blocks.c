@@ -26,19 +26,23 @@ static bool is_short_lived(const BlockStep *step, uint64_t born)
     return step->time < born + HEAP_SHORT_LIFE;
 }
 
-static inline Error *count_allocation(const BlockStep *step, HeapSiteKey key, TraceAmount amount,
-                                      uint32_t *site)
+INLINED Error *count_allocation(const BlockStep *step, HeapSiteKey key, TraceAmount amount,
+                                uint32_t *site)
 {
     SiteTable *sites = &step->process->sites;
-    TRY(table_intern(&sites->sites, &key, site));
+    uint32_t *recent = &step->process->recent_sites[key.stack % HEAP_RECENT_SITES];
+    if (*recent >= sites->sites.count ||
+        memcmp(&sites->sites.items[*recent], &key, sizeof key) != 0)
+        TRY(table_intern(&sites->sites, &key, recent));
+    *site = *recent;
     HeapChange *change;
     TRY(heap_log_grow(step->log, sites, *site, step->time, amount, &change));
     amount_add(&change->allocated, amount);
     return NULL;
 }
 
-static inline Error *count_free(const BlockStep *step, uint32_t site, TraceAmount amount,
-                                bool was_short_lived)
+INLINED Error *count_free(const BlockStep *step, uint32_t site, TraceAmount amount,
+                          bool was_short_lived)
 {
     HeapChange *change;
     TRY(heap_log_grow(step->log, &step->process->sites, site, step->time, amount_negated(amount),
@@ -48,12 +52,32 @@ static inline Error *count_free(const BlockStep *step, uint32_t site, TraceAmoun
     return NULL;
 }
 
-static inline Error *put_block(const BlockStep *step, BlockKind kind, uint64_t address,
-                               HeapBlock **block)
+INLINED HeapBlock *young_place(HeapProcess *process, uint64_t address)
+{
+    return &process->young[address * 0x9e3779b97f4a7c15u >> (64 - HEAP_YOUNG_BITS)];
+}
+
+static Error *put_in_table(const BlockStep *step, BlockKind kind, uint64_t address,
+                           HeapBlock **block)
 {
     TRY(table_put(&step->process->blocks[kind == BLOCK_CUSTOM], &address, block));
     // Its free was lost, or went past the runtime.
     return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
+}
+
+// Gives an empty place for the block.
+INLINED Error *put_block(const BlockStep *step, BlockKind kind, uint64_t address, HeapBlock **block)
+{
+    if (kind == BLOCK_CUSTOM)
+        return put_in_table(step, kind, address, block);
+    HeapBlock *young = *block = young_place(step->process, address), *old;
+    if (!young->time)
+        return NULL;
+    if (young->address == address)
+        return count_free(step, young->site, young->amount, false);
+    TRY(put_in_table(step, kind, young->address, &old));
+    *old = *young;
+    return NULL;
 }
 
 Error *heap_allocate(const BlockStep *step, HeapSiteKey site, uint64_t address, TraceAmount amount)
@@ -68,8 +92,13 @@ Error *heap_free(const BlockStep *step, BlockKind kind, uint64_t address)
 {
     HeapUndo *undo = step->undo;
     undo->block.time = 0;
-    if (!table_take(&step->process->blocks[kind == BLOCK_CUSTOM], &address, &undo->block))
+    HeapBlock *young = young_place(step->process, address);
+    if (kind != BLOCK_CUSTOM && young->time && young->address == address) {
+        undo->block = *young;
+        young->time = 0;
+    } else if (!table_take(&step->process->blocks[kind == BLOCK_CUSTOM], &address, &undo->block)) {
         return NULL;
+    }
     undo->block_was_short_lived = is_short_lived(step, undo->block.time);
     return count_free(step, undo->block.site, undo->block.amount, undo->block_was_short_lived);
 }
@@ -184,6 +213,10 @@ Error *heap_restate(HeapLog *log, HeapProcess *process)
     TRY(heap_log_restate(log, &process->sites, &new_ids));
     for (size_t i = 0; i < COUNT_OF(process->blocks); i++)
         VECTOR_EACH (block, &process->blocks[i])
+            block->site = new_ids.items[block->site];
+    for (HeapBlock *block = process->young; block < process->young + COUNT_OF(process->young);
+         block++)
+        if (block->time)
             block->site = new_ids.items[block->site];
     VECTOR_EACH (range, &process->ranges)
         range->site = new_ids.items[range->site];

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t address;
-    uint64_t time;
+    uint64_t time;      // 0 for no block
     TraceAmount amount; // what it stands for
     uint32_t site;
 } HeapBlock;
@@ -20,8 +20,13 @@ typedef struct {
 
 typedef VECTOR(HeapRange) HeapRanges;
 
+enum { HEAP_YOUNG_BITS = 8, HEAP_RECENT_SITES = 64 };
+
 typedef struct {
     SiteTable sites;
+    uint32_t recent_sites[HEAP_RECENT_SITES]; // by stack; only guesses
+    // Most blocks die young. They wait here, by address, until another needs the place.
+    HeapBlock young[1 << HEAP_YOUNG_BITS];
     TABLE(HeapBlock) blocks[2]; // the allocator's, and custom ones
     HeapRanges ranges;          // sorted and disjoint
 } HeapProcess;

@@ -93,7 +93,7 @@ INLINED bool remember(Session *session, BlockKind kind, const void *block)
     return false;
 }
 
-static Session *session_for_new_blocks(void)
+INLINED Session *session_for_new_blocks(void)
 {
     Session *session = process_current_session();
     return interval_of(session) && !atomic_load_explicit(&session->is_paused, memory_order_relaxed)

@@ -7,8 +7,8 @@ from table import Table, number, percent, seconds, times
 TITLE = "`--heap`, against heaptrack and gperftools"
 HEAPTRACK = ["heaptrack", "-o", "heaptrack"]
 GPERFTOOLS = ["env", "LD_PRELOAD=libtcmalloc.so.4", "HEAPPROFILE=gperftools"]
-# The peers take most of a minute for the usual 50 million.
-PAIRS_FOR_PEERS = 5_000_000
+# For the usual 50 million, heaptrack takes most of a minute and gperftools over ten.
+PAIRS_FOR_HEAPTRACK, PAIRS_FOR_GPERFTOOLS = 5_000_000, 200_000
 
 
 def record(bench, *flags):
@@ -46,20 +46,25 @@ def kibibytes(size):
 
 
 def add_exact(bench, table):
-    for name, workload in [("churn", churn("churn.c", PAIRS_FOR_PEERS)),
+    for name, workload in [("churn", churn("churn.c", PAIRS_FOR_HEAPTRACK)),
                            ("regex", workloads.regex)]:
         costs = in_turn.measure(bench, workload, {
-            "plain": [], "dprof": record(bench, "--heap=1"), "heaptrack": HEAPTRACK,
-            "gperftools": GPERFTOOLS})
+            "plain": [], "dprof": record(bench, "--heap=1"), "heaptrack": HEAPTRACK})
         elapsed = {tool: cost.seconds - costs["plain"].seconds for tool, cost in costs.items()}
         cpu = {tool: cost.cpu_seconds - costs["plain"].cpu_seconds for tool, cost in costs.items()}
         for measure, added in [("added time", elapsed), ("added CPU", cpu)]:
             table.add_ratio(f"`--heap=1`: {measure}, against heaptrack", name, added["heaptrack"],
                             added["dprof"], seconds, target=3)
-        table.add("`--heap=1`: added CPU, against gperftools", name, seconds(cpu["gperftools"]),
-                  seconds(cpu["dprof"]), times(cpu["gperftools"] / cpu["dprof"]))
         table.add_ratio("`--heap=1`: the file, against heaptrack", name,
                         costs["heaptrack"].file_bytes, costs["dprof"].file_bytes, kibibytes, 1)
+
+
+def add_gperftools(bench, table):
+    costs = in_turn.measure(bench, churn("churn.c", PAIRS_FOR_GPERFTOOLS),
+                            {"dprof": record(bench, "--heap=1"), "gperftools": GPERFTOOLS})
+    peer, dprof = costs["gperftools"].cpu_seconds, costs["dprof"].cpu_seconds
+    table.add("`--heap=1`: all CPU, against gperftools", "churn", seconds(peer), seconds(dprof),
+              times(peer / dprof))
 
 
 def measure(bench):
@@ -67,4 +72,5 @@ def measure(bench):
     add_sampled_churn(bench, table)
     add_sampled_programs(bench, table)
     add_exact(bench, table)
+    add_gperftools(bench, table)
     return table
