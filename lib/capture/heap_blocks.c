@@ -57,27 +57,24 @@ INLINED HeapBlock *young_place(HeapProcess *process, uint64_t address)
     return &process->young[address * 0x9e3779b97f4a7c15u >> (64 - HEAP_YOUNG_BITS)];
 }
 
-static Error *put_in_table(const BlockStep *step, BlockKind kind, uint64_t address,
-                           HeapBlock **block)
-{
-    TRY(table_put(&step->process->blocks[kind == BLOCK_CUSTOM], &address, block));
-    // Its free was lost, or went past the runtime.
-    return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
-}
-
-// Gives an empty place for the block.
+// Gives an empty place for the block. One that still has the address has ended: its free was lost,
+// or went past the runtime.
 INLINED Error *put_block(const BlockStep *step, BlockKind kind, uint64_t address, HeapBlock **block)
 {
-    if (kind == BLOCK_CUSTOM)
-        return put_in_table(step, kind, address, block);
-    HeapBlock *young = *block = young_place(step->process, address), *old;
-    if (!young->time)
-        return NULL;
-    if (young->address == address)
-        return count_free(step, young->site, young->amount, false);
-    TRY(put_in_table(step, kind, young->address, &old));
-    *old = *young;
-    return NULL;
+    HeapProcess *process = step->process;
+    *block = young_place(process, address);
+    if (kind == BLOCK_CUSTOM) {
+        TRY(table_put(&process->blocks[1], &address, block));
+    } else if ((*block)->address != address) {
+        HeapBlock *old;
+        if ((*block)->time) {
+            TRY(table_put(&process->blocks[0], &(*block)->address, &old));
+            *old = **block;
+        }
+        (*block)->time = 0;
+        table_take(&process->blocks[0], &address, *block);
+    }
+    return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
 }
 
 Error *heap_allocate(const BlockStep *step, HeapSiteKey site, uint64_t address, TraceAmount amount)

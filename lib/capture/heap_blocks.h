@@ -25,7 +25,8 @@ enum { HEAP_YOUNG_BITS = 8, HEAP_RECENT_SITES = 64 };
 typedef struct {
     SiteTable sites;
     uint32_t recent_sites[HEAP_RECENT_SITES]; // by stack; only guesses
-    // Most blocks die young. They wait here, by address, until another needs the place.
+    // Most blocks die young. They wait here, by address, until another needs the place. An
+    // address here, even that of a freed block, is not in the table.
     HeapBlock young[1 << HEAP_YOUNG_BITS];
     TABLE(HeapBlock) blocks[2]; // the allocator's, and custom ones
     HeapRanges ranges;          // sorted and disjoint
