@@ -10,7 +10,7 @@ typedef struct {
     char *draft; // until it is committed
 } Destination;
 
-// "-" is stdout.
+// "-" is stdout. NULL is a file without a name, which goes when it is closed.
 MUST_CHECK Error *destination_open(Destination *destination, const char *path);
 
 // Gives the file its name. With `keeps_old`, one that had the name becomes NAME.old.

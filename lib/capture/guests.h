@@ -28,7 +28,7 @@ typedef struct {
 typedef Error *HeapWatcher(void *context, TaskMoment task);
 
 // Zeroed but for `sink`. Until the memory is opened, there are none.
-typedef struct {
+typedef struct Guests {
     Sink *sink;
     SharedMemory memory;
     TickClock clock;

@@ -57,6 +57,8 @@ void meeting_close(Meeting *meeting)
 static void drop_visitor(Meeting *meeting, size_t index)
 {
     Visitor *visitor = &meeting->visitors.items[index];
+    // Closing would not do, if a copy of the descriptor lives on.
+    epoll_ctl(meeting->events, EPOLL_CTL_DEL, visitor->fd, NULL);
     close(visitor->fd);
     memmove(visitor, visitor + 1, (--meeting->visitors.count - index) * sizeof *visitor);
 }

@@ -47,6 +47,10 @@ static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
     RawSample sample = {.task = read_task(record, time)};
     if (!counter || counter->event == NO_ID || !is_wanted(drain, sample.task))
         return NULL;
+    bool is_echo;
+    TRY(perf_session_is_echo(drain->session, counter, sample.task.tid, &is_echo));
+    if (is_echo)
+        return NULL;
     const PerfEvent *event = &drain->session->events.items[counter->event];
     cursor_u64(record); // the time
     sample.metric = counter->event;
@@ -96,6 +100,7 @@ static Error *handle_name(PerfDrain *drain, Cursor *record, uint16_t misc, uint6
         return NULL;
     Space *space = &drain->sink->space;
     if (misc & PERF_RECORD_MISC_COMM_EXEC) {
+        drain->has_seen_exec = true;
         TRY(guests_see_exec(drain->guests, task));
         return space_exec(space, task, name);
     }
@@ -108,6 +113,8 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
 {
     TaskMoment pids = read_task(record, time), tids = read_task(record, time);
     TaskMoment task = {pids.pid, tids.pid, time};
+    if (!is_fork)
+        perf_session_see_exit(drain->session, task.tid);
     if (!is_wanted(drain, task))
         return NULL;
     if (is_fork)

@@ -11,6 +11,7 @@ typedef struct {
     Guests *guests;    // their events are merged in
     uint32_t only_pid; // if set, other processes are left out
     uint64_t lost_samples, lost_changes;
+    bool has_seen_exec;
     uint64_t started; // the drain in hand
     Merge merge;
     uint8_t spare[RING_LARGEST_RECORD];

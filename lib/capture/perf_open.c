@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "capture/perf_refusal.h"
 #include "capture/perf_registers.h"
+#include "space/proc.h"
 
 enum { READ_LOST = 1 << 4 }; // PERF_FORMAT_LOST, newer than some headers
 
@@ -19,7 +20,13 @@ typedef struct {
     const PerfRequest *request;
     IdVector cpus, core_types;
     KernelAge age;
+    bool lacks_room;
 } Opener;
+
+typedef struct {
+    pid_t task; // 0 is this thread
+    uint32_t cpu;
+} Place;
 
 static void opener_free(Opener *opener)
 {
@@ -41,6 +48,7 @@ void perf_session_close(PerfSession *session)
 {
     close_counters(session);
     vector_free(&session->events);
+    table_free(&session->choices);
 }
 
 static struct perf_event_attr common_attributes(const Opener *opener)
@@ -51,7 +59,7 @@ static struct perf_event_attr common_attributes(const Opener *opener)
         .sample_id_all = 1,
         .read_format = opener->age < LACKS_LOST_COUNT ? READ_LOST : 0,
         .disabled = 1,
-        .enable_on_exec = 1,
+        .enable_on_exec = !opener->request->is_running,
         .inherit = 1,
         .inherit_thread = !opener->request->follow_children && opener->age < LACKS_INHERIT_THREAD,
         .exclude_kernel = 1,
@@ -75,6 +83,12 @@ static struct perf_event_attr change_attributes(const Opener *opener)
     return attributes;
 }
 
+// Waking costs more than unwinding does; the other three quarters absorb a late recorder.
+static uint32_t sample_watermark(const RingPlan *plan)
+{
+    return (uint32_t)(plan->sample_ring / 4);
+}
+
 static struct perf_event_attr sample_attributes(const Opener *opener, const PerfEvent *event,
                                                 uint32_t cpu)
 {
@@ -94,19 +108,18 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
                               (spec.frequency ? PERF_SAMPLE_PERIOD : 0) | PERF_SAMPLE_CALLCHAIN;
     attributes.sample_regs_user = perf_registers_mask();
     attributes.sample_stack_user = plan->stack_bytes;
-    // Waking costs more than unwinding does; the other three quarters absorb a late recorder.
-    attributes.wakeup_watermark = (uint32_t)(plan->sample_ring / 4);
+    attributes.wakeup_watermark = sample_watermark(plan);
     return attributes;
 }
 
-static int open_event(const Opener *opener, struct perf_event_attr attributes, uint32_t cpu)
+static int open_event(struct perf_event_attr attributes, Place place)
 {
-    return (int)syscall(SYS_perf_event_open, &attributes, opener->request->pid, (int)cpu, -1,
+    return (int)syscall(SYS_perf_event_open, &attributes, place.task, (int)place.cpu, -1,
                         PERF_FLAG_FD_CLOEXEC);
 }
 
 // Takes over the descriptor.
-static Error *add_counter(PerfSession *session, int fd, uint32_t event)
+static Error *add_counter(PerfSession *session, int fd, uint32_t event, uint32_t cpu)
 {
     uint64_t id = 0;
     PerfCounter *counter = NULL;
@@ -114,56 +127,125 @@ static Error *add_counter(PerfSession *session, int fd, uint32_t event)
                        ? table_put(&session->counters, &id, &counter)
                        : error_from_errno(errno, "cannot identify an event");
     if (counter)
-        *counter = (PerfCounter){id, event, fd};
+        *counter = (PerfCounter){id, event, fd, cpu};
     else
         close(fd);
     return error;
 }
 
-static Error *add_stream(PerfSession *session, int fd, bool has_samples)
+static Error *add_stream(Opener *opener, int fd, bool has_samples)
 {
+    PerfSession *session = opener->session;
     TRY(vector_push(&session->streams, (PerfStream){.fd = fd, .has_samples = has_samples}));
-    return ring_map(&vector_last(&session->streams)->ring, fd,
-                    has_samples ? session->plan.sample_ring : session->plan.change_ring);
+    Error *error = ring_map(&vector_last(&session->streams)->ring, fd,
+                            has_samples ? session->plan.sample_ring : session->plan.change_ring);
+    opener->lacks_room = error && (error_code(error) == EPERM || error_code(error) == ENOMEM);
+    return error;
 }
 
-static Error *open_changes(Opener *opener, uint32_t cpu, int *fd)
+static Error *open_changes(Opener *opener, Place place, int *fd)
 {
-    while ((*fd = open_event(opener, change_attributes(opener), cpu)) < 0 && errno == EINVAL &&
+    while ((*fd = open_event(change_attributes(opener), place)) < 0 && errno == EINVAL &&
            opener->age < LACKS_BUILD_ID)
         opener->age++;
-    return *fd < 0 ? perf_explain_refusal(errno, NULL) : add_counter(opener->session, *fd, NO_ID);
+    return *fd < 0 ? perf_explain_refusal(errno, NULL)
+                   : add_counter(opener->session, *fd, NO_ID, place.cpu);
 }
 
-static Error *open_samples(Opener *opener, uint32_t index, uint32_t cpu, int *fd)
+static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
 {
     PerfEvent *event = &opener->session->events.items[index];
-    *fd = open_event(opener, sample_attributes(opener, event, cpu), cpu);
+    *fd = open_event(sample_attributes(opener, event, place.cpu), place);
     if (*fd < 0 && (errno == EACCES || errno == EPERM) && event->with_kernel &&
         !event_needs_kernel(&event->spec)) {
         event->with_kernel = false;
-        *fd = open_event(opener, sample_attributes(opener, event, cpu), cpu);
+        *fd = open_event(sample_attributes(opener, event, place.cpu), place);
     }
     return *fd < 0 ? perf_explain_refusal(errno, &event->spec)
-                   : add_counter(opener->session, *fd, index);
+                   : add_counter(opener->session, *fd, index, place.cpu);
+}
+
+static Error *share_ring(int fd, int owner)
+{
+    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0
+               ? NULL
+               : error_from_errno(errno, "cannot share a buffer between events");
 }
 
 // An event that children inherit cannot have a ring unless it is bound to one CPU.
-static Error *open_cpu(Opener *opener, uint32_t cpu, bool *lacks_room)
+static Error *open_cpu(Opener *opener, uint32_t cpu)
 {
-    PerfSession *session = opener->session;
-    int change_fd, first_fd, fd;
-    TRY(open_changes(opener, cpu, &change_fd));
-    TRY(open_samples(opener, 0, cpu, &first_fd));
-    Error *error = add_stream(session, change_fd, false);
-    if (!error)
-        error = add_stream(session, first_fd, true);
-    *lacks_room = error && (error_code(error) == EPERM || error_code(error) == ENOMEM);
-    TRY(error);
-    for (uint32_t index = 1; index < session->events.count; index++) {
-        TRY(open_samples(opener, index, cpu, &fd));
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first_fd) != 0)
-            return error_from_errno(errno, "cannot share a buffer between events");
+    Place place = {opener->request->pid, cpu};
+    int fd, owner = -1;
+    TRY(open_changes(opener, place, &fd));
+    TRY(add_stream(opener, fd, false));
+    for (uint32_t index = 0; index < opener->session->events.count; index++) {
+        TRY(open_samples(opener, index, place, &fd));
+        TRY(index ? share_ring(fd, owner) : add_stream(opener, owner = fd, true));
+    }
+    return NULL;
+}
+
+// Any thread of a running process may end first, and its events then wake nobody. So the rings
+// belong to events of the recorder's own, which report nothing.
+static Error *open_bare_ring(Opener *opener, uint32_t cpu, bool has_samples)
+{
+    struct perf_event_attr attributes = common_attributes(opener);
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_DUMMY;
+    attributes.read_format = attributes.inherit = attributes.inherit_thread = 0;
+    attributes.wakeup_watermark = has_samples ? sample_watermark(&opener->session->plan) : 1;
+    int fd = open_event(attributes, (Place){0, cpu});
+    if (fd < 0)
+        return perf_explain_refusal(errno, NULL);
+    TRY(add_counter(opener->session, fd, NO_ID, cpu));
+    return add_stream(opener, fd, has_samples);
+}
+
+static Error *open_bare_rings(Opener *opener, uint32_t cpu)
+{
+    TRY(open_bare_ring(opener, cpu, false));
+    return opener->session->events.count ? open_bare_ring(opener, cpu, true) : NULL;
+}
+
+static Error *open_thread(Opener *opener, uint32_t tid)
+{
+    const PerfSession *session = opener->session;
+    const PerfStream *stream = session->streams.items;
+    VECTOR_EACH (cpu, &opener->cpus) {
+        Place place = {(pid_t)tid, *cpu};
+        int fd;
+        TRY(open_changes(opener, place, &fd));
+        TRY(share_ring(fd, stream++->fd));
+        for (uint32_t index = 0; index < session->events.count; index++) {
+            TRY(open_samples(opener, index, place, &fd));
+            TRY(share_ring(fd, stream->fd));
+        }
+        stream += session->events.count != 0;
+    }
+    return NULL;
+}
+
+// A thread without events passes none on, so the list is read until it holds nothing new.
+static Error *open_threads(Opener *opener)
+{
+    enum { MOST_PASSES = 16 }; // some programs never stop starting threads
+    AUTO_VECTOR IdVector listed = {0};
+    AUTO_TABLE TABLE(uint32_t) seen = {0};
+    for (size_t pass = 0, before = SIZE_MAX; pass < MOST_PASSES && seen.count != before; pass++) {
+        before = seen.count;
+        TRY(proc_list_threads((uint32_t)opener->request->pid, &listed));
+        VECTOR_EACH (tid, &listed) {
+            if (table_find(&seen, tid))
+                continue;
+            uint32_t id;
+            TRY(table_intern(&seen, tid, &id));
+            opener->session->may_overlap = pass != 0;
+            Error *error = open_thread(opener, *tid);
+            if (error && error_code(error) != ESRCH)
+                return error;
+            error_free(error);
+        }
     }
     return NULL;
 }
@@ -204,17 +286,49 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
     LockLimits limits = lock_limits_claim(opener.cpus.count);
     session->plan = ring_plan_first(&limits, rate);
     for (;;) {
-        bool lacks_room = false;
+        opener.lacks_room = false;
         Error *error = NULL;
         for (size_t i = 0; !error && i < opener.cpus.count; i++)
-            error = open_cpu(&opener, opener.cpus.items[i], &lacks_room);
+            error =
+                (request->is_running ? open_bare_rings : open_cpu)(&opener, opener.cpus.items[i]);
+        if (!error && request->is_running)
+            error = open_threads(&opener);
         session->counts_lost = opener.age < LACKS_LOST_COUNT;
-        if (!lacks_room)
+        if (!opener.lacks_room)
             return error;
         error_free(error);
         close_counters(session);
         if (!ring_plan_halve(&session->plan, &limits))
             return perf_explain_locked_memory(&limits);
+    }
+}
+
+void perf_session_start(PerfSession *session)
+{
+    VECTOR_EACH (counter, &session->counters)
+        ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+Error *perf_session_is_echo(PerfSession *session, const PerfCounter *counter, uint32_t tid,
+                            bool *is_echo)
+{
+    *is_echo = false;
+    if (!session->may_overlap)
+        return NULL;
+    PerfChoice wanted = {{tid, counter->event, counter->cpu}}, *choice;
+    TRY(table_put(&session->choices, &wanted.key, &choice));
+    if (!choice->id)
+        choice->id = counter->id;
+    *is_echo = choice->id != counter->id;
+    return NULL;
+}
+
+void perf_session_see_exit(PerfSession *session, uint32_t tid)
+{
+    for (size_t i = session->choices.count; i-- > 0;) {
+        PerfChoice choice = session->choices.items[i];
+        if (choice.key.tid == tid)
+            table_remove(&session->choices, &choice.key);
     }
 }
 

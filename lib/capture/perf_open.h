@@ -1,4 +1,4 @@
-// Opens the kernel's events and rings for a process that is about to exec, and all its descendants.
+// Opens the kernel's events and rings for a process and all its future descendants.
 #pragma once
 
 #include <sys/types.h>
@@ -11,9 +11,10 @@
 typedef struct {
     pid_t pid;
     const EventSpec *events;
-    size_t event_count;
+    size_t event_count; // with none, only changes are reported
     uint64_t frequency;
     bool follow_children;
+    bool is_running; // it then needs perf_session_start; otherwise its exec starts the events
 } PerfRequest;
 
 // An event as it was granted.
@@ -22,12 +23,21 @@ typedef struct {
     bool with_kernel;
 } PerfEvent;
 
-// One event on one CPU.
+// One event on one CPU, for a thread and those that inherit from it.
 typedef struct {
     uint64_t id;    // the kernel's, in each sample
     uint32_t event; // NO_ID for the one that only reports changes
     int fd;
+    uint32_t cpu;
 } PerfCounter;
+
+// The counter whose samples are taken for a thread.
+typedef struct {
+    struct {
+        uint32_t tid, event, cpu;
+    } key;
+    uint64_t id;
+} PerfChoice;
 
 typedef struct {
     Ring ring;
@@ -41,11 +51,21 @@ typedef struct {
     VECTOR(PerfStream) streams;
     RingPlan plan;
     bool counts_lost; // the kernel can tell the total that a counter lost
+    bool may_overlap; // threads were started while the events were being opened
+    TABLE(PerfChoice) choices;
 } PerfSession;
 
 // A refusal's error names the cause and the remedy.
 MUST_CHECK Error *perf_session_open(PerfSession *session, const PerfRequest *request);
 void perf_session_close(PerfSession *session);
+
+void perf_session_start(PerfSession *session);
+
+// A thread that was started during the attaching may have inherited counters besides its own, and
+// nothing tells whether it has. So of those for one event and CPU, only the first to speak counts.
+MUST_CHECK Error *perf_session_is_echo(PerfSession *session, const PerfCounter *counter,
+                                       uint32_t tid, bool *is_echo);
+void perf_session_see_exit(PerfSession *session, uint32_t tid);
 
 // No sample is taken after this.
 void perf_session_stop(PerfSession *session);

@@ -62,7 +62,9 @@ Error *reception_answer(Reception *reception, Guests *guests, const char *trace_
     VECTOR_EACH (visitor, &reception->meeting.visitors) {
         if (!visitor->has_asked)
             continue;
-        if (visitor->request.kind == MEETING_SNAPSHOT)
+        if (reception->handler && visitor->request.kind != MEETING_JOIN)
+            TRY(reception->handler(reception->handler_context, visitor));
+        else if (visitor->request.kind == MEETING_SNAPSHOT)
             TRY(answer_snapshot(guests, visitor, trace_path));
         else if (visitor->request.kind == MEETING_JOIN && guests->memory.session &&
                  is_recorded(guests, (uint32_t)visitor->peer.pid))

@@ -4,12 +4,17 @@
 #include "capture/guests.h"
 #include "capture/meeting.h"
 
-typedef struct {
+// To answer later, it keeps a copy of the visitor's descriptor.
+typedef Error *RequestHandler(void *context, const Visitor *visitor);
+
+typedef struct Reception {
     MeetingName name;
     char *runtime_path; // NULL if it was not found, and is not needed
     int runtime_fd;
     char *settings[3]; // for the command's environment; ends in NULL
     Meeting meeting;
+    RequestHandler *handler; // if set, it gets every request but those to join
+    void *handler_context;
 } Reception;
 
 // Comes before the command is spawned. Unless it `preloads`, the environment stays as it is.

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/utsname.h>
 
+#include "capture/attachment.h"
 #include "capture/destination.h"
 #include "capture/perf_drain.h"
 #include "capture/reception.h"
@@ -16,7 +17,7 @@ static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
 static const uint64_t CHANGE_PAUSE = 2 * NS_PER_MS;
 static const uint64_t PROMPT_PAUSE = 500 * NS_PER_US;
 
-enum { WATCH_SIGNALS, WATCH_DOORBELL, WATCH_VISITORS, WATCH_FIRST_RING };
+enum { WATCH_SIGNALS, WATCH_TARGET, WATCH_DOORBELL, WATCH_VISITORS, WATCH_FIRST_RING };
 
 struct Recorder {
     const RecordOptions *options;
@@ -27,10 +28,13 @@ struct Recorder {
     Guests guests;
     Reception reception;
     PerfDrain drain;
+    Attachment attachment;
     Buffer command;
     struct utsname system;
     VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
     size_t urgent_count;           // all but the last
+    uint64_t now, deadline, next_tick, next_flush;
+    bool had_changes;
     TraceEnd end;
     bool has_survivors;
 };
@@ -40,6 +44,7 @@ void recorder_destroy(Recorder *recorder)
     if (!recorder)
         return;
     perf_drain_free(&recorder->drain);
+    attachment_free(&recorder->attachment);
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
     sink_free(&recorder->sink);
@@ -70,10 +75,22 @@ static Error *open_events(Recorder *recorder)
     memcpy(events.items->name, "cpu", sizeof "cpu");
     VECTOR_EACH (event, &options->events)
         TRY(vector_push(&events, *event));
-    PerfRequest request = {recorder->target.pid, events.items, events.count, options->frequency,
-                           .follow_children = !options->no_inherit};
-    TRY(perf_session_open(&recorder->session, &request));
+    PerfRequest request = {recorder->target.pid,
+                           events.items,
+                           options->frequency ? events.count : 0,
+                           options->frequency,
+                           .follow_children = !options->no_inherit,
+                           .is_running = options->pid != 0};
+    Error *error = perf_session_open(&recorder->session, &request);
+    if (!error || options->frequency || !options->pid)
+        return error;
+    perf_session_close(&recorder->session);
+    return error_tolerate(error);
+}
 
+static Error *prepare_to_drain(Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
     recorder->drain.session = &recorder->session;
     recorder->drain.sink = &recorder->sink;
     recorder->drain.guests = &recorder->guests;
@@ -81,6 +98,7 @@ static Error *open_events(Recorder *recorder)
     const SharedMemory *memory = &recorder->guests.memory;
     const Meeting *meeting = &recorder->reception.meeting;
     const int first[] = {[WATCH_SIGNALS] = recorder->target.signals,
+                         [WATCH_TARGET] = recorder->target.handle,
                          [WATCH_DOORBELL] = memory->session ? memory->bell : -1,
                          [WATCH_VISITORS] = meeting->is_open ? meeting->events : -1};
     for (size_t i = 0; i < COUNT_OF(first); i++)
@@ -127,6 +145,8 @@ static Error *describe_write_failure(const Recorder *recorder, Error *cause)
     if (!cause || error_code(cause) == ENOMEM)
         return cause;
     const char *path = recorder->options->path;
+    if (!path)
+        return error_wrap(cause, "cannot write a temporary trace");
     Error *error =
         error_new("cannot write %s: %s; %s, or choose another place with -o",
                   strcmp(path, "-") == 0 ? "standard output" : path, error_message(cause),
@@ -143,14 +163,18 @@ static Error *start_trace(Recorder *recorder)
         TRY(vector_push(&recorder->sink.metrics,
                         (TraceMetric){spec->name, spec->unit, frequency, spec->period}));
     }
-    for (char **word = recorder->options->command; *word; word++)
+    if (recorder->options->pid)
+        TRY(error_tolerate(proc_read_command((uint32_t)recorder->target.pid, &recorder->command)));
+    for (char **word = recorder->options->command; word && *word; word++)
         buffer_put(&recorder->command, *word, strlen(*word) + 1);
     TRY(buffer_check(&recorder->command));
     uname(&recorder->system);
+    const PerfSession *session = &recorder->session;
+    bool with_kernel = session->events.count && session->events.items->with_kernel;
     TraceRecording recording = {
         .start_time = clock_ns(CLOCK_MONOTONIC),
         .start_unix_time = clock_ns(CLOCK_REALTIME),
-        .flags = (recorder->session.events.items->with_kernel ? TRACE_KERNEL_SAMPLED : 0) |
+        .flags = (with_kernel ? TRACE_KERNEL_SAMPLED : 0) |
                  (recorder->options->no_inherit ? TRACE_CHILDREN_LEFT_OUT : 0),
         .stack_bytes = recorder->session.plan.stack_bytes,
         .recorder = DPROF_VERSION,
@@ -159,8 +183,23 @@ static Error *start_trace(Recorder *recorder)
         .kernel = recorder->system.release,
         .command = buffer_bytes(&recorder->command),
     };
+    uint64_t start = recorder->now = recording.start_time, duration = recorder->options->duration;
+    recorder->deadline = duration ? start + duration : UINT64_MAX;
+    recorder->next_tick = start + TICK;
+    recorder->next_flush = start + FLUSH_INTERVAL;
     Error *error = sink_start(&recorder->sink, recorder->destination.fd, &recording);
     return describe_write_failure(recorder, error ? error : start_sources(recorder));
+}
+
+static Error *take_target(Recorder *recorder)
+{
+    const RecordOptions *options = recorder->options;
+    if (options->pid)
+        return target_attach(&recorder->target, options->pid, !options->no_inherit);
+    TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
+                     options->path && strcmp(options->path, "-") == 0));
+    recorder->target.counts_children = !options->no_inherit;
+    return NULL;
 }
 
 Error *recorder_create(const RecordOptions *options, Recorder **result)
@@ -168,24 +207,28 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     TRY(ALLOCATE(result, 1));
     Recorder *recorder = *result;
     recorder->options = options;
-    recorder->target = (Target){.channel = -1, .signals = -1};
+    recorder->target = NO_TARGET;
     recorder->destination.fd = -1;
-    TRY(reception_prepare(&recorder->reception, needs_runtime(options)));
+    TRY(reception_prepare(&recorder->reception, needs_runtime(options) && !options->pid));
     TRY(destination_open(&recorder->destination, options->path));
     // Limits and signals change only after the fork, so the target keeps its own.
-    TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
-                     strcmp(options->path, "-") == 0));
-    recorder->target.counts_children = !options->no_inherit;
+    TRY(take_target(recorder));
     allow_more_descriptors();
     object_survive_truncation();
     TRY(open_reception(recorder));
     TRY(open_events(recorder));
+    TRY(prepare_to_drain(recorder));
     return start_trace(recorder);
 }
 
 Error *recorder_launch(Recorder *recorder)
 {
-    return target_release(&recorder->target, recorder->options->command[0]);
+    if (!recorder->options->pid)
+        return target_release(&recorder->target, recorder->options->command[0]);
+    // In this order, whatever /proc does not yet show is reported by the kernel.
+    perf_session_start(&recorder->session);
+    return attachment_begin(&recorder->attachment, &recorder->guests,
+                            (uint32_t)recorder->target.pid);
 }
 
 static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_changes)
@@ -204,54 +247,71 @@ static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_chan
         if (watched[i].revents & (POLLHUP | POLLERR))
             watched[i].fd = -1;
     }
-    if (watched[WATCH_SIGNALS].revents)
+    if (watched[WATCH_SIGNALS].revents || watched[WATCH_TARGET].revents)
         target_attend(&recorder->target);
     if (watched[WATCH_DOORBELL].revents)
         eventfd_read(watched[WATCH_DOORBELL].fd, &(eventfd_t){0});
     return watched[WATCH_VISITORS].revents ? meeting_receive(&recorder->reception.meeting) : NULL;
 }
 
-static Error *record_until_done(Recorder *recorder, ProgressHandler *handler, void *context)
+static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
 {
-    Sink *sink = &recorder->sink;
-    HeapSource *heap = &recorder->guests.heap;
-    uint64_t start = sink->recording.start_time, duration = recorder->options->duration;
-    uint64_t deadline = duration ? start + duration : UINT64_MAX;
-    uint64_t next_tick = start + TICK, next_flush = start + FLUSH_INTERVAL;
-    bool had_changes = false;
-    for (uint64_t now = start; !recorder->target.has_ended && now < deadline;) {
-        uint64_t timeout = sink_has_chores(sink) ? 0 : SMALLER(next_tick, deadline) - now;
-        if (sink_wants_prompt_drain(sink, now))
-            timeout = SMALLER(timeout, PROMPT_PAUSE);
-        if (heap->interval)
-            timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
-        TRY(wait_for_work(recorder, timeout, &had_changes));
-        TRY(perf_drain(&recorder->drain));
-        TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
-        if (sink_has_chores(sink))
-            TRY(sink_do_chore(sink));
-        now = clock_ns(CLOCK_MONOTONIC);
-        TRY(heap_source_poll(heap, now));
-        if (now < next_tick)
-            continue;
-        next_tick += (now - next_tick) / TICK * TICK + TICK;
-        if (now >= next_flush) {
-            TRY(heap_source_flush(heap, now));
-            TRY(sink_flush(sink, now));
-            TRY(heap_source_resume(heap));
-            next_flush = next_tick - TICK + FLUSH_INTERVAL;
-        }
-        RecordProgress progress = recorder_progress(recorder);
-        handler(context, &progress);
+    uint64_t now = recorder->now;
+    recorder->next_tick += (now - recorder->next_tick) / TICK * TICK + TICK;
+    if (now >= recorder->next_flush) {
+        TRY(heap_source_flush(&recorder->guests.heap, now));
+        TRY(sink_flush(&recorder->sink, now));
+        TRY(heap_source_resume(&recorder->guests.heap));
+        recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
+    // Only a parent can ask once the process has ended.
+    if (target_is_attached(&recorder->target))
+        target_read_times(&recorder->target, &recorder->end.user_time, &recorder->end.system_time);
+    RecordProgress progress = recorder_progress(recorder);
+    if (handler)
+        handler(context, &progress);
     return NULL;
 }
 
-static TraceEnd describe_end(const Target *target)
+static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
+{
+    Sink *sink = &recorder->sink;
+    HeapSource *heap = &recorder->guests.heap;
+    uint64_t now = recorder->now;
+    uint64_t timeout =
+        sink_has_chores(sink) ? 0 : SMALLER(recorder->next_tick, recorder->deadline) - now;
+    if (sink_wants_prompt_drain(sink, now))
+        timeout = SMALLER(timeout, PROMPT_PAUSE);
+    if (heap->interval)
+        timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
+    TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
+    TRY(recorder->session.streams.count ? perf_drain(&recorder->drain)
+                                        : attachment_drain(&recorder->attachment));
+    TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
+    if (sink_has_chores(sink))
+        TRY(sink_do_chore(sink));
+    recorder->now = clock_ns(CLOCK_MONOTONIC);
+    TRY(heap_source_poll(heap, recorder->now));
+    return recorder->now < recorder->next_tick ? NULL : tick(recorder, handler, context);
+}
+
+Error *recorder_step(Recorder *recorder, ProgressHandler *handler, void *context)
+{
+    return describe_write_failure(recorder, step(recorder, handler, context));
+}
+
+bool recorder_is_done(const Recorder *recorder)
+{
+    return recorder->target.has_ended || recorder->target.is_interrupted ||
+           recorder->now >= recorder->deadline ||
+           (recorder->options->ends_at_exec && recorder->drain.has_seen_exec);
+}
+
+static TraceEnd describe_end(Target *target)
 {
     TraceEnd end = {.time = clock_ns(CLOCK_MONOTONIC)};
     target_read_times(target, &end.user_time, &end.system_time);
-    if (!target->has_ended)
+    if (!target->has_ended || target_is_attached(target))
         return end;
     end.flags = TRACE_TARGET_EXITED;
     end.exit_status = (uint64_t)target->status;
@@ -273,6 +333,8 @@ static Error *finish(Recorder *recorder)
 {
     perf_session_stop(&recorder->session);
     recorder->end = describe_end(&recorder->target);
+    if (!recorder->session.streams.count)
+        TRY(attachment_drain(&recorder->attachment));
     TRY(perf_drain_finish(&recorder->drain));
     TRY(heap_source_flush(&recorder->guests.heap, UINT64_MAX));
     recorder->has_survivors = count_survivors(recorder) != 0;
@@ -281,22 +343,50 @@ static Error *finish(Recorder *recorder)
     return sink_finish(&recorder->sink, &recorder->end);
 }
 
-Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
+// The command may run on for long, and should not pay for events that nobody reads.
+static void close_sources(Recorder *recorder)
 {
-    Error *error = destination_commit(&recorder->destination, true);
-    if (!error)
-        error = describe_write_failure(recorder, record_until_done(recorder, handler, context));
-    if (!error)
-        error = describe_write_failure(recorder, finish(recorder));
-    // The command may run on for long, and should not pay for events that nobody reads; nor
-    // should a reader of the trace wait for it.
     perf_session_close(&recorder->session);
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
     keeper_free(&recorder->sink.keeper);
     space_free(&recorder->sink.space);
+}
+
+Error *recorder_finish(Recorder *recorder)
+{
+    Error *error = describe_write_failure(recorder, finish(recorder));
+    close_sources(recorder);
+    return error;
+}
+
+Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
+{
+    Error *error = destination_commit(&recorder->destination, true);
+    while (!error && !recorder_is_done(recorder))
+        error = recorder_step(recorder, handler, context);
+    if (error)
+        close_sources(recorder);
+    else
+        error = recorder_finish(recorder);
+    // A reader of the trace should not wait for the command.
     destination_close(&recorder->destination);
     return error;
+}
+
+Reception *recorder_reception(Recorder *recorder)
+{
+    return &recorder->reception;
+}
+
+Guests *recorder_guests(Recorder *recorder)
+{
+    return &recorder->guests;
+}
+
+int recorder_trace_descriptor(const Recorder *recorder)
+{
+    return recorder->destination.fd;
 }
 
 RecordProgress recorder_progress(const Recorder *recorder)

@@ -1,15 +1,19 @@
-// Records one command from start to end.
+// Records one command from start to end, or a process that is running already.
 #pragma once
+
+#include <sys/types.h>
 
 #include "base/strings.h"
 #include "capture/events.h"
 
 typedef struct {
     char **command;
-    const char *path; // of the trace; "-" is stdout
-    uint64_t frequency;
-    uint64_t duration; // 0 for as long as the command runs
+    pid_t pid;          // to attach to, in place of a command
+    const char *path;   // of the trace; "-" is stdout, and NULL a temporary file without a name
+    uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
+    uint64_t duration;  // 0 for as long as the command runs
     bool no_inherit, starts_paused;
+    bool ends_at_exec;        // the first in any recorded process
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
 } RecordOptions;
@@ -38,7 +42,8 @@ MUST_CHECK Error *recorder_create(const RecordOptions *options, Recorder **recor
 // The command is left running, if it still is.
 void recorder_destroy(Recorder *recorder);
 
-// Runs the command. If it cannot be run, the error has exec's errno value.
+// Runs the command, or starts to record the process. If the command cannot be run, the error has
+// exec's errno value.
 MUST_CHECK Error *recorder_launch(Recorder *recorder);
 
 typedef void ProgressHandler(void *context, const RecordProgress *progress);
@@ -46,6 +51,18 @@ typedef void ProgressHandler(void *context, const RecordProgress *progress);
 // Records until the command ends or the time is up, calling `handler` a few times a second.
 // Whatever happens, the command is not disturbed, and the trace reads as far as it was written.
 MUST_CHECK Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context);
+
+// In place of recorder_run, for a caller with work of its own between drains. A step waits for
+// news, a visitor or a child's end, but no longer than a moment. `handler` may be NULL.
+bool recorder_is_done(const Recorder *recorder);
+MUST_CHECK Error *recorder_step(Recorder *recorder, ProgressHandler *handler, void *context);
+
+// Ends the trace, which stays open, and lets go of the process.
+MUST_CHECK Error *recorder_finish(Recorder *recorder);
+
+struct Reception *recorder_reception(Recorder *recorder);
+struct Guests *recorder_guests(Recorder *recorder);
+int recorder_trace_descriptor(const Recorder *recorder);
 
 RecordProgress recorder_progress(const Recorder *recorder);
 

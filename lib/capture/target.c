@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,7 +70,7 @@ static Error *take_signals(Target *target)
 
 Error *target_spawn(Target *target, char **command, char **settings, bool stdout_to_stderr)
 {
-    *target = (Target){.channel = -1, .signals = -1};
+    *target = NO_TARGET;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_from_errno(errno, "cannot start %s", command[0]);
@@ -83,6 +84,21 @@ Error *target_spawn(Target *target, char **command, char **settings, bool stdout
         become_target(child_end, command, settings, stdout_to_stderr);
     }
     target->pid = pid;
+    drop_inherited_descriptors();
+    return take_signals(target);
+}
+
+Error *target_attach(Target *target, pid_t pid, bool counts_children)
+{
+    *target = NO_TARGET;
+    target->handle = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (target->handle < 0 && errno == ENOSYS)
+        return error_new("this kernel has no pidfd_open; attaching needs Linux 5.3");
+    if (target->handle < 0)
+        return error_from_errno(errno, "cannot attach to process %d", pid);
+    target->pid = pid;
+    target->counts_children = counts_children;
+    proc_read_times((uint32_t)pid, counts_children, &target->earlier_user, &target->earlier_system);
     drop_inherited_descriptors();
     return take_signals(target);
 }
@@ -103,8 +119,26 @@ Error *target_release(Target *target, const char *name)
     return error_with_code(code, "cannot run %s: %s; %s", name, strerror(code), remedy);
 }
 
+static bool is_readable(int fd)
+{
+    return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
+}
+
+static void attend_attached(Target *target)
+{
+    struct signalfd_siginfo info;
+    while (read(target->signals, &info, sizeof info) == sizeof info)
+        target->is_interrupted |=
+            info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
+    target->has_ended = is_readable(target->handle);
+}
+
 void target_attend(Target *target)
 {
+    if (target_is_attached(target)) {
+        attend_attached(target);
+        return;
+    }
     struct signalfd_siginfo info;
     while (read(target->signals, &info, sizeof info) == sizeof info) {
         // The terminal signals the whole group, and the target has had that one already; but it
@@ -135,8 +169,25 @@ static uint64_t timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-void target_read_times(const Target *target, uint64_t *user, uint64_t *system)
+static void read_attached_times(Target *target)
 {
+    uint64_t user, system;
+    // Once it has ended, its id may be another's.
+    if (!proc_read_times((uint32_t)target->pid, target->counts_children, &user, &system) ||
+        is_readable(target->handle))
+        return;
+    target->own_user = user - SMALLER(user, target->earlier_user);
+    target->own_system = system - SMALLER(system, target->earlier_system);
+}
+
+void target_read_times(Target *target, uint64_t *user, uint64_t *system)
+{
+    if (target_is_attached(target)) {
+        read_attached_times(target);
+        *user = target->own_user;
+        *system = target->own_system;
+        return;
+    }
     *user = target->counts_children ? timeval_ns(target->usage.ru_utime) : target->own_user;
     *system = target->counts_children ? timeval_ns(target->usage.ru_stime) : target->own_system;
     if (!target->has_ended)
@@ -146,7 +197,7 @@ void target_read_times(const Target *target, uint64_t *user, uint64_t *system)
 void target_wait(Target *target)
 {
     for (target_attend(target); !target->has_ended; target_attend(target))
-        poll(&(struct pollfd){target->signals, POLLIN, 0}, 1, -1);
+        poll((struct pollfd[]){{target->signals, POLLIN, 0}, {target->handle, POLLIN, 0}}, 2, -1);
 }
 
 void target_free(Target *target)
@@ -156,4 +207,5 @@ void target_free(Target *target)
     if (is_held)
         waitpid(target->pid, NULL, 0);
     file_close(&target->signals);
+    file_close(&target->handle);
 }

@@ -1,5 +1,7 @@
 #include "space/proc.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/uio.h>
@@ -39,6 +41,31 @@ Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
         TRY(visit(context, &event));
     }
     return NULL;
+}
+
+Error *proc_list_threads(uint32_t pid, IdVector *tids)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    tids->count = 0;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT ? NULL : error_from_errno(errno, "cannot read %s", path);
+    Error *error = NULL;
+    for (const struct dirent *entry; !error && (entry = readdir(folder));)
+        if (*entry->d_name != '.')
+            error = vector_push(tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    closedir(folder);
+    return error;
+}
+
+Error *proc_read_command(uint32_t pid, Buffer *words)
+{
+    TRY(read_entry(pid, "cmdline", words));
+    // A program may have written a title over them.
+    if (buffer_size(words) && *vector_last(&words->bytes))
+        buffer_put(words, "", 1);
+    return buffer_check(words);
 }
 
 void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE])

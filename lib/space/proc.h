@@ -10,6 +10,12 @@ typedef Error *MappingVisitor(void *context, const MappingEvent *event);
 // Visits the executable mappings; pid 0 is this process.
 MUST_CHECK Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context);
 
+// Replaces the list. It is empty if the process is gone.
+MUST_CHECK Error *proc_list_threads(uint32_t pid, IdVector *tids);
+
+// Appends the arguments, each with its final zero.
+MUST_CHECK Error *proc_read_command(uint32_t pid, Buffer *words);
+
 // Leaves `name` alone if the thread is gone.
 void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE]);
 

@@ -1,0 +1,96 @@
+#include "capture/attachment.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static const uint64_t ROLL_CALL_INTERVAL = 100 * NS_PER_MS;
+
+Error *attachment_begin(Attachment *attachment, Guests *guests, uint32_t pid)
+{
+    *attachment = (Attachment){guests, pid};
+    Space *space = &guests->sink->space;
+    TaskMoment task = {pid, pid, guests->sink->recording.start_time};
+    SpaceThread *thread;
+    TRY(space_thread(space, task, &thread)); // the first gives the process its name and mappings
+    if (!thread->process->mappings.count)
+        return error_new("cannot read the mappings of process %u; it must be this user's, be "
+                         "dumpable, and have its first thread still",
+                         pid);
+    TRY(proc_list_threads(pid, &attachment->tids));
+    VECTOR_EACH (tid, &attachment->tids)
+        TRY(space_thread(space, (TaskMoment){pid, *tid, task.time}, &thread));
+    return guests->heap.interval ? heap_blind_spots_see_exec(&guests->heap.blind_spots, pid) : NULL;
+}
+
+void attachment_free(Attachment *attachment)
+{
+    vector_free(&attachment->tids);
+}
+
+// The first thread stays, so that the process does.
+static Error *list_ended_threads(Attachment *attachment, uint64_t now)
+{
+    attachment->tids.count = 0;
+    if (now < attachment->next_roll_call)
+        return NULL;
+    attachment->next_roll_call = now + ROLL_CALL_INTERVAL;
+    VECTOR_EACH (thread, &attachment->guests->sink->space.threads)
+        if (thread->tid != attachment->pid &&
+            tgkill((pid_t)attachment->pid, (pid_t)thread->tid, 0) != 0 && errno == ESRCH)
+            TRY(vector_push(&attachment->tids, thread->tid));
+    return NULL;
+}
+
+// A thread is taken at its word, since it may have ended already.
+static Error *add_new_threads(const Attachment *attachment, uint64_t now)
+{
+    Guests *guests = attachment->guests;
+    VECTOR_EACH (guest, &guests->all) {
+        if (guest->state != GUEST_NEW || !guest->written)
+            continue;
+        HelloEvent hello;
+        memcpy(&hello, ring_records(guest->ring), sizeof hello);
+        SpaceThread *thread;
+        if (hello.pid == attachment->pid)
+            TRY(space_thread(&guests->sink->space, (TaskMoment){hello.pid, hello.tid, now},
+                             &thread));
+    }
+    return NULL;
+}
+
+static Error *hash_mapping(void *hash, const MappingEvent *event)
+{
+    uint64_t words[] = {*(uint64_t *)hash, event->start, event->size, event->offset, event->inode};
+    *(uint64_t *)hash = hash_bytes(words, sizeof words);
+    return NULL;
+}
+
+static Error *refresh_mappings(Attachment *attachment)
+{
+    uint64_t hash = 0;
+    TRY(error_tolerate(proc_read_mappings(attachment->pid, hash_mapping, &hash)));
+    if (hash == attachment->mappings_hash)
+        return NULL;
+    attachment->mappings_hash = hash;
+    return space_refresh(&attachment->guests->sink->space);
+}
+
+// A thread that had ended before the rings were read has nothing more in its own; and mappings that
+// are read after them hold the code of every event.
+Error *attachment_drain(Attachment *attachment)
+{
+    Guests *guests = attachment->guests;
+    TRY(list_ended_threads(attachment, clock_ns(CLOCK_MONOTONIC)));
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    TRY(guests_begin_drain(guests, now));
+    TRY(add_new_threads(attachment, now));
+    if (guests->merge.count)
+        TRY(refresh_mappings(attachment));
+    TRY(guests_end_drain(guests));
+    VECTOR_EACH (tid, &attachment->tids) {
+        TaskMoment task = {attachment->pid, *tid, now};
+        TRY(guests_see_exit(guests, task));
+        space_exit(&guests->sink->space, task);
+    }
+    return NULL;
+}

@@ -1,0 +1,21 @@
+// What /proc tells of a process that was running before its recording: its threads and mappings at
+// the start, and their changes too where the kernel may not report them.
+#pragma once
+
+#include "capture/guests.h"
+
+// Zeroed is unused.
+typedef struct {
+    Guests *guests;
+    uint32_t pid;
+    IdVector tids;
+    uint64_t mappings_hash, next_roll_call;
+} Attachment;
+
+// Enters the process in the sink's space.
+MUST_CHECK Error *attachment_begin(Attachment *attachment, Guests *guests, uint32_t pid);
+void attachment_free(Attachment *attachment);
+
+// In place of perf_drain, for a recording without perf events. It cannot see children, an exec, or
+// a library that comes and goes between two drains.
+MUST_CHECK Error *attachment_drain(Attachment *attachment);
