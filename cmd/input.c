@@ -217,7 +217,7 @@ Error *input_read_with(Profile *profile, InputOptions *options, InputReader *rea
         TRY(fetcher_create(fetcher));
     SCOPED(progress_end) Progress progress = {.is_eager = options->shows_progress_at_once};
     ReplayOptions replay = options->replay;
-    replay.progress = progress_show;
+    replay.progress = options->hides_progress ? NULL : progress_show;
     replay.progress_context = &progress;
     object_survive_truncation();
     TRY(profile_init(profile));

@@ -15,7 +15,7 @@ typedef struct {
     Filter filter;
     TaskRoots roots;
     ReplayOptions replay;
-    bool no_debuginfod, shows_progress_at_once;
+    bool no_debuginfod, shows_progress_at_once, hides_progress;
 } InputOptions;
 
 extern const Option trace_options[], selection_options[], base_options[], comparison_options[],

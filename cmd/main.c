@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cmd/command.h"
+#include "cmd/gperftools.h"
 #include "cmd/output.h"
 
 static const Command *const commands[] = {
@@ -83,6 +84,10 @@ static Error *dispatch(char **argv, int *status)
     const char *name = argv[0];
     if (strcmp(name, "--version") == 0) {
         puts("dprof " DPROF_VERSION);
+        return NULL;
+    }
+    if (strcmp(name, GPERFTOOLS_COMMAND) == 0) {
+        *status = gperftools_serve();
         return NULL;
     }
     if (strcmp(name, "help") == 0 && argv[1]) {

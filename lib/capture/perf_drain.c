@@ -99,8 +99,11 @@ static Error *handle_name(PerfDrain *drain, Cursor *record, uint16_t misc, uint6
     if (!is_wanted(drain, task))
         return NULL;
     Space *space = &drain->sink->space;
+    if ((misc & PERF_RECORD_MISC_COMM_EXEC) && drain->ends_at_exec) {
+        drain->has_ended = drain->sink->is_paused = true;
+        return guests_see_exit(drain->guests, task);
+    }
     if (misc & PERF_RECORD_MISC_COMM_EXEC) {
-        drain->has_seen_exec = true;
         TRY(guests_see_exec(drain->guests, task));
         return space_exec(space, task, name);
     }

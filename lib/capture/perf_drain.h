@@ -4,14 +4,15 @@
 #include "capture/guests.h"
 #include "capture/perf_open.h"
 
-// Starts zeroed but for the first four.
+// Starts zeroed but for the first five.
 typedef struct {
     PerfSession *session;
     Sink *sink;
     Guests *guests;    // their events are merged in
     uint32_t only_pid; // if set, other processes are left out
+    bool ends_at_exec;
     uint64_t lost_samples, lost_changes;
-    bool has_seen_exec;
+    bool has_ended;   // at an exec
     uint64_t started; // the drain in hand
     Merge merge;
     uint8_t spare[RING_LARGEST_RECORD];

@@ -95,6 +95,7 @@ static Error *prepare_to_drain(Recorder *recorder)
     recorder->drain.sink = &recorder->sink;
     recorder->drain.guests = &recorder->guests;
     recorder->drain.only_pid = options->no_inherit ? (uint32_t)recorder->target.pid : 0;
+    recorder->drain.ends_at_exec = options->ends_at_exec;
     const SharedMemory *memory = &recorder->guests.memory;
     const Meeting *meeting = &recorder->reception.meeting;
     const int first[] = {[WATCH_SIGNALS] = recorder->target.signals,
@@ -303,8 +304,7 @@ Error *recorder_step(Recorder *recorder, ProgressHandler *handler, void *context
 bool recorder_is_done(const Recorder *recorder)
 {
     return recorder->target.has_ended || recorder->target.is_interrupted ||
-           recorder->now >= recorder->deadline ||
-           (recorder->options->ends_at_exec && recorder->drain.has_seen_exec);
+           recorder->now >= recorder->deadline || recorder->drain.has_ended;
 }
 
 static TraceEnd describe_end(Target *target)
@@ -331,6 +331,9 @@ static size_t count_survivors(const Recorder *recorder)
 
 static Error *finish(Recorder *recorder)
 {
+    // First, or the events of threads that start from now on would count as lost.
+    if (recorder->guests.memory.session)
+        recorder->guests.memory.session->heap_interval = 0;
     perf_session_stop(&recorder->session);
     recorder->end = describe_end(&recorder->target);
     if (!recorder->session.streams.count)

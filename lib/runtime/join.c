@@ -33,7 +33,7 @@ static int open_through_proc(long recorder, const char *name)
     return (int)system_call(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 }
 
-static int receive_descriptor(int connection)
+int join_receive_descriptor(int connection)
 {
     char byte;
     union {
@@ -54,24 +54,36 @@ static int receive_descriptor(int connection)
     return fd;
 }
 
-static int ask_at_socket(const char *name)
+void join_set_patience(int connection, int seconds)
+{
+    struct timeval patience = {.tv_sec = seconds};
+    system_call(SYS_setsockopt, connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    system_call(SYS_setsockopt, connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
+
+int join_send_request(const char *name, const MeetingRequest *request, int seconds)
 {
     int connection = (int)system_call(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (connection < 0)
         return -1;
-    struct timeval patience = {.tv_sec = 2};
-    system_call(SYS_setsockopt, connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    system_call(SYS_setsockopt, connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    join_set_patience(connection, seconds);
     struct sockaddr_un address;
     socklen_t address_size = meeting_address(name, &address), peer_size = sizeof(struct ucred);
     struct ucred peer = {0};
-    MeetingRequest request = {MEETING_JOIN};
     bool has_asked =
         system_call(SYS_connect, connection, &address, address_size) == 0 &&
         system_call(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) == 0 &&
         is_trusted(peer.uid) &&
-        system_call(SYS_sendto, connection, &request, sizeof request, MSG_NOSIGNAL) > 0;
-    int fd = has_asked ? receive_descriptor(connection) : -1;
+        system_call(SYS_sendto, connection, request, sizeof *request, MSG_NOSIGNAL) > 0;
+    if (!has_asked)
+        system_call(SYS_close, connection);
+    return has_asked ? connection : -1;
+}
+
+static int ask_at_socket(const char *name)
+{
+    int connection = join_send_request(name, &(MeetingRequest){MEETING_JOIN}, 2);
+    int fd = join_receive_descriptor(connection);
     system_call(SYS_close, connection);
     return fd;
 }

@@ -10,6 +10,7 @@
 
 #include "abi/events.h"
 #include "abi/meeting.h"
+#include "runtime/gperftools_variables.h"
 #include "runtime/join.h"
 #include "runtime/sampled_blocks.h"
 
@@ -110,6 +111,7 @@ bool process_start(void)
     if (atomic_exchange(&has_started, true) || getauxval(AT_SECURE))
         return true;
     int saved = errno;
+    gperftools_hide_variables();
     const char *name = getenv(MEETING_VARIABLE);
     if (name)
         join(join_by_name(name));

@@ -1,0 +1,130 @@
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cmd/gperftools.h"
+#include "cmd/input.h"
+#include "cmd/output.h"
+#include "formats/pprof/heap_text.h"
+#include "formats/pprof/writer.h"
+
+#define HEAP_ENDING ".heap"
+
+static Error *name_file(const GperftoolsOrder *order, uint32_t number, char **path)
+{
+    // To output_to_file, a lone dash would be standard output.
+    if (!order->is_heap)
+        return memory_format(path, "%s%s", strcmp(order->name, "-") ? "" : "./", order->name);
+    return memory_format(path, "%s.%04u" HEAP_ENDING, order->name, number);
+}
+
+static Error *folder_of(const char *path, char **folder)
+{
+    AUTO_FREE char *copy = NULL;
+    TRY(memory_format(&copy, "%s", path));
+    return memory_format(folder, "%s/", dirname(copy));
+}
+
+// As output_to_file will go about it.
+static Error *check_writable(const char *path)
+{
+    AUTO_FREE char *folder = NULL;
+    TRY(folder_of(path, &folder));
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    int code = !exists && errno != ENOENT ? errno : exists && S_ISDIR(status.st_mode) ? EISDIR : 0;
+    if (!code && access(exists && !S_ISREG(status.st_mode) ? path : folder, W_OK) != 0)
+        code = errno;
+    return code ? error_new("cannot write %s: %s; choose another name", path, strerror(code))
+                : NULL;
+}
+
+static bool is_dump(const char *name, const char *stem)
+{
+    size_t length = strlen(stem);
+    if (strncmp(name, stem, length) != 0 || name[length] != '.' ||
+        !isdigit((unsigned char)name[length + 1]))
+        return false;
+    const char *number = name + length + 1;
+    return strcmp(number + strspn(number, "0123456789"), HEAP_ENDING) == 0;
+}
+
+Error *gperftools_prepare_files(const GperftoolsOrder *order)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(name_file(order, order->dump_count + 1, &path));
+    TRY(check_writable(path));
+    if (!order->is_heap || !order->removes_old_dumps)
+        return NULL;
+    AUTO_FREE char *folder = NULL;
+    TRY(folder_of(path, &folder));
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return NULL;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (is_dump(entry->d_name, path_base_name(order->name)))
+            unlinkat(dirfd(entries), entry->d_name, 0);
+    closedir(entries);
+    return NULL;
+}
+
+// That the trace is still being written says nothing about a dump.
+static void drop_notes_on_trace(Profile *profile, const char *trace_path)
+{
+    size_t kept = 0;
+    VECTOR_EACH (note, &profile->notes)
+        if (strncmp(profile_text(profile, note->text), trace_path, strlen(trace_path)) != 0)
+            profile->notes.items[kept++] = *note;
+    profile->notes.count = kept;
+}
+
+static Error *write_pprof(FILE *stream, const void *slice)
+{
+    return pprof_write(stream, slice);
+}
+
+static Error *write_text(int fd, const Slice *slice)
+{
+    FILE *stream = fdopen(fd, "w");
+    Error *error = stream ? pprof_write_heap_text(stream, slice) : NULL;
+    if ((!stream || fclose(stream) != 0) && !error)
+        error = error_from_errno(errno, "cannot hand over the heap profile");
+    return error;
+}
+
+static Error *announce(const GperftoolsOrder *order, const Dump *dump, const char *path)
+{
+    SCOPED(buffer_free) Buffer line = {0};
+    buffer_put_format(&line, "Dumping %s profile to ", order->is_heap ? "heap" : "CPU");
+    text_escape(&line, path);
+    buffer_put_text(&line, " (");
+    text_escape(&line, dump->reason);
+    buffer_put_text(&line, ")\n");
+    fputs(buffer_text(&line), stderr);
+    return buffer_check(&line);
+}
+
+Error *gperftools_write(const GperftoolsOrder *order, const Dump *dump, int trace, int text)
+{
+    char trace_path[32];
+    snprintf(trace_path, sizeof trace_path, "/proc/self/fd/%d", trace);
+    // The program may be waiting, so no server is asked for names.
+    SCOPED(input_options_release)
+    InputOptions options = {trace_path, order->is_heap ? HEAP_METRICS[HEAP_LIVE_BYTES].name : NULL,
+                            .replay.moments.at = *dump->label ? dump->label : NULL,
+                            .no_debuginfod = true, .hides_progress = true};
+    SCOPED(input_free) Input input = {0};
+    TRY(input_load(&input, &options, NAMES_AND_LINES));
+    if (dump->is_text)
+        return write_text(text, &input.slice);
+    drop_notes_on_trace(&input.profile, trace_path);
+    AUTO_FREE char *path = NULL;
+    TRY(name_file(order, dump->number, &path));
+    TRY(check_writable(path));
+    TRY(output_to_file(path, write_pprof, &input.slice));
+    return *dump->reason ? announce(order, dump, path) : NULL;
+}
