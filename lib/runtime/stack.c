@@ -129,9 +129,10 @@ INLINED uint16_t send_unless_known(Message *message, StackEvent *event, uint64_t
 static void send_with_copy(Message *message, const Walk *walk)
 {
     StackEvent *event = walk->event;
-    uint64_t size = (walk->bounds.end - event->sp) & ~UINT64_C(7);
+    uint64_t size = walk->bounds.end - event->sp;
     if (size > STACK_LARGEST_COPY)
         size = STACK_LARGEST_COPY;
+    size = stack_readable_size(event->sp, size) & ~UINT64_C(7);
     // Not memcpy, which a sanitizer would check against the frames' red zones.
     volatile uint64_t *copy = event->frames + event->frame_count;
     for (uint64_t offset = 0; offset < size; offset += sizeof *copy)

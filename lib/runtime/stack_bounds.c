@@ -27,7 +27,9 @@ static uint64_t page_after(uint64_t address)
 static uint64_t likely_top(uint64_t sp)
 {
     uint64_t thread = (uint64_t)pthread_self(), first = getauxval(AT_RANDOM);
-    return (first - sp < thread - sp ? first : thread) & ~UINT64_C(7);
+    // The first thread's data is among the mappings, where only a coroutine's stack can be.
+    bool is_first = first - sp < thread - sp || system_call(SYS_gettid) == system_call(SYS_getpid);
+    return (is_first ? first : thread) & ~UINT64_C(7);
 }
 
 NOT_INLINED static bool reaches_own_stack(uint64_t sp)
@@ -64,4 +66,12 @@ bool stack_bounds_extend(StackBounds *bounds, uint64_t wanted)
     while (bounds->end < wanted && is_readable(bounds->end))
         bounds->end = page_after(bounds->end);
     return bounds->end >= wanted;
+}
+
+uint64_t stack_readable_size(uint64_t sp, uint64_t most)
+{
+    uint64_t end = sp;
+    while (end - sp < most && is_readable(end))
+        end = page_after(end);
+    return end - sp < most ? end - sp : most;
 }

@@ -12,3 +12,7 @@ StackBounds stack_bounds_from(uint64_t sp);
 
 // Tries to move the end up to `wanted`.
 bool stack_bounds_extend(StackBounds *bounds, uint64_t wanted);
+
+// For reading past the frames. What was taken for the thread's own stack may have included a
+// coroutine's below it, and memory between them that has since been unmapped.
+uint64_t stack_readable_size(uint64_t sp, uint64_t most);
