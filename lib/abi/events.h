@@ -14,8 +14,8 @@ typedef enum {
     EVENT_ALLOCATE,
     EVENT_ALLOCATE_WEIGHED,
     EVENT_FREE,
-    EVENT_KEEP, // takes back this ring's last free or unmapping, since the call failed
-    EVENT_UNMAP,
+    EVENT_KEEP,  // takes back this ring's last free or unmapping, since the call failed
+    EVENT_UNMAP, // of BLOCK_REMAPPED, it only names the source of a move that leaves it mapped
     EVENT_SNAPSHOT,
     EVENT_PAUSE,
     EVENT_RESUME,

@@ -163,6 +163,15 @@ Error *heap_unmap(const BlockStep *step, uint64_t start, uint64_t size)
     return NULL;
 }
 
+Error *heap_note_source(const BlockStep *step, uint64_t start, uint64_t size)
+{
+    const HeapRanges *ranges = &step->process->ranges;
+    size_t at = vector_count_up_to(ranges, end, start);
+    step->undo->ranges.count = 0;
+    bool counts = at < ranges->count && ranges->items[at].start < start + size;
+    return counts ? vector_push(&step->undo->ranges, ranges->items[at]) : NULL;
+}
+
 // Takes out a neighbour that was cut from the same mapping, and widens the range by it.
 static Error *absorb(const BlockStep *step, size_t at, HeapRange *range)
 {

@@ -63,5 +63,8 @@ MUST_CHECK Error *heap_map(const BlockStep *step, HeapSiteKey site, uint64_t sta
 MUST_CHECK Error *heap_unmap(const BlockStep *step, uint64_t start, uint64_t size);
 MUST_CHECK Error *heap_undo_unmap(const BlockStep *step);
 
+// Unmaps nothing, but like heap_unmap leaves ranges in the HeapUndo only if the pages count.
+MUST_CHECK Error *heap_note_source(const BlockStep *step, uint64_t start, uint64_t size);
+
 // See heap_log_restate. Every HeapUndo and thread id of the process is void afterwards.
 MUST_CHECK Error *heap_restate(HeapLog *log, HeapProcess *process);

@@ -91,7 +91,8 @@ Error *heap_source_event(HeapSource *source, HeapGuest *guest, TaskMoment task,
     case EVENT_FREE:
         return heap_free(&step, kind, event->address);
     case EVENT_UNMAP:
-        return heap_unmap(&step, event->address, event->size);
+        return kind == BLOCK_REMAPPED ? heap_note_source(&step, event->address, event->size)
+                                      : heap_unmap(&step, event->address, event->size);
     case EVENT_KEEP:
         return kind == BLOCK_MAPPED ? heap_undo_unmap(&step)
                                     : heap_undo_free(&step, kind, event->address);

@@ -1,5 +1,7 @@
 #include "runtime/heap.h"
 
+#include <pthread.h>
+
 #include "runtime/stack.h"
 
 PER_THREAD uint64_t heap_bytes_left;
@@ -46,6 +48,17 @@ static uint64_t draw_gap(uint64_t interval)
 {
     double gap = random_exponential() * (double)interval;
     return gap > 0 ? (uint64_t)gap + 1 : 1;
+}
+
+// Or all children of one parent would take their first sample at the same byte.
+static void forget_gap(void)
+{
+    heap_bytes_left = 0;
+}
+
+__attribute__((constructor)) static void draw_anew_after_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_gap);
 }
 
 bool heap_takes_sample(size_t size)
@@ -176,12 +189,22 @@ void heap_keep(BlockKind kind, const void *block)
                    offsetof(BlockEvent, size));
 }
 
-void heap_report_unmap(const void *start, size_t size)
+static void send_range(BlockKind kind, const void *start, size_t size)
 {
     Session *session = heap_interval() ? process_current_session() : NULL;
     if (session)
-        send_event(session, (BlockEvent){{EVENT_UNMAP, BLOCK_MAPPED}, (uint64_t)start, size},
+        send_event(session, (BlockEvent){{EVENT_UNMAP, kind}, (uint64_t)start, size},
                    offsetof(BlockEvent, weight));
+}
+
+void heap_report_unmap(const void *start, size_t size)
+{
+    send_range(BLOCK_MAPPED, start, size);
+}
+
+void heap_report_source(const void *start, size_t size)
+{
+    send_range(BLOCK_REMAPPED, start, size);
 }
 
 // The recorder learns from this that the program has a runtime, even if it never allocates.

@@ -44,3 +44,5 @@ void heap_keep(BlockKind kind, const void *block);
 
 // Mappings are few, so all are reported.
 void heap_report_unmap(const void *start, size_t size);
+// In its place, before a move that leaves the old pages mapped.
+void heap_report_source(const void *start, size_t size);

@@ -82,14 +82,15 @@ Word watch_remap(const Word arguments[6], AnyFunction *real, const Caller *calle
 {
     void *old = as_pointer(arguments[0]);
     // Only the recorder knows whether the old pages counted, and so whether the new ones do.
-    heap_report_unmap(old, whole_pages(arguments[1]));
+    bool stays = arguments[3] & MREMAP_DONTUNMAP;
+    (stays ? heap_report_source : heap_report_unmap)(old, whole_pages(arguments[1]));
     Word start = real(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], 0);
     if (!heap_interval())
         return start;
-    if (as_pointer(start) == MAP_FAILED)
-        heap_keep(BLOCK_MAPPED, old);
-    else
+    if (as_pointer(start) != MAP_FAILED)
         heap_report_block(BLOCK_REMAPPED, as_pointer(start), whole_pages(arguments[2]), caller);
+    else if (!stays)
+        heap_keep(BLOCK_MAPPED, old);
     return start;
 }
 

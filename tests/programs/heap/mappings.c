@@ -12,6 +12,8 @@
 // @total: live-bytes 4096 0% main;shrink$
 // @total: live-bytes 0 0% main;replaced
 // @total: live-bytes 8192 0% main;move_onto$
+// @total: live-bytes 12288 0% main;left_mapped
+// @total: live-bytes 12288 0% main;move_contents$
 // @total: live-bytes 12288 0% main;survivor
 // @total: live-count 1 0% main;survivor
 // @total: alloc-count 0 0% main;failures
@@ -42,6 +44,7 @@ MAPPER(overlay, 2)
 MAPPER(before_growth, 2)
 MAPPER(replaced, 2)
 MAPPER(survivor, 3)
+MAPPER(left_mapped, 3)
 
 SITE void rounded(void)
 {
@@ -71,6 +74,13 @@ SITE void move_onto(char *from, char *to)
     REQUIRE(mremap(from, 2 * PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to);
 }
 
+SITE void move_contents(char *start)
+{
+    int flags = MREMAP_MAYMOVE | MREMAP_DONTUNMAP;
+    REQUIRE(mremap(start, 3 * PAGE, 4 * PAGE, flags, NULL) == MAP_FAILED);
+    REQUIRE(mremap(start, 3 * PAGE, 3 * PAGE, flags, NULL) != MAP_FAILED);
+}
+
 SITE void failures(char *start)
 {
     REQUIRE(mmap(NULL, 1ul << 60, PROT_READ, ANONYMOUS, -1, 0) == MAP_FAILED);
@@ -88,9 +98,11 @@ SITE void of_file(char *over, char *onto)
     REQUIRE(mremap(start, PAGE, 2 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, onto) == onto);
 }
 
-SITE void reserve(void)
+SITE char *reserve(void)
 {
-    REQUIRE(mmap(NULL, 1 << 30, PROT_NONE, ANONYMOUS, -1, 0) != MAP_FAILED);
+    char *start = mmap(NULL, 1 << 30, PROT_NONE, ANONYMOUS, -1, 0);
+    REQUIRE(start != MAP_FAILED);
+    return start;
 }
 
 SITE void large_block(void)
@@ -108,7 +120,8 @@ int main(void)
     shrink(map(NULL, 5 * PAGE));
     move_onto(map(NULL, 2 * PAGE), replaced(NULL));
     failures(survivor(NULL));
-    reserve();
+    move_contents(left_mapped(NULL));
+    move_contents(reserve());
     large_block();
     in_part();
 }
