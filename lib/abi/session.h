@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <time.h>
 
 #include "abi/machine.h"
@@ -61,7 +62,8 @@ typedef RuleReply RecentRule;
 typedef struct {
     _Atomic uint32_t written; // bytes
     _Atomic uint32_t replies_read;
-    _Alignas(64) _Atomic uint32_t read; // bytes; a futex
+    uint8_t rest_of_line[56]; // the two sides write to different cache lines
+    _Atomic uint32_t read;    // bytes; a futex
     _Atomic uint32_t replies_written;
     _Atomic uint32_t has_waiter;
     RuleReply replies[RING_REPLIES];
@@ -71,6 +73,7 @@ typedef struct {
 } RingHead;
 
 _Static_assert(sizeof(Session) <= SESSION_SIZE, "the session fits its room");
+_Static_assert(offsetof(RingHead, read) == 64, "the recorder's counters start a cache line");
 _Static_assert(sizeof(RingHead) <= RING_HEAD_SIZE, "the head fits its room");
 
 static inline uint64_t ring_span(uint32_t ring_size)
