@@ -51,7 +51,9 @@ static Error *answer_snapshot(Guests *guests, const Visitor *visitor, const char
         return NULL;
     MeetingAnswer answer = {.has_heap = guests->heap.interval != 0};
     memcpy(answer.label, visitor->request.label, sizeof answer.label);
-    snprintf(answer.trace_path, sizeof answer.trace_path, "%s", trace_path ? trace_path : "");
+    // The visitor may be in another folder.
+    AUTO_FREE char *absolute = trace_path ? realpath(trace_path, NULL) : NULL;
+    snprintf(answer.trace_path, sizeof answer.trace_path, "%s", absolute ? absolute : "");
     TRY(guests_snapshot(guests, (TaskMoment){pid, pid, guests->limit}, answer.label));
     meeting_answer(visitor, &answer);
     return NULL;

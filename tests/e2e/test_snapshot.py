@@ -37,7 +37,8 @@ def test_the_right_recorder_takes_it(dprof, programs):
     servers = {name: HeapServer(dprof, programs, "-o", name, *flags)
                for name, flags in [("heap", ["--heap"]), ("plain", [])]}
     for name, server in servers.items():
-        assert name in dprof.run("snapshot", server.pid, f"of-{name}").err.split()
+        said = dprof.run("snapshot", server.pid, f"of-{name}").err
+        assert str((dprof.folder / name).resolve()) in said.split()
     for name, server in servers.items():
         server.finish()
         shown = dprof.run("info", "-i", name).out
