@@ -41,6 +41,12 @@ static Error *describe(const char *name, ObjectTraits traits, WatchedProgram pro
                              "%s is a Go program, and Go's own heap is not seen; profile that with "
                              "Go's runtime/pprof",
                              name);
+    if (!program.has_runtime && traits.holds_runtime)
+        return memory_format(note,
+                             "%s has the runtime but did not reach the recorder, so none of its "
+                             "allocations are seen; keep DPROF_RECORDING in its environment, and "
+                             "if it starts in namespaces of its own, run dprof inside them",
+                             name);
     if (!program.has_runtime && traits.is_static)
         return memory_format(note,
                              "%s is linked statically, so none of its allocations are seen; link "
@@ -76,6 +82,14 @@ static const Image *program_of(const SpaceProcess *process)
     return NULL;
 }
 
+static bool maps_runtime(const SpaceProcess *process)
+{
+    VECTOR_EACH (mapping, &process->mappings)
+        if (mapping->image->is_runtime)
+            return true;
+    return false;
+}
+
 Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProcess *process)
 {
     WatchedProgram program;
@@ -83,7 +97,9 @@ Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProc
     if (!table_take(&spots->watched, &process->pid, &program) || !image ||
         spots->note_count > MOST_NOTES)
         return NULL;
-    uint64_t key = (uint64_t)image->id << 2 | program.has_runtime << 1 | program.reports_blocks;
+    bool is_preloaded = maps_runtime(process);
+    uint64_t key = (uint64_t)image->id << 3 | is_preloaded << 2 | program.has_runtime << 1 |
+                   program.reports_blocks;
     uint32_t id;
     if (table_find(&spots->judged, &key))
         return NULL;
@@ -91,6 +107,7 @@ Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProc
     ObjectTraits traits = {0};
     if (image->object)
         TRY(object_traits(image->object, &traits));
+    traits.holds_runtime |= is_preloaded;
     AUTO_FREE char *note = NULL;
     TRY(describe(path_base_name(image->path), traits, program, &note));
     if (!note)

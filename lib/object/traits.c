@@ -16,6 +16,8 @@ static Error *see_function(void *context, const Symbol *symbol)
         survey->traits->hides_ocaml_heap = true;
     else if (strcmp(name, "dprof_memprof_report") == 0)
         survey->reports_values = true;
+    else if (strcmp(name, "dprof_heap_interval") == 0)
+        survey->traits->holds_runtime = true;
     else if (strcmp(name, "malloc") == 0)
         survey->defines_malloc = true;
     else if (strcmp(name, "__wrap_malloc") == 0)

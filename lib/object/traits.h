@@ -4,7 +4,7 @@
 #include "object/object.h"
 
 typedef struct {
-    bool is_static, is_go, hides_ocaml_heap;
+    bool is_static, is_go, hides_ocaml_heap, holds_runtime;
     const char *allocator; // such as "jemalloc", if one is linked in and not wrapped; or NULL
 } ObjectTraits;
 

@@ -147,13 +147,22 @@ def test_an_allocator_out_of_reach_is_noted(dprof, programs, flags, note):
                  "static runtime")
 
 
-@pytest.mark.parametrize("launcher", ["env -i", "env -u LD_PRELOAD", "env -u DPROF_RECORDING"])
+@pytest.mark.parametrize("launcher", ["env -i", "env -u LD_PRELOAD"])
 def test_a_cleared_environment_is_noted(dprof, leak, launcher):
     assert_noted(dprof, [*launcher.split(), leak], "leak did not load the runtime", "LD_PRELOAD")
 
 
 def test_a_program_that_cannot_reach_the_recorder_is_noted(dprof, leak, unshare):
-    assert_noted(dprof, [*unshare, "--net", leak], "leak did not load the runtime")
+    assert_noted(dprof, [*unshare, "--net", leak], "leak has the runtime", "run dprof inside them")
+
+
+@pytest.mark.parametrize("is_static", [False, True])
+def test_a_runtime_without_its_variable_is_noted(dprof, programs, is_static):
+    folder = dprof.binary.parent
+    flags = ["-static", f"-L{folder}", f"@{folder}/libdprof.wrap"] if is_static else []
+    dprof.run_program("cc", "-o", "leak", programs.sources / "heap_guests/leak.c", *flags)
+    assert_noted(dprof, ["env", "-u", "DPROF_RECORDING", "./leak"], "leak has the runtime",
+                 "keep DPROF_RECORDING")
 
 
 def test_gos_heap_is_noted(dprof, programs):
