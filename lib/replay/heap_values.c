@@ -1,21 +1,36 @@
 #include "replay/heap_values.h"
 
+#include <fnmatch.h>
+
 #include "profile/comparison.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-// These only pass a request on to the allocator.
+// These only pass a request on to the allocator. Containers choose what to ask for, and so stay.
 static bool is_front_door(const char *name)
 {
-    static const char rust_scope[] = "__rustc::";
-    if (strcmp(name, "operator new") == 0 || strcmp(name, "operator new[]") == 0)
-        return true;
-    name += starts_with(name, rust_scope) ? strlen(rust_scope) : 0;
-    return starts_with(name, "__rust_alloc") || starts_with(name, "__rust_realloc") ||
-           starts_with(name, "__rdl_");
+    static const char *const patterns[] = {
+        "operator new",
+        "operator new\\[]",
+        "std::allocator<*>::allocate*",
+        "std::allocator_traits<std::allocator<*>::allocate*",
+        "std::__new_allocator<*>::allocate",
+        "__gnu_cxx::new_allocator<*>::allocate",
+        "std::__1::allocator<*>::allocate*",
+        "std::__1::allocator_traits<std::__1::allocator<*>::allocate*",
+        "std::__1::__allocate_at_least*",
+        "std::__1::__libcpp_allocate*",
+        "std::__1::__libcpp_operator_new*",
+        "__rust_alloc*",
+        "__rust_realloc*",
+        "__rdl_*",
+        "__rustc::__rust_*alloc*",
+        "__rustc::__rdl_*",
+        "alloc::alloc::*",
+        "<alloc::alloc::Global[ >]*",
+    };
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (*name == *patterns[i] && fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    return false;
 }
 
 static const Frame *leaf_of(const Profile *profile, uint32_t stack)

@@ -160,6 +160,11 @@ def test_roots_are_named_and_front_doors_dropped(dprof):
         "c;__rust_realloc": "c",
         "d;operator new;handler": "d;operator new;handler",
         "e;Pool::operator new": "e;Pool::operator new",
+        "f;std::vector<int>::push_back;std::allocator_traits<std::allocator<int>>::allocate;"
+        "std::allocator<int>::allocate;std::__new_allocator<int>::allocate;operator new":
+            "f;std::vector<int>::push_back",
+        "g;std::allocator_traits<Pool>::allocate": "g;std::allocator_traits<Pool>::allocate",
+        "h;<alloc::alloc::Global>::alloc_impl;alloc::alloc::alloc;__rust_alloc": "h",
         "operator new": "operator new",
         "@2;operator new": "[truncated];operator new",
     }

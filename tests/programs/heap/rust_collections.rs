@@ -2,6 +2,7 @@
 // @needs: rustc
 // @build: rustc -O -g --crate-name prog -o prog "$SRC"
 // @total: alloc-count 200 0% *prog*main*;**;*leak_box*
+// @total: alloc-count 0 0% *leak_box*;**;*alloc::alloc::*
 // @total: live-bytes 51200 0% *leak_box*
 // @total: alloc-count 200 0% *aligned_box*
 // @total: alloc-bytes 102400 0% *aligned_box*
