@@ -28,7 +28,7 @@ def run_once(bench, workload, prefix):
 
 
 def measure(bench, workload, prefixes, runs=None):
-    """`prefixes` maps names to commands. A first run builds the workload and fills dprof's cache."""
+    """`prefixes` maps names to commands. A first run builds the workload and fills the cache."""
     run_once(bench, workload, [bench.dprof, "record", "--"])
     rounds = [{name: run_once(bench, workload, prefix) for name, prefix in prefixes.items()}
               for _ in range(runs or bench.runs)]
