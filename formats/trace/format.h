@@ -1,8 +1,8 @@
 // What a trace holds. dprof-trace(5) gives the bytes.
 //
 // A trace is a series of segments. Each starts with a header, and numbers its own metrics, modules,
-// threads, frames and stacks from 0 in the order of their records, so it can be read alone.
-// Every number in an enum here is in users' files: add to them, never change them.
+// threads, functions, frames and stacks from 0 in the order of their records, so it can be read
+// alone. Every number in an enum here is in users' files: add to them, never change them.
 #pragma once
 
 #include "base/buffer.h"
@@ -36,6 +36,12 @@ typedef enum {
     TRACE_HEAP_CHANGE = 15,
     TRACE_RESIDENT = 16,
     TRACE_MARK = 17,
+    TRACE_TRACING = 18,
+    TRACE_FUNCTION = 19,
+    TRACE_CALLS = 20,
+    TRACE_CALL_COUNT = 21,
+    TRACE_PATCHED = 22,
+    TRACE_LEFT_OUT = 23,
 } TraceKind;
 
 enum {
@@ -151,6 +157,7 @@ typedef enum {
     TRACE_LOST_CHANGES = 2, // news of mappings, threads and names
     TRACE_THROTTLED = 3,    // times that the kernel paused sampling
     TRACE_LOST_HEAP = 4,    // allocations and frees
+    TRACE_LOST_CALLS = 5,   // entries and returns
 } TraceLossKind;
 
 #define TRACE_LOSS_REMEDY                                                                      \
@@ -236,6 +243,75 @@ typedef struct {
     uint64_t time, pid;
     const char *label; // of a snapshot; never empty, but not always unique
 } TraceMark;
+
+enum { TRACE_COUNTS_ONLY = 1 };
+
+// Says that --calls was given. Regions are recorded without it too.
+typedef struct {
+    uint64_t flags;
+    uint64_t cost; // of tracing one call, in picoseconds, as measured in the target; 0 if unknown
+} TraceTracing;
+
+typedef enum {
+    TRACE_FUNCTION_CODE = 0,    // it starts at `offset` in the module, and is named as frames are
+    TRACE_FUNCTION_IMPORT = 1,  // a library call; `name` is the symbol, and `module` the library
+    TRACE_FUNCTION_REGION = 2,  // named by the program, through dprof.h
+    TRACE_FUNCTION_OFF_CPU = 3, // stands for a time when the thread was not running
+} TraceFunctionKind;
+
+// Something that calls enter. In another segment, the same first four make the same function.
+typedef struct {
+    TraceFunctionKind kind;
+    uint32_t module; // that of markers where there is none
+    uint64_t offset;
+    const char *name;
+    Bytes signature; // how to read its values; empty if it has none
+} TraceFunction;
+
+// A thread's open calls are a stack, which goes on from one record to the next. Each operation but
+// the two prefixes takes one gap: the time since the operation before.
+typedef enum {
+    TRACE_OP_RETURN = 0,
+    TRACE_OP_RETURN_VALUE = 1, // takes an entry of `values`
+    TRACE_OP_LEAVE = 2,        // without returning: by an exception, longjmp, or to a coroutine
+    TRACE_OP_UNFINISHED = 3,   // the thread, or the recording, ended inside the call
+    // The next entry is no new call: a coroutine goes on, or a forked child inherits it.
+    TRACE_OP_RESUMED = 4,
+    // The next entry was open as the segment began. It is news only to a reader that starts there.
+    TRACE_OP_RESTATED = 5,
+    // Plus twice the function, plus one if it takes an entry of `values`.
+    TRACE_OP_ENTER = 8,
+} TraceOp;
+
+// A thread's records are in order of time; those of different threads overlap by at most a second,
+// unless the recorder was held up. A thread with a new name keeps its open calls.
+typedef struct {
+    uint32_t thread;
+    uint64_t time, end_time; // what the first gap counts from, and that of the last operation
+    Bytes ops, gaps;         // varints; the gaps are in ns
+    Bytes values;            // sized bytes
+} TraceCalls;
+
+// Calls that were counted and not timed, since the last such record.
+typedef struct {
+    uint32_t thread, function;
+    uint32_t stack; // one frame: the call instruction
+    uint64_t time, count;
+} TraceCallCount;
+
+// What is traced in a module. Like the next, it is written once in a recording.
+typedef struct {
+    uint32_t module;
+    uint64_t functions, library_calls;
+} TracePatched;
+
+// A function that was asked for, and is not traced.
+typedef struct {
+    uint32_t module;
+    uint64_t offset;
+    const char *symbol; // empty if it has none
+    const char *reason; // to follow its name, as in "is too short for a jump"
+} TraceLeftOut;
 
 // The header is a zstd skippable frame.
 void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);

@@ -145,6 +145,42 @@ static void mark_fields(Codec *codec, TraceMark *mark)
     text(codec, &mark->label);
 }
 
+static void function_fields(Codec *codec, TraceFunction *function)
+{
+    small(codec, &function->kind);
+    small(codec, &function->module);
+    number(codec, &function->offset);
+    text(codec, &function->name);
+    bytes(codec, &function->signature);
+}
+
+static void calls_fields(Codec *codec, TraceCalls *calls)
+{
+    small(codec, &calls->thread);
+    number(codec, &calls->time);
+    number(codec, &calls->end_time);
+    bytes(codec, &calls->ops);
+    bytes(codec, &calls->gaps);
+    bytes(codec, &calls->values);
+}
+
+static void call_count_fields(Codec *codec, TraceCallCount *count)
+{
+    small(codec, &count->thread);
+    small(codec, &count->function);
+    small(codec, &count->stack);
+    number(codec, &count->time);
+    number(codec, &count->count);
+}
+
+static void left_out_fields(Codec *codec, TraceLeftOut *left_out)
+{
+    small(codec, &left_out->module);
+    number(codec, &left_out->offset);
+    text(codec, &left_out->symbol);
+    text(codec, &left_out->reason);
+}
+
 static bool item_fields(Codec *codec, TraceItem *item)
 {
     switch (item->kind) {
@@ -188,6 +224,27 @@ static bool item_fields(Codec *codec, TraceItem *item)
         return true;
     case TRACE_MARK:
         mark_fields(codec, &item->mark);
+        return true;
+    case TRACE_TRACING:
+        number(codec, &item->tracing.flags);
+        number(codec, &item->tracing.cost);
+        return true;
+    case TRACE_FUNCTION:
+        function_fields(codec, &item->function);
+        return true;
+    case TRACE_CALLS:
+        calls_fields(codec, &item->calls);
+        return true;
+    case TRACE_CALL_COUNT:
+        call_count_fields(codec, &item->call_count);
+        return true;
+    case TRACE_PATCHED:
+        small(codec, &item->patched.module);
+        number(codec, &item->patched.functions);
+        number(codec, &item->patched.library_calls);
+        return true;
+    case TRACE_LEFT_OUT:
+        left_out_fields(codec, &item->left_out);
         return true;
     default:
         return false;

@@ -24,6 +24,12 @@ typedef struct {
         TraceHeapChange heap_change;
         TraceResident resident;
         TraceMark mark;
+        TraceTracing tracing;
+        TraceFunction function;
+        TraceCalls calls; // whoever reads the operations must check the functions in them
+        TraceCallCount call_count;
+        TracePatched patched;
+        TraceLeftOut left_out;
     };
 } TraceItem;
 

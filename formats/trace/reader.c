@@ -13,7 +13,7 @@ typedef struct {
 // What the segment has defined so far.
 typedef struct {
     bool has_recording;
-    uint64_t modules, threads, frames, stacks;
+    uint64_t modules, threads, functions, frames, stacks;
     uint64_t used_frames, highest_stack;
 } Counts;
 
@@ -194,6 +194,32 @@ static void open_batch(Batch *batch, TraceKind kind, Cursor *payload)
         batch->columns[i] = cursor_over(cursor_sized(payload));
 }
 
+static bool refers_to_known(const Counts *counts, const TraceItem *item)
+{
+    switch (item->kind) {
+    case TRACE_MAPPING:
+        return item->mapping.module < counts->modules;
+    case TRACE_SYMBOL:
+        return item->symbol.module < counts->modules;
+    case TRACE_ATTACHMENT:
+        return item->attachment.module < counts->modules;
+    case TRACE_FUNCTION:
+        return item->function.module < counts->modules;
+    case TRACE_PATCHED:
+        return item->patched.module < counts->modules;
+    case TRACE_LEFT_OUT:
+        return item->left_out.module < counts->modules;
+    case TRACE_CALLS:
+        return item->calls.thread < counts->threads;
+    case TRACE_CALL_COUNT:
+        return item->call_count.thread < counts->threads &&
+               item->call_count.function < counts->functions &&
+               item->call_count.stack < counts->stacks;
+    default:
+        return true;
+    }
+}
+
 // Counts what the item defines, and checks what it refers to.
 static bool admit(Counts *counts, const TraceItem *item)
 {
@@ -201,13 +227,8 @@ static bool admit(Counts *counts, const TraceItem *item)
     counts->has_recording = true;
     counts->modules += item->kind == TRACE_MODULE;
     counts->threads += item->kind == TRACE_THREAD;
-    if (item->kind == TRACE_MAPPING && item->mapping.module >= counts->modules)
-        return false;
-    if (item->kind == TRACE_SYMBOL && item->symbol.module >= counts->modules)
-        return false;
-    if (item->kind == TRACE_ATTACHMENT && item->attachment.module >= counts->modules)
-        return false;
-    return is_first == (item->kind == TRACE_RECORDING);
+    counts->functions += item->kind == TRACE_FUNCTION;
+    return refers_to_known(counts, item) && is_first == (item->kind == TRACE_RECORDING);
 }
 
 // Leaves item->kind at TRACE_NOTHING for a record that opens a batch or is of an unknown kind.

@@ -37,12 +37,12 @@ struct TraceWriter {
     Batch frames, stacks, samples, heap_changes;
 
     // Of the segment:
-    uint32_t counts[TRACE_THREAD + 1]; // by kind
-    VECTOR(uint64_t) periods;          // by metric
-    TABLE(Node) frame_table;           // with no parents
-    TABLE(Node) node_table;            // a stack's id is its index plus one
-    VECTOR(Step) last_stack;           // root first; the next stack usually starts the same way
-    uint32_t highest_stack;            // that a sample has used
+    uint32_t counts[TRACE_FUNCTION + 1]; // by kind
+    VECTOR(uint64_t) periods;            // by metric
+    TABLE(Node) frame_table;             // with no parents
+    TABLE(Node) node_table;              // a stack's id is its index plus one
+    VECTOR(Step) last_stack;             // root first; the next stack usually starts the same way
+    uint32_t highest_stack;              // that a sample has used
 };
 
 Error *trace_writer_create(int fd, TraceWriter **writer)
@@ -152,6 +152,10 @@ Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
 {
     if (item->kind == TRACE_END || item->kind == TRACE_MARK)
         TRY(add_batches(writer));
+    if (item->kind == TRACE_CALL_COUNT) {
+        TRY(add_batch(writer, TRACE_FRAME, &writer->frames));
+        TRY(add_batch(writer, TRACE_STACK, &writer->stacks));
+    }
     if (item->kind == TRACE_METRIC)
         TRY(vector_push(&writer->periods, item->metric.period));
     if (item->kind < COUNT_OF(writer->counts)) {

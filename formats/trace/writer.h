@@ -13,7 +13,7 @@ void trace_writer_destroy(TraceWriter *writer);
 MUST_CHECK Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording);
 
 // Any item but a recording and those that come in batches. `id` may be NULL; it receives the number
-// of a metric, module or thread.
+// of a metric, module, thread or function.
 MUST_CHECK Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id);
 
 // The id of a stack, given leaf first. Frames and stacks that are new are written.
