@@ -32,6 +32,7 @@ void profile_free(Profile *profile)
     vector_free(&profile->sources);
     vector_free(&profile->notes);
     vector_free(&profile->heap.steps);
+    calls_free(&profile->calls);
     vector_free(&profile->snapshots);
 }
 
@@ -196,13 +197,26 @@ Error *profile_label_functions(Profile *profile)
     return rank_labels(profile);
 }
 
-static const char *default_metric(const Profile *profile)
+const Metric *profile_call_metric(const Profile *profile, CallMetric kind)
 {
     VECTOR_EACH (metric, &profile->metrics)
-        if (metric->heap == HEAP_ALLOC_BYTES && !profile->recording.samples &&
-            (!profile->base.is_present || metric->in_base))
-            return profile_text(profile, metric->name);
+        if (metric->calls == kind)
+            return metric;
     return NULL;
+}
+
+// The heap's metrics come before those of calls, which outrank them only if they were asked for.
+static const char *default_metric(const Profile *profile)
+{
+    const Metric *best = NULL;
+    VECTOR_EACH (metric, &profile->metrics) {
+        if (profile->recording.samples || (profile->base.is_present && !metric->in_base))
+            continue;
+        if ((metric->calls == CALL_TIME && profile->calls.is_traced) ||
+            (!best && (metric->heap == HEAP_ALLOC_BYTES || metric->calls)))
+            best = metric;
+    }
+    return best ? profile_text(profile, best->name) : NULL;
 }
 
 Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
@@ -225,6 +239,13 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
         return error_new(NO_HEAP_MESSAGE, profile->heap.is_recorded
                                               ? profile_text(profile, profile->base.path)
                                               : path);
+    bool is_of_calls = strcmp(name, TIME_METRIC) == 0 || strcmp(name, CALLS_METRIC) == 0;
+    if (is_of_calls && !profile_call_metric(profile, CALL_COUNT))
+        return error_new("%s holds no traced calls; record with --calls", path);
+    if (strcmp(name, TIME_METRIC) == 0 && !profile_call_metric(profile, CALL_TIME))
+        return error_new("the calls in %s were only counted; use --metric calls, or record "
+                         "without --count-only",
+                         path);
     if (profile->base.is_present && !profile->base.since.is_set)
         return error_new("%s and %s do not both have a metric '%s'; they share %s",
                          profile_text(profile, profile->base.path), path, name,

@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/table.h"
 #include "base/units.h"
+#include "profile/calls.h"
 #include "profile/heap.h"
 
 typedef enum {
@@ -98,6 +99,7 @@ typedef struct {
     uint64_t sample_count;  // recorded events behind the values
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
     HeapMetric heap;
+    CallMetric calls;
     bool is_estimated; // of the heap: scaled up from samples
     double grain;      // of the heap: about what one sample stands for, or 0 if it is exact
     bool in_base;
@@ -155,7 +157,7 @@ typedef struct {
 } PackedSource;
 
 // The metrics that a note bears on.
-typedef enum { TOPIC_ANY, TOPIC_SAMPLES, TOPIC_HEAP } NoteTopic;
+typedef enum { TOPIC_ANY, TOPIC_SAMPLES, TOPIC_HEAP, TOPIC_CALLS } NoteTopic;
 
 typedef struct {
     StringId text;
@@ -176,6 +178,7 @@ typedef struct {
     VECTOR(PackedSource) sources;
     Recording recording;
     Heap heap;
+    Calls calls;
     VECTOR(Snapshot) snapshots;
     Stretch stretch;
     Base base;
@@ -224,9 +227,13 @@ MUST_CHECK PRINTF_LIKE(3) Error *profile_add_note_on(Profile *profile, NoteTopic
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 
-// The metric of that name, or for NULL the default: the first, or alloc-bytes where there are no
-// samples. With a base, only those that both have count. The error lists the choices.
+// The metric of that name, or for NULL the default: the first, or where there are no samples
+// time, alloc-bytes or calls. With a base, only those that both have count. The error lists the
+// choices.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
+
+// NULL if the profile lacks it.
+const Metric *profile_call_metric(const Profile *profile, CallMetric kind);
 
 static inline const char *profile_text(const Profile *profile, StringId id)
 {
@@ -264,7 +271,16 @@ static inline int64_t metric_value(const Metric *metric, uint32_t sample)
 
 static inline bool note_bears_on(const Note *note, const Metric *metric)
 {
-    return note->topic != (metric->heap ? TOPIC_SAMPLES : TOPIC_HEAP);
+    NoteTopic own = metric->heap ? TOPIC_HEAP : metric->calls ? TOPIC_CALLS : TOPIC_SAMPLES;
+    return note->topic == TOPIC_ANY || note->topic == own;
+}
+
+// The signal that the target died of, or 0.
+static inline int recording_signal(const Recording *recording)
+{
+    enum { SIGNAL_STATUS = 128, LAST_SIGNAL = 64 };
+    int signal = recording->exit_status - SIGNAL_STATUS;
+    return recording->exited && signal > 0 && signal <= LAST_SIGNAL ? signal : 0;
 }
 
 // The texts are the profile's.

@@ -142,6 +142,8 @@ static Error *note_system_time(Profile *profile)
     const Recording *recording = &profile->recording;
     double percent = units_percent((int64_t)recording->system_ns,
                                    (int64_t)(recording->system_ns + recording->user_ns));
+    if (profile->calls.is_traced && !profile->metrics.count)
+        return NULL;
     if (recording->kernel_sampled || percent < LEAST_SYSTEM_PERCENT ||
         recording->system_ns < LEAST_SYSTEM_TIME)
         return NULL;

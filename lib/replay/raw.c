@@ -2,17 +2,9 @@
 
 #include "base/text.h"
 #include "replay/attachments.h"
+#include "replay/reading.h"
 
-typedef struct {
-    RawProfile *raw;
-    Profile *profile;
-    const ReplayOptions *options;
-    const TraceReader *reader;
-    uint64_t start_time, last_time;
-    size_t segment_count;
-    // From the ids of the current segment to the lasting ones.
-    IdVector metrics, modules, threads, frames, stacks;
-} Reading;
+static const char CPU_METRIC[] = "cpu";
 
 static void reading_free(Reading *reading)
 {
@@ -21,6 +13,8 @@ static void reading_free(Reading *reading)
     vector_free(&reading->threads);
     vector_free(&reading->frames);
     vector_free(&reading->stacks);
+    vector_free(&reading->functions);
+    table_free(&reading->traced_modules);
 }
 
 void raw_free(RawProfile *raw)
@@ -32,6 +26,7 @@ void raw_free(RawProfile *raw)
     table_free(&raw->stacks);
     table_free(&raw->samples);
     heap_sites_free(&raw->heap);
+    raw_calls_free(&raw->calls);
     VECTOR_EACH (attachment, &raw->attachments)
         buffer_free(&attachment->contents);
     table_free(&raw->attachments);
@@ -51,7 +46,7 @@ static Error *add_command(Profile *profile, Bytes words)
 static Error *read_recording(Reading *reading, const TraceRecording *source)
 {
     reading->metrics.count = reading->modules.count = reading->threads.count = 0;
-    reading->frames.count = reading->stacks.count = 0;
+    reading->frames.count = reading->stacks.count = reading->functions.count = 0;
     TRY(vector_push(&reading->stacks, STACK_ROOT));
     if (source->flags & TRACE_SUPPLEMENT) {
         if (!reading->raw->recorded_size)
@@ -85,6 +80,9 @@ static Error *read_metric(Reading *reading, const TraceMetric *source)
     if (profile->metrics.count > MOST_METRICS)
         return error_new("%s has more than %d metrics; it is damaged",
                          profile_text(profile, profile->recording.path), MOST_METRICS);
+    // It was not sampled, and counts as a metric only if a sample turns up all the same.
+    if (strcmp(source->name, CPU_METRIC) == 0 && !source->frequency && !source->period)
+        return vector_push(&reading->metrics, NO_ID);
     uint32_t id;
     TRY(profile_add_metric(profile, source->name,
                            source->unit <= UNIT_BYTES ? source->unit : UNIT_COUNT, &id));
@@ -181,13 +179,6 @@ static Error *read_stack(Reading *reading, TraceStack source)
     return vector_push(&reading->stacks, id);
 }
 
-// Notes that the recording lasted until then, and gives the time from its start.
-static uint64_t pass_time(Reading *reading, uint64_t time)
-{
-    reading->last_time = LARGER(reading->last_time, time);
-    return LARGER(time, reading->start_time) - reading->start_time;
-}
-
 static Error *add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight)
 {
     RawSample *sample;
@@ -200,9 +191,11 @@ static Error *add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight)
 static Error *read_sample(Reading *reading, const TraceSample *source)
 {
     RawProfile *raw = reading->raw;
+    uint32_t *metric = &reading->metrics.items[source->metric];
+    if (*metric == NO_ID)
+        TRY(profile_add_metric(reading->profile, CPU_METRIC, UNIT_NANOSECONDS, metric));
     RawSampleKey key = {reading->stacks.items[source->stack],
-                        reading->threads.items[source->thread],
-                        reading->metrics.items[source->metric]};
+                        reading->threads.items[source->thread], *metric};
     reading->profile->recording.samples++;
     raw->sampled_cpu += key.metric == 0 ? source->weight : 0;
     raw->cuts[raw->stacks.items[key.stack].cut]++;
@@ -255,7 +248,8 @@ static void read_loss(Reading *reading, TraceLoss loss)
     recording->throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
     reading->raw->lost_changes += loss.kind == TRACE_LOST_CHANGES ? loss.count : 0;
     reading->profile->heap.lost += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
-    reading->raw->other_losses += loss.kind > TRACE_LOST_HEAP ? loss.count : 0;
+    reading->profile->calls.lost += loss.kind == TRACE_LOST_CALLS ? loss.count : 0;
+    reading->raw->other_losses += loss.kind > TRACE_LOST_CALLS ? loss.count : 0;
 }
 
 static void read_end(Reading *reading, const TraceEnd *end)
@@ -316,7 +310,7 @@ static Error *read_item(Reading *reading, const TraceItem *item)
         read_end(reading, &item->end);
         break;
     default:
-        break;
+        return read_call_item(reading, item);
     }
     return NULL;
 }
@@ -331,6 +325,8 @@ static Error *check_expansion(const Reading *reading)
     entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count +
                                   raw->heap.sites.count + reading->profile->snapshots.count +
                                   raw->attached_size / BYTES_AS_AN_ENTRY);
+    entries += raw->calls.defined.count + raw->calls.counts.count +
+               call_sums_size(&raw->calls.sums) + reading->profile->calls.left_out.count;
     if (entries <= FREE_ENTRIES ||
         entries - FREE_ENTRIES <=
             trace_reader_ending(reading->reader).whole_size * ENTRIES_FOR_EACH_BYTE)
@@ -354,7 +350,8 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
         TRY(read_item(&reading, &item));
         if (item.kind != TRACE_SAMPLE)
             TRY(check_expansion(&reading));
-        if (options->progress && count++ % ITEMS_BETWEEN_REPORTS == 0)
+        // One record of calls holds thousands.
+        if (options->progress && (count++ % ITEMS_BETWEEN_REPORTS == 0 || item.kind == TRACE_CALLS))
             options->progress(options->progress_context, "reading the trace",
                               units_percent((int64_t)trace_reader_ending(reader).whole_size,
                                             (int64_t)profile->recording.file_size));

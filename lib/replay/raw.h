@@ -4,6 +4,7 @@
 
 #include "formats/trace/reader.h"
 #include "replay/heap_sites.h"
+#include "replay/raw_calls.h"
 
 typedef struct {
     uint64_t start, size;
@@ -62,6 +63,7 @@ typedef struct {
     TABLE(RawSample) samples;
     TABLE(RawAttachment) attachments;
     HeapSites heap;
+    RawCalls calls;
     Window window; // set before reading
     size_t symbol_count, attached_size;
     uint64_t recorded_size; // the bytes of the file before any supplement

@@ -40,7 +40,8 @@ static Error *read_open_file(RawProfile *raw, int fd, const char *name,
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
         profile->recording.file_size = (uint64_t)status.st_size;
     TRY(raw_read(raw, reader, options, profile));
-    if (!profile->metrics.count && !profile->heap.is_recorded)
+    if (!profile->metrics.count && !profile->heap.is_recorded && !profile->calls.is_traced &&
+        !raw->calls.has_times && !raw->calls.has_counts)
         return error_new("%s is %s before its first sample; record again", name,
                          raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
     profile->recording.file_size = LARGER(profile->recording.file_size, raw->ending.whole_size);

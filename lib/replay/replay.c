@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "profile/comparison.h"
+#include "replay/call_names.h"
+#include "replay/call_values.h"
 #include "replay/caveats.h"
 #include "replay/heap_values.h"
 #include "replay/transfer.h"
@@ -18,6 +20,11 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         stack_wanted[sample->key.stack] = true;
     VECTOR_EACH (row, &raw->heap.rows)
         stack_wanted[row->key.stack] = true;
+    VECTOR_EACH (count, &raw->calls.counts)
+        stack_wanted[count->key.stack] = true;
+    VECTOR_EACH (function, &raw->calls.functions)
+        if (function->raw_frame != NO_ID)
+            frame_wanted[function->raw_frame] = true;
     for (size_t i = raw->stacks.count; i-- > 1;) {
         StackNode node = raw->stacks.items[i].node;
         stack_wanted[node.parent] |= stack_wanted[i];
@@ -26,6 +33,8 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
 
     SCOPED(named_frames_free) NamedFrames named = {0};
     TRY(name_frames(raw, frame_wanted, options, profile, &named));
+    TRY(name_functions(raw, &named, profile));
+    TRY(profile_label_functions(profile));
     for (size_t i = 1; i < raw->stacks.count; i++) {
         StackNode node = raw->stacks.items[i].node;
         FrameSpan span = named.spans[node.frame];
@@ -87,6 +96,7 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     TRY(add_stacks(&raw, options, profile, stacks));
     TRY(add_values(&raw, stacks, profile));
     TRY(add_heap_values(&raw, stacks, profile));
+    TRY(add_call_values(&raw, stacks, profile));
     set_stretch(&raw, profile);
     return NULL;
 }

@@ -6,6 +6,7 @@
 void named_frames_free(NamedFrames *named)
 {
     free(TAKE(named->spans));
+    free(TAKE(named->modules));
     vector_free(&named->frames);
 }
 
@@ -112,6 +113,7 @@ static Error *transfer_place(Transfer *transfer, size_t place, uint64_t offset, 
 typedef struct {
     Profile *profile;
     NamedFrames *named;
+    const RawModule *modules;
 } Destination;
 
 static Error *transfer_job(void *context, const NamedModule *job)
@@ -121,6 +123,7 @@ static Error *transfer_job(void *context, const NamedModule *job)
     SCOPED(transfer_free) Transfer transfer = {profile, &job->names};
     TRY(name_map_init(&transfer.ids, &job->names));
     TRY(transfer_module(&transfer, job->module));
+    named->modules[job->module - ((Destination *)context)->modules] = transfer.module;
     for (size_t i = 0; i < job->frames.count; i++) {
         named->spans[job->frames.items[i]] =
             (FrameSpan){(uint32_t)named->frames.count, job->names.places.items[i].count};
@@ -136,7 +139,21 @@ Error *name_frames(RawProfile *raw, const bool *wanted, const ReplayOptions *opt
                    Profile *profile, NamedFrames *named)
 {
     TRY(ALLOCATE(&named->spans, raw->frames.count));
-    TRY(name_modules(raw, wanted, options, &profile->strings, transfer_job,
-                     &(Destination){profile, named}));
-    return profile_label_functions(profile);
+    TRY(memory_allocate_ids(raw->modules.count, &named->modules));
+    return name_modules(raw, wanted, options, &profile->strings, transfer_job,
+                        &(Destination){profile, named, raw->modules.items});
+}
+
+Error *name_module_alone(const RawProfile *raw, uint32_t module, Profile *profile,
+                         NamedFrames *named, uint32_t *id)
+{
+    if (named->modules[module] == NO_ID) {
+        Names none = {0};
+        SCOPED(transfer_free) Transfer transfer = {profile, &none};
+        TRY(name_map_init(&transfer.ids, &none));
+        TRY(transfer_module(&transfer, &raw->modules.items[module]));
+        named->modules[module] = transfer.module;
+    }
+    *id = named->modules[module];
+    return NULL;
 }

@@ -12,6 +12,20 @@
 //   loss KIND COUNT
 //   segment
 //   running             the command outlives the recording
+//   exit STATUS
+//
+// For traced calls, a function is NAME, SYMBOL@LIBRARY, #REGION, or - for time off the CPU:
+//
+//   unsampled           as the first line: there is no CPU sampling
+//   tracing FLAGS COST
+//   calls NS PID TID THREAD OP...
+//   fib N               the calls of fib(N), with gaps that vary as real ones do
+//   count MS PID COUNT CALLER FUNCTION
+//   patched FUNCTIONS LIBRARY-CALLS
+//   left-out OFFSET SYMBOL REASON
+//
+// An OP is the gap in ns, and then >FUNCTION to enter, ~FUNCTION to resume, ^FUNCTION to restate,
+// < to return, ! to leave, or ? for an unfinished call. =TEXT after it gives its values.
 
 #include <ctype.h>
 #include <stdio.h>
@@ -26,10 +40,10 @@ static const uint64_t START = 1000 * NS_PER_SECOND, START_UNIX = 1700000000 * NS
 
 typedef struct {
     TraceWriter *writer;
-    Strings names;
+    Strings names, functions;
     uint32_t module, markers;
-    bool is_running;
-    uint64_t time, random;
+    bool is_running, is_unsampled;
+    uint64_t time, random, exit_status;
 } Maker;
 
 static void must(Error *error)
@@ -51,12 +65,14 @@ static void begin_segment(Maker *maker)
 {
     static const char command[] = "./app";
     strings_free(&maker->names);
-    maker->names = (Strings){0};
+    strings_free(&maker->functions);
+    maker->names = maker->functions = (Strings){0};
     must(trace_begin_segment(maker->writer,
                              &(TraceRecording){START, START_UNIX, START, TRACE_KERNEL_SAMPLED, 0,
                                                "make-trace", "x86_64", "host", "6.1",
                                                (Bytes){(const uint8_t *)command, sizeof command}}));
-    put(maker, (TraceItem){TRACE_METRIC, .metric = {"cpu", UNIT_NANOSECONDS, 0, PERIOD}});
+    put(maker, (TraceItem){TRACE_METRIC, .metric = {"cpu", UNIT_NANOSECONDS, 0,
+                                                    maker->is_unsampled ? 0 : PERIOD}});
     maker->module = put(maker, (TraceItem){TRACE_MODULE, .module = {TRACE_MODULE_JIT, 0, "[jit]"}});
     maker->markers = put(maker, (TraceItem){TRACE_MODULE, .module = {TRACE_MODULE_MARKER}});
 }
@@ -143,6 +159,150 @@ static void copy_change(Maker *maker, char *line)
     must(trace_write_heap_change(maker->writer, &change));
 }
 
+static uint32_t function_named(Maker *maker, char *name)
+{
+    size_t known = strings_count(&maker->functions);
+    StringId id;
+    must(strings_add(&maker->functions, name, &id));
+    if (id < known)
+        return id - 1;
+    TraceFunction function = {TRACE_FUNCTION_OFF_CPU, maker->markers, .name = ""};
+    char *library = strchr(name, '@');
+    if (library) {
+        *library++ = '\0';
+        TraceItem module = {TRACE_MODULE, .module = {TRACE_MODULE_LIBRARY, 0, library}};
+        function = (TraceFunction){TRACE_FUNCTION_IMPORT, put(maker, module), .name = name};
+    } else if (*name == '#') {
+        function = (TraceFunction){TRACE_FUNCTION_REGION, maker->markers, .name = name + 1};
+    } else if (strcmp(name, "-") != 0) {
+        TraceFrame start = frame_in(maker, name, 0);
+        function = (TraceFunction){TRACE_FUNCTION_CODE, start.module, start.offset, ""};
+    }
+    return put(maker, (TraceItem){TRACE_FUNCTION, .function = function});
+}
+
+typedef struct {
+    uint32_t thread;
+    uint64_t time;
+    Buffer ops, gaps, values;
+} Columns;
+
+static void columns_free(Columns *columns)
+{
+    buffer_free(&columns->ops);
+    buffer_free(&columns->gaps);
+    buffer_free(&columns->values);
+}
+
+static void put_calls(Maker *maker, Columns *columns)
+{
+    put(maker, (TraceItem){TRACE_CALLS,
+                           .calls = {columns->thread, columns->time, maker->time,
+                                     buffer_bytes(&columns->ops), buffer_bytes(&columns->gaps),
+                                     buffer_bytes(&columns->values)}});
+    columns->time = maker->time;
+    buffer_clear(&columns->ops);
+    buffer_clear(&columns->gaps);
+    buffer_clear(&columns->values);
+}
+
+static void add_op(Maker *maker, Columns *columns, uint64_t op, uint64_t gap)
+{
+    enum { MOST_OPS = 1 << 16 };
+    buffer_put_varint(&columns->ops, op);
+    buffer_put_varint(&columns->gaps, gap);
+    maker->time += gap;
+    if (buffer_size(&columns->ops) >= MOST_OPS) {
+        put_calls(maker, columns);
+        must(trace_flush(maker->writer));
+    }
+}
+
+static void copy_op(Maker *maker, Columns *columns, char *values)
+{
+    char *word = strsep(&values, "=");
+    uint64_t gap = take_number(&word), op = values != NULL;
+    if (values)
+        buffer_put_sized(&columns->values, values, strlen(values));
+    if (*word == '~' || *word == '^')
+        buffer_put_varint(&columns->ops, *word == '~' ? TRACE_OP_RESUMED : TRACE_OP_RESTATED);
+    if (*word == '!' || *word == '?')
+        op = *word == '!' ? TRACE_OP_LEAVE : TRACE_OP_UNFINISHED;
+    else if (*word != '<')
+        op += TRACE_OP_ENTER + 2 * (uint64_t)function_named(maker, word + 1);
+    add_op(maker, columns, op, gap);
+}
+
+static void copy_calls(Maker *maker, char *line)
+{
+    SCOPED(columns_free) Columns columns = {.time = maker->time = START + take_number(&line)};
+    uint64_t pid = take_number(&line), tid = take_number(&line);
+    line++;
+    columns.thread = put_thread(maker, pid, tid, strsep(&line, " "));
+    while (line)
+        copy_op(maker, &columns, strsep(&line, " "));
+    put_calls(maker, &columns);
+}
+
+static uint32_t random_below(Maker *maker, uint32_t limit);
+
+// NOLINTNEXTLINE(misc-no-recursion): it is as deep as N
+static void add_fib(Maker *maker, Columns *columns, uint64_t entry, uint64_t n)
+{
+    add_op(maker, columns, entry, 12 + random_below(maker, 8));
+    for (uint64_t less = 1; n >= 2 && less <= 2; less++)
+        add_fib(maker, columns, entry, n - less);
+    add_op(maker, columns, TRACE_OP_RETURN, 12 + random_below(maker, 8));
+}
+
+static void copy_fib(Maker *maker, char *line)
+{
+    SCOPED(columns_free) Columns columns = {put_thread(maker, 100, 100, "main"), maker->time};
+    char name[] = "fib";
+    add_fib(maker, &columns, TRACE_OP_ENTER + 2 * (uint64_t)function_named(maker, name),
+            take_number(&line));
+    put_calls(maker, &columns);
+}
+
+static void copy_count(Maker *maker, char *line)
+{
+    TraceCallCount count = {.time = take_time(maker, &line)};
+    uint64_t pid = take_number(&line);
+    count.thread = put_thread(maker, pid, pid, "main");
+    count.count = take_number(&line);
+    line++;
+    TraceFrame caller = frame_in(maker, strsep(&line, " "), 8);
+    must(trace_write_stack(maker->writer, &caller, 1, &count.stack));
+    count.function = function_named(maker, line);
+    put(maker, (TraceItem){TRACE_CALL_COUNT, .call_count = count});
+}
+
+static bool copy_call_record(Maker *maker, const char *word, char *line)
+{
+    if (strcmp(word, "calls") == 0) {
+        copy_calls(maker, line);
+    } else if (strcmp(word, "fib") == 0) {
+        copy_fib(maker, line);
+    } else if (strcmp(word, "count") == 0) {
+        copy_count(maker, line);
+    } else if (strcmp(word, "tracing") == 0) {
+        uint64_t flags = take_number(&line);
+        put(maker, (TraceItem){TRACE_TRACING, .tracing = {flags, take_number(&line)}});
+    } else if (strcmp(word, "patched") == 0) {
+        uint64_t count = take_number(&line);
+        put(maker,
+            (TraceItem){TRACE_PATCHED, .patched = {maker->module, count, take_number(&line)}});
+    } else if (strcmp(word, "left-out") == 0) {
+        uint64_t offset = take_number(&line);
+        line++;
+        const char *symbol = strsep(&line, " ");
+        put(maker, (TraceItem){TRACE_LEFT_OUT, .left_out = {maker->module, offset, symbol, line}});
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void copy_record(Maker *maker, char *line)
 {
     const char *word = strsep(&line, " ");
@@ -162,8 +322,10 @@ static void copy_record(Maker *maker, char *line)
         put(maker, (TraceItem){TRACE_LOSS, .loss = {kind, maker->time, take_number(&line)}});
     } else if (strcmp(word, "segment") == 0) {
         begin_segment(maker);
-    } else {
-        maker->is_running = true;
+    } else if (strcmp(word, "exit") == 0) {
+        maker->exit_status = take_number(&line);
+    } else if (!copy_call_record(maker, word, line)) {
+        maker->is_running |= strcmp(word, "running") == 0;
     }
 }
 
@@ -235,15 +397,19 @@ int main(int count, char **arguments)
 {
     Maker maker = {.time = START};
     must(trace_writer_create(STDOUT_FILENO, &maker.writer));
+    // No other line starts with that letter.
+    maker.is_unsampled = count == 1 && ungetc(getchar(), stdin) == 'u';
     begin_segment(&maker);
     if (count > 1)
         grow_tree(&maker, strtoul(arguments[1], NULL, 10));
     else
         copy_lines(&maker);
     put(&maker, (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND,
-                                               maker.is_running ? 0 : TRACE_TARGET_EXITED}});
+                                               maker.is_running ? 0 : TRACE_TARGET_EXITED,
+                                               maker.exit_status}});
     must(trace_flush(maker.writer));
     trace_writer_destroy(maker.writer);
     strings_free(&maker.names);
+    strings_free(&maker.functions);
     return 0;
 }

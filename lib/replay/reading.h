@@ -1,0 +1,27 @@
+// The state of a pass over a trace, which raw.c shares with call_records.c.
+#pragma once
+
+#include "replay/raw.h"
+
+typedef struct {
+    RawProfile *raw;
+    Profile *profile;
+    const ReplayOptions *options;
+    const TraceReader *reader;
+    uint64_t start_time, last_time;
+    size_t segment_count;
+    // From the ids of the current segment to the lasting ones.
+    IdVector metrics, modules, threads, frames, stacks;
+    SegmentFunctions functions;
+    TABLE(uint32_t) traced_modules; // the raw ones, in the order of Calls.modules
+} Reading;
+
+// Notes that the recording lasted until then, and gives the time from its start.
+static inline uint64_t pass_time(Reading *reading, uint64_t time)
+{
+    reading->last_time = LARGER(reading->last_time, time);
+    return LARGER(time, reading->start_time) - reading->start_time;
+}
+
+// Takes the kinds from TRACE_TRACING to TRACE_LEFT_OUT, and ignores others.
+MUST_CHECK Error *read_call_item(Reading *reading, const TraceItem *item);
