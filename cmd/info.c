@@ -15,7 +15,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
     SCOPED(notes_free) Notes notes = {0};
-    TRY(notes_collect(&input.slice, &notes));
+    TRY(notes_collect_caveats(&input.slice, &notes));
     TRY(notes_collect_others(&input.slice, &notes));
     TextOutput out = output_for(stdout);
     TRY(info_write(&out, options->format, &input.slice, &notes));

@@ -69,7 +69,8 @@ const Option trace_options[] = {
 
 const Option selection_options[] = {
     {"metric", 0, "METRIC",
-     "what to measure by: cpu (the default), samples, an event recorded with -e, or with --heap: "
+     "what to measure by: cpu (the default), samples, an event recorded with -e; with --calls: "
+     "time, calls; with --heap: "
      "alloc-bytes, alloc-count, live-bytes, live-count, peak-bytes, short-lived-count, "
      "short-lived-bytes",
      option_text, FIELD(metric)},
@@ -109,7 +110,8 @@ const Option base_options[] = {
 const Option comparison_options[] = {
     {"normalize", 0, NULL, "scale the earlier trace to the same total, to compare shares",
      option_flag, FIELD(normalize)},
-    {"tolerance", 0, "PERCENT", "how far two runs of one program may drift apart (default: 10)",
+    {"tolerance", 0, "PERCENT",
+     "how far two runs of one program may drift apart (default: 10, and 0 for counts of calls)",
      parse_tolerance, .highest = 100},
     {0},
 };
@@ -156,7 +158,16 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
         return filter_explain_emptiness(&options->filter, &input->profile);
     if (input->slice.metric->heap)
         return NULL; // notes.c explains these
-    if (input->profile.stretch.from.is_set || input->profile.stretch.to.is_set)
+    bool has_range = input->profile.stretch.from.is_set || input->profile.stretch.to.is_set;
+    if (input->slice.metric->calls)
+        return has_range ? profile_add_note_on(
+                               &input->profile, TOPIC_CALLS,
+                               "no call lies in that time, and the recording lasts %s",
+                               units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text)
+                         : profile_add_note_on(
+                               &input->profile, TOPIC_CALLS,
+                               "no call was recorded; 'dprof info' shows what was traced");
+    if (has_range)
         return profile_add_note_on(
             &input->profile, TOPIC_SAMPLES,
             "no sample matches the selection: none lies in that time, and the "
@@ -202,9 +213,10 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
     SCOPED(profile_free) Profile base = {0};
     TRY(profile_init(&base));
     TRY(replay_trace(options->base_path, replay, &base));
-    ComparisonOptions comparison = {options->normalize, options->has_tolerance
-                                                            ? options->tolerance_percent
-                                                            : USUAL_TOLERANCE_PERCENT};
+    ComparisonOptions comparison = {options->normalize,
+                                    options->has_tolerance ? options->tolerance_percent
+                                                           : USUAL_TOLERANCE_PERCENT,
+                                    options->tolerance_percent};
     return profile_add_base(profile, &base, &comparison);
 }
 

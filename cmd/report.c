@@ -4,6 +4,63 @@
 #include "cmd/output.h"
 #include "formats/text/groups.h"
 #include "formats/text/heap_stacks.h"
+#include "profile/durations.h"
+
+static const char *const order_names[] = {"self",   "total", "calls", "min", "mean",
+                                          "median", "p99",   "max",   NULL};
+
+// Whichever metric of calls is chosen, the table's Self and Total are times.
+static Error *choose_order(const ReportOptions *options, const Totals *totals, TotalsOrder *order)
+{
+    const Slice *slice = totals->slice;
+    bool counts = slice->metric->calls == CALL_COUNT;
+    *order = options->order;
+    if (*order == SORT_CALLS && counts)
+        *order = SORT_SELF;
+    else if (*order <= SORT_TOTAL && counts && options->has_order && slice->calls.count)
+        *order = !slice_has_call_times(slice) ? SORT_SELF
+                 : *order == SORT_SELF        ? SORT_SELF_TIME
+                                              : SORT_TOTAL_TIME;
+    else if (*order > SORT_TOTAL && slice->profile->base.is_present)
+        return error_with_code(ERROR_USAGE, "a comparison sorts by self or total; for counts, use "
+                                            "--metric calls");
+    else if (*order == SORT_CALLS && !slice->calls.count)
+        return error_new(
+            "--sort calls needs traced calls; record with --calls, and use --metric calls");
+    else if (*order > SORT_CALLS && !totals->has_durations)
+        return error_new("--sort %s needs the durations of functions; record with --calls, and "
+                         "use --metric time and --by function",
+                         order_names[*order]);
+    return NULL;
+}
+
+// A function that only made calls, such as an untraced caller, has no place in a list of counts.
+static void drop_uncalled(Totals *totals)
+{
+    const Slice *slice = totals->slice;
+    if (slice->metric->calls != CALL_COUNT || slice_has_call_times(slice))
+        return;
+    size_t kept = 0;
+    VECTOR_EACH (group, &totals->groups)
+        if (group->self || group->base.self)
+            totals->groups.items[kept++] = *group;
+    totals->groups.count = kept;
+}
+
+static Error *note_limits(const ReportOptions *options, const Totals *totals, Notes *notes)
+{
+    const Slice *slice = totals->slice;
+    if (totals->has_loose_quantiles)
+        TRY(notes_add(notes, "with this many call paths, some medians and 99th percentiles take in "
+                             "calls of the function that are outside the selection"));
+    if (!slice->profile->calls.counts_only || !slice->calls.count)
+        return NULL;
+    VECTOR_EACH (rule, &options->input.filter.rules)
+        if (rule->action != RULE_HIDE)
+            return notes_add(notes, "a counted call has no stack beyond its caller, so for counts "
+                                    "--focus and --ignore see only those two functions");
+    return NULL;
+}
 
 Error *report_run(ReportOptions *options, Input *input)
 {
@@ -11,12 +68,17 @@ Error *report_run(ReportOptions *options, Input *input)
     TRY(input_load(input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));
     SCOPED(totals_free) Totals totals = {0};
     TRY(totals_compute(&totals, &input->slice, options->grouping));
-    totals_sort(&totals, options->order);
+    drop_uncalled(&totals);
+    TRY(totals_add_durations(&totals));
+    TotalsOrder order;
+    TRY(choose_order(options, &totals, &order));
+    totals_sort(&totals, order);
     SCOPED(notes_free) Notes notes = {0};
     TRY(notes_collect(&input->slice, &notes));
+    TRY(note_limits(options, &totals, &notes));
     TextOutput out = output_for(stdout);
     TRY(report_write(&out, options->format, &totals, options->limit, &notes));
-    return options->format == FORMAT_CSV ? output_notes(&input->slice) : NULL;
+    return options->format == FORMAT_CSV ? output_note_list(&notes) : NULL;
 }
 
 static Error *choose_stack_metric(ReportOptions *options)
@@ -62,11 +124,17 @@ static Error *run(void *parsed, char **arguments, int *status)
     return (options->leaks || options->short_lived ? list_stacks : report_run)(options, &input);
 }
 
-static const char *const order_names[] = {"self", "total", NULL};
+static Error *parse_order(const Option *option, const char *text, void *field)
+{
+    ReportOptions *options = field;
+    options->has_order = true;
+    return option_choice(option, text, &options->order);
+}
 
 const Option report_options[] = {
-    {"sort", 0, "COST", "self (the default) or total", option_choice,
-     offsetof(ReportOptions, order), .choices = order_names},
+    {"sort", 0, "COST",
+     "self (the default) or total; for traced calls also calls, min, mean, median, p99 or max",
+     parse_order, .choices = order_names},
     {"by", 0, "GROUP",
      "one row for each function (the default), line, file, module, thread or "
      "process",
@@ -93,6 +161,7 @@ const Command report_command = {
                 "  dprof report --sort total --focus '^parse'\n"
                 "  dprof report --by thread\n"
                 "  dprof report --metric peak-bytes\n"
+                "  dprof report --metric time --sort p99\n"
                 "  dprof report --leaks\n"
                 "  dprof report --by line --format csv >lines.csv",
     .groups = {{"Options", report_options},

@@ -8,6 +8,7 @@ typedef struct {
     InputOptions input;
     TextFormat format;
     TotalsOrder order;
+    bool has_order;
     Grouping grouping;
     uint64_t limit;
     bool leaks, short_lived;

@@ -7,6 +7,7 @@ enum {
     SHARE_WIDTH = 7,
     VALUE_WIDTH = 10,
     CHANGE_WIDTH = 12,
+    CALLS_WIDTH = 12,
     BAR_WIDTH = 10,
     MODULE_WIDTH = 22,
     // The screen widths from which there is room for more.
@@ -25,10 +26,32 @@ static bool shows_value(const App *app, bool of_self)
     return app->screen.width >= (of_self ? WIDTH_FOR_EVERYTHING : WIDTH_FOR_VALUES);
 }
 
+// Counts have no self cost to show: that is the column of calls.
+static bool is_of_counts(const App *app)
+{
+    return app->slice->calls.count && app->slice->metric->calls == CALL_COUNT;
+}
+
+// Beside samples, calls have no stacks that would match those of a tree.
+static bool shows_calls(const App *app)
+{
+    return app->slice->calls.count && (app->slice->metric->calls || app->current == VIEW_FUNCTIONS);
+}
+
+static bool shows_time(const App *app)
+{
+    return is_of_counts(app) && slice_has_call_times(app->slice) && shows_value(app, false);
+}
+
+static int value_width(const App *app)
+{
+    return is_of_counts(app) ? CALLS_WIDTH : VALUE_WIDTH;
+}
+
 static int cost_width(const App *app, bool of_self)
 {
     return (app->profile->base.is_present ? CHANGE_WIDTH : SHARE_WIDTH) +
-           (shows_value(app, of_self) ? VALUE_WIDTH : 0);
+           (shows_value(app, of_self) ? value_width(app) : 0);
 }
 
 static void draw_title(Line *line, const char *title, int width, bool is_sorted)
@@ -41,7 +64,9 @@ static void draw_title(Line *line, const char *title, int width, bool is_sorted)
 
 static void draw_cost_titles(const App *app, Line *line, bool of_self, bool is_sorted)
 {
-    const char *name = of_self ? "Self" : "Total";
+    const char *name = of_self                                        ? "Self"
+                       : is_of_counts(app) && shows_value(app, false) ? "With callees"
+                                                                      : "Total";
     if (!app->profile->base.is_present) {
         draw_title(line, name, cost_width(app, of_self), is_sorted);
         return;
@@ -58,9 +83,15 @@ static void draw_cost_titles(const App *app, Line *line, bool of_self, bool is_s
 void columns_draw_titles(const App *app, Line *line, bool has_self, SortedBy sorted_by,
                          const char *name)
 {
-    draw_cost_titles(app, line, false, sorted_by == SORTED_BY_TOTAL);
-    if (has_self)
+    if (has_self || !is_of_counts(app))
+        draw_cost_titles(app, line, false, sorted_by == SORTED_BY_TOTAL);
+    if (has_self && !is_of_counts(app))
         draw_cost_titles(app, line, true, sorted_by == SORTED_BY_SELF);
+    if (shows_calls(app))
+        draw_title(line, "Calls", CALLS_WIDTH,
+                   is_of_counts(app) && sorted_by == (has_self ? SORTED_BY_SELF : SORTED_BY_TOTAL));
+    if (shows_time(app))
+        draw_title(line, "Time", VALUE_WIDTH, false);
     int bar = app->screen.width >= WIDTH_FOR_EVERYTHING ? BAR_WIDTH + 1 : 0;
     draw_title(line, name, bar + 2 + (int)strlen(name), sorted_by == SORTED_BY_NAME);
 }
@@ -74,7 +105,7 @@ static void draw_cost(const App *app, Line *line, int64_t value, int64_t before,
     if (!app->profile->base.is_present && value)
         line_print(line, columns_heat(percent), "%*.1f%%", SHARE_WIDTH - 1, percent);
     if (shows_value(app, of_self) && (value || before))
-        line_print(line, PEN_PLAIN, "%*s", VALUE_WIDTH, units_format(unit, value).text);
+        line_print(line, PEN_PLAIN, "%*s", value_width(app), units_format(unit, value).text);
     if (app->profile->base.is_present && value != before) {
         bool is_clear = change_is_significant(slice, before, value);
         line_print(line,
@@ -101,9 +132,16 @@ static void draw_bar(Line *line, double percent)
 
 void columns_draw_costs(const App *app, Line *line, RowCosts costs)
 {
-    draw_cost(app, line, costs.total, costs.base.total, false);
-    if (costs.has_self)
+    if (costs.has_self || !is_of_counts(app))
+        draw_cost(app, line, costs.total, costs.base.total, false);
+    if (costs.has_self && !is_of_counts(app))
         draw_cost(app, line, costs.self, costs.base.self, true);
+    if (shows_calls(app))
+        line_print(line, PEN_PLAIN, " %*s", CALLS_WIDTH - 1,
+                   costs.calls ? units_count(costs.calls).text : "");
+    if (shows_time(app))
+        line_print(line, PEN_PLAIN, "%*s", VALUE_WIDTH,
+                   costs.time ? units_format(UNIT_NANOSECONDS, costs.time).text : "");
     bool by_self = costs.has_self && app->current == VIEW_FUNCTIONS &&
                    app->preferences.list_order == SORT_SELF;
     // Without a base, a change is the cost itself.

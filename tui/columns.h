@@ -7,6 +7,7 @@ typedef struct {
     int64_t self, total;
     BaseCost base;
     bool has_self;
+    int64_t calls, time; // see CallNode
 } RowCosts;
 
 typedef enum { SORTED_BY_SELF, SORTED_BY_TOTAL, SORTED_BY_NAME } SortedBy;

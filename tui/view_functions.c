@@ -110,7 +110,9 @@ static void draw_titles(View *view, Line *line)
 static void draw_row(View *view, size_t row, Line *line)
 {
     const Group *group = group_at(view, row);
-    columns_draw_costs(view->app, line, (RowCosts){group->self, group->total, group->base, true});
+    columns_draw_costs(view->app, line,
+                       (RowCosts){group->self, group->total, group->base, true, group->calls.count,
+                                  group->calls.total});
     if (group->key.line) {
         line_name(line, PEN_FAINT,
                   path_base_name(profile_text(view->app->profile, group->key.file)),

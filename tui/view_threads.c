@@ -104,7 +104,9 @@ static void draw_row(View *view, size_t index, Line *line)
 {
     const Row *row = row_at(view, index);
     const Profile *profile = view->app->profile;
-    columns_draw_costs(view->app, line, (RowCosts){0, row->group.total, row->group.base});
+    columns_draw_costs(view->app, line,
+                       (RowCosts){0, row->group.total, row->group.base, false,
+                                  row->group.calls.count, row->group.calls.total});
     if (!profile->base.is_present)
         line_print(line, PEN_FAINT, row->is_process ? "pid %-9" PRIu32 : "  tid %-9" PRIu32,
                    row->id);

@@ -323,7 +323,9 @@ static void draw_row(View *view, size_t index, Line *line)
                        (RowCosts){has_callees ? node->self : 0,
                                   node->total,
                                   {has_callees ? node->base.self : 0, node->base.total},
-                                  has_self_column(self)});
+                                  has_self_column(self),
+                                  node->calls,
+                                  node->time});
     draw_guides(self, row, line);
     if (node->total == node->self && node->base.total == node->base.self)
         line_glyph(line, PEN_FAINT, "· ", ". ");

@@ -179,8 +179,9 @@ static Error *collect_caveats(const Canvas *canvas, Strings *lines)
     StringId id;
     if (!canvas->total)
         TRY(strings_add(lines,
-                        canvas->picture->slice->metric->heap ? "There are no blocks to draw."
-                                                             : "There are no samples to draw.",
+                        canvas->picture->slice->metric->heap    ? "There are no blocks to draw."
+                        : canvas->picture->slice->metric->calls ? "There are no calls to draw."
+                                                                : "There are no samples to draw.",
                         &id));
     if (shortened->deepest)
         TRY(strings_add_format(

@@ -112,6 +112,8 @@ static Error *add_columns(Writer *writer, HeapMetric kind)
         const Metric *metric = &profile->metrics.items[i];
         if (metric->heap != kind || (profile->base.is_present && !metric->in_base))
             continue;
+        if (writer->slice->metric->calls && !metric->calls)
+            continue;
         TRY(vector_push(columns, i));
         // The count of samples goes first, as in Go's profiles.
         if (strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) == 0) {
@@ -154,8 +156,9 @@ static Error *write_period(Writer *writer)
         proto_put_number(&writer->out, PROFILE_PERIOD, profile->heap.interval);
         return write_value_type(writer, PROFILE_PERIOD_TYPE, "space", UNIT_BYTES);
     }
-    const Metric *sampled = &profile->metrics.items[0];
-    proto_put_number(&writer->out, PROFILE_PERIOD, period_of(sampled));
+    bool is_exact = writer->slice->metric->calls;
+    const Metric *sampled = is_exact ? writer->slice->metric : &profile->metrics.items[0];
+    proto_put_number(&writer->out, PROFILE_PERIOD, is_exact ? 1 : period_of(sampled));
     return write_value_type(writer, PROFILE_PERIOD_TYPE, type_name(profile, sampled),
                             sampled->unit);
 }
@@ -173,7 +176,7 @@ static Error *write_recording(Writer *writer)
         TRY(notes_add(&notes, "the heap's values are %s", buffer_text(&text)));
     }
     TRY(notes_collect_caveats(writer->slice, &notes));
-    if (!writer->slice->metric->heap)
+    if (!writer->slice->metric->heap && !writer->slice->metric->calls)
         TRY(notes_collect_others(writer->slice, &notes));
     VECTOR_EACH (note, &notes)
         TRY(put_text(writer, &writer->out, PROFILE_COMMENT, *note));
@@ -211,7 +214,8 @@ static Error *write_sample(Writer *writer, SliceSample sample)
     // As pprof's own -diff_base has it: the base is negative and labelled, and shares are of it.
     bool of_base = sample_is_of_base(profile, sample.sample);
     VECTOR_EACH (metric, &writer->columns) {
-        uint64_t value = (uint64_t)metric_value(&profile->metrics.items[*metric], sample.sample);
+        uint64_t value =
+            (uint64_t)slice_value(writer->slice, &profile->metrics.items[*metric], sample);
         buffer_put_varint(&writer->part, of_base ? -value : value);
     }
     proto_put_nested(&writer->message, SAMPLE_VALUES, &writer->part);

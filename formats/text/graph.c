@@ -1,6 +1,6 @@
 #include "formats/text/graph.h"
 
-#include "profile/call_tree.h"
+#include "formats/text/call_counts.h"
 
 // Only a fork indents: an only child stands straight under its parent, which keeps deep stacks
 // readable.
@@ -11,7 +11,14 @@
 //   │  scan
 //   └─ check
 
-enum { SELF_WIDTH = 8, VALUE_WIDTH = 9, INDENT_WIDTH = 3, DEEPEST_INDENT = 40 };
+enum {
+    SELF_WIDTH = 8,
+    CALLS_WIDTH = 12,
+    TIME_WIDTH = 9,
+    VALUE_WIDTH = 9,
+    INDENT_WIDTH = 3,
+    DEEPEST_INDENT = 40
+};
 
 // A node whose children are being printed.
 typedef struct {
@@ -42,7 +49,9 @@ static uint32_t line_count(const Level *level)
 
 static bool has_self_column(const Printer *printer)
 {
-    return printer->tree.direction == TREE_CALLEES;
+    const Slice *slice = printer->tree.slice;
+    return printer->tree.direction == TREE_CALLEES &&
+           (slice->metric->calls != CALL_COUNT || !slice->calls.count);
 }
 
 static bool compares(const Printer *printer)
@@ -67,31 +76,72 @@ static size_t print_changes(const Printer *printer, const CallNode *node)
     return width;
 }
 
+static bool has_calls(const Printer *printer)
+{
+    return printer->tree.slice->metric->calls && printer->tree.slice->calls.count;
+}
+
+static bool is_of_counts(const Printer *printer)
+{
+    return printer->tree.slice->metric->calls == CALL_COUNT;
+}
+
+// For counts, the self cost is the calls themselves; and going up, so is the total.
+static size_t print_calls(const Printer *printer, const CallNode *node)
+{
+    const TextOutput *out = printer->out;
+    size_t used = 0;
+    if (!is_of_counts(printer) || printer->tree.direction == TREE_CALLEES)
+        used += (size_t)fprintf(out->stream, " %*s", CALLS_WIDTH - 1,
+                                node->calls ? units_count(node->calls).text : "");
+    if (is_of_counts(printer) && slice_has_call_times(printer->tree.slice))
+        used += (size_t)fprintf(out->stream, "%*s", TIME_WIDTH,
+                                node->time ? units_format(UNIT_NANOSECONDS, node->time).text : "");
+    return used;
+}
+
+static void print_call_titles(const Printer *printer)
+{
+    bool has_callees = printer->tree.direction == TREE_CALLEES;
+    if (!is_of_counts(printer) || has_callees)
+        style_print(printer->out, INK_BOLD, "%*s", CALLS_WIDTH, "Calls");
+    if (is_of_counts(printer) && slice_has_call_times(printer->tree.slice))
+        style_print(printer->out, INK_BOLD, "%*s", TIME_WIDTH, has_callees ? "Time" : "Self");
+}
+
 static size_t print_costs(const Printer *printer, const CallNode *node)
 {
     if (compares(printer))
         return print_changes(printer, node);
     const TextOutput *out = printer->out;
     style_cost(out, printer->tree.slice, node->total);
-    size_t width = COST_WIDTH + (has_self_column(printer) ? SELF_WIDTH : 0) + 2;
+    size_t width = COST_WIDTH + (has_self_column(printer) ? SELF_WIDTH : 0);
     bool shows_self = has_self_column(printer) && node->self;
     double percent = units_percent(node->self, slice_total(printer->tree.slice));
     if (shows_self)
         style_print(out, style_heat(percent), "%*.1f%%", SELF_WIDTH - 1, percent);
     style_pad(out, COST_WIDTH + (shows_self ? SELF_WIDTH : 0), width);
-    return width;
+    if (has_calls(printer))
+        width += print_calls(printer, node);
+    fputs("  ", out->stream);
+    return width + 2;
 }
 
 static void print_titles(const Printer *printer, const char *title)
 {
     bool has_self = has_self_column(printer);
+    const char *total = !is_of_counts(printer)                    ? "Total"
+                        : printer->tree.direction == TREE_CALLEES ? "With callees"
+                                                                  : "Calls";
     if (compares(printer))
-        style_print(printer->out, INK_BOLD, "%*s %*s%*s   %s", VALUE_WIDTH, "After",
-                    CHANGE_WIDTH - 2, "Total", has_self ? CHANGE_WIDTH : 0, has_self ? "Self" : "",
-                    title);
+        style_print(printer->out, INK_BOLD, "%*s %*s%*s ", VALUE_WIDTH, "After", CHANGE_WIDTH - 2,
+                    "Total", has_self ? CHANGE_WIDTH : 0, has_self ? "Self" : "");
     else
-        style_print(printer->out, INK_BOLD, "%*s%*s  %s", COST_WIDTH, "Total",
-                    has_self ? SELF_WIDTH : 0, has_self ? "Self" : "", title);
+        style_print(printer->out, INK_BOLD, "%*s%*s", COST_WIDTH, total, has_self ? SELF_WIDTH : 0,
+                    has_self ? "Self" : "");
+    if (has_calls(printer))
+        print_call_titles(printer);
+    style_print(printer->out, INK_BOLD, "  %s", title);
     fputc('\n', printer->out->stream);
 }
 
@@ -198,9 +248,12 @@ Error *graph_write(const TextOutput *out, const Slice *slice, const GraphOptions
         return print_tree(out, slice, options, TREE_CALLERS, "Each function, then its callers");
     if (options->function == NO_ID)
         return print_tree(out, slice, options, TREE_CALLEES, "Each function, then its callees");
-    TRY(print_tree(out, slice, options, TREE_CALLERS, "Callers"));
+    bool counts = slice->metric->calls == CALL_COUNT;
+    TRY(counts ? call_counts_write(out, slice, options->function, TREE_CALLERS)
+               : print_tree(out, slice, options, TREE_CALLERS, "Callers"));
     if (options->inverted)
         return NULL;
     fputc('\n', out->stream);
-    return print_tree(out, slice, options, TREE_CALLEES, "Callees");
+    return counts ? call_counts_write(out, slice, options->function, TREE_CALLEES)
+                  : print_tree(out, slice, options, TREE_CALLEES, "Callees");
 }

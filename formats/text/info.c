@@ -1,14 +1,11 @@
 #include "formats/text/info.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
-#include "formats/text/data.h"
+#include "formats/text/call_info.h"
 #include "formats/text/heap.h"
 #include "profile/summary.h"
 #include "profile/totals.h"
-
-enum { LABEL_WIDTH = 12 };
 
 static ShortText start_time(const Recording *recording)
 {
@@ -30,49 +27,31 @@ static ShortText count(uint64_t value)
     return units_count((int64_t)value);
 }
 
-// Lines are left whole, since people copy paths and build IDs from them.
-PRINTF_LIKE(3)
-static void print_fact(const TextOutput *out, const char *label, const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return;
-    if (length) {
-        style_print(out, INK_FAINT, "%-*s", LABEL_WIDTH, label);
-        style_name(out, INK_PLAIN, text, 0);
-        fputc('\n', out->stream);
-    }
-    free(text);
-}
-
 static void print_recording(const TextOutput *out, const Profile *profile)
 {
     const Recording *recording = &profile->recording;
-    print_fact(out, "trace", "%s, %s, format %u%s", profile_text(profile, recording->path),
+    style_fact(out, "trace", "%s, %s, format %u%s", profile_text(profile, recording->path),
                units_format(UNIT_BYTES, (int64_t)recording->file_size).text,
                recording->format_version, recording->complete ? "" : ", incomplete");
-    print_fact(out, "command", "%s", profile_text(profile, recording->command));
-    print_fact(out, "recorded", "%s for %s, by dprof %s", start_time(recording).text,
+    style_fact(out, "command", "%s", profile_text(profile, recording->command));
+    style_fact(out, "recorded", "%s for %s, by dprof %s", start_time(recording).text,
                duration(recording->duration_ns).text, profile_text(profile, recording->recorder));
     if (recording->paused_ns)
-        print_fact(out, "paused", "for %s", duration(recording->paused_ns).text);
-    print_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
+        style_fact(out, "paused", "for %s", duration(recording->paused_ns).text);
+    style_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
                profile_text(profile, recording->kernel),
                profile_text(profile, recording->architecture));
     if (recording->exited)
-        print_fact(out, "target", "exit status %d, %s user, %s system, peak RSS %s",
+        style_fact(out, "target", "exit status %d, %s user, %s system, peak RSS %s",
                    recording->exit_status, duration(recording->user_ns).text,
                    duration(recording->system_ns).text,
                    units_format(UNIT_BYTES, (int64_t)recording->peak_rss).text);
-    print_fact(out, "samples", "%s, with %s lost and %s truncated; kernel %s",
-               count(recording->samples).text, count(recording->lost).text,
-               count(recording->truncated).text,
-               recording->kernel_sampled ? "included" : "not included");
-    print_fact(out, "seen in", "%s thread%s of %s process%s", count(profile->threads.count).text,
+    if (recording->samples || !profile->metrics.count || !profile->metrics.items[0].calls)
+        style_fact(out, "samples", "%s, with %s lost and %s truncated; kernel %s",
+                   count(recording->samples).text, count(recording->lost).text,
+                   count(recording->truncated).text,
+                   recording->kernel_sampled ? "included" : "not included");
+    style_fact(out, "seen in", "%s thread%s of %s process%s", count(profile->threads.count).text,
                units_plural(profile->threads.count), count(profile->processes.count).text,
                profile->processes.count == 1 ? "" : "es");
     VECTOR_EACH (metric, &profile->metrics) {
@@ -83,7 +62,7 @@ static void print_recording(const TextOutput *out, const Profile *profile)
             snprintf(rate, sizeof rate, ", sampled at %" PRIu64 " Hz", metric->frequency);
         else if (metric->period > 1)
             snprintf(rate, sizeof rate, ", sampled once in %" PRIu64, metric->period);
-        print_fact(out, metric == profile->metrics.items ? "metrics" : "", "%s: %s%s",
+        style_fact(out, metric == profile->metrics.items ? "metrics" : "", "%s: %s%s",
                    profile_text(profile, metric->name),
                    units_format(metric->unit, metric_total(metric)).text, rate);
     }
@@ -98,7 +77,7 @@ static void print_amount(const TextOutput *out, const Heap *heap, HeapMetric byt
     if (type->count)
         snprintf(blocks, sizeof blocks, ", %s: %s%s", HEAP_METRICS[type->count].name, about,
                  units_count(heap->totals[type->count]).text);
-    print_fact(out, "", "%s: %s%s%s%s", type->name, about,
+    style_fact(out, "", "%s: %s%s%s%s", type->name, about,
                units_format(UNIT_BYTES, heap->totals[bytes]).text, blocks, rest);
 }
 
@@ -110,7 +89,7 @@ static void print_heap(const TextOutput *out, const Profile *profile)
     SCOPED(buffer_free) Buffer text = {0};
     if (heap->is_estimated)
         heap_describe_estimate(heap, &text);
-    print_fact(out, "heap", "%s, with %s lost; short-lived is within %s",
+    style_fact(out, "heap", "%s, with %s lost; short-lived is within %s",
                heap->is_estimated ? buffer_text(&text) : "every allocation", count(heap->lost).text,
                duration(heap->short_life).text);
     print_amount(out, heap, HEAP_ALLOC_BYTES, "");
@@ -142,7 +121,7 @@ static Error *print_snapshots(const TextOutput *out, const Profile *profile)
         if (profile->heap.is_recorded)
             snprintf(live, sizeof live, ", %s%s live", profile->heap.is_estimated ? "about " : "",
                      units_format(UNIT_BYTES, snapshot->live_bytes).text);
-        print_fact(out, snapshot == profile->snapshots.items ? "snapshots" : "",
+        style_fact(out, snapshot == profile->snapshots.items ? "snapshots" : "",
                    "%s%s: at %s, pid %" PRIu64 "%s", profile_text(profile, snapshot->label), use,
                    duration(snapshot->time).text, snapshot->pid, live);
     }
@@ -166,11 +145,11 @@ static void print_modules(const TextOutput *out, const Totals *modules)
                 units_percent(group->self, slice_total(modules->slice)),
                 units_percent(group->total, slice_total(modules->slice)));
         if (module->path != module->name)
-            print_fact(out, "  path", "%s", profile_text(profile, module->path));
-        print_fact(out, "  build ID", "%s", profile_text(profile, module->build_id));
-        print_fact(out, "  symbols", "%s", profile_text(profile, module->symbols));
-        print_fact(out, "  lines", "%s", profile_text(profile, module->debug_file));
-        print_fact(out, "  advice", "%s", profile_text(profile, module->advice));
+            style_fact(out, "  path", "%s", profile_text(profile, module->path));
+        style_fact(out, "  build ID", "%s", profile_text(profile, module->build_id));
+        style_fact(out, "  symbols", "%s", profile_text(profile, module->symbols));
+        style_fact(out, "  lines", "%s", profile_text(profile, module->debug_file));
+        style_fact(out, "  advice", "%s", profile_text(profile, module->advice));
     }
 }
 
@@ -214,6 +193,7 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
     data_integer(writer, "paused_ns", (int64_t)recording->paused_ns);
     data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
     heap_write_totals(writer, profile);
+    call_info_write_totals(writer, profile);
 }
 
 static void write_metric(DataWriter *writer, const void *context, uint32_t index)
@@ -256,7 +236,9 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
         print_recording(out, profile);
         print_heap(out, profile);
         TRY(print_snapshots(out, profile));
+        call_info_print(out, profile);
         print_modules(out, &modules);
+        call_info_print_left_out(out, profile);
         if (notes->count)
             fputc('\n', out->stream);
         style_notes(out, notes);
@@ -271,6 +253,7 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     data_list(&writer, "metrics", profile->metrics.count, write_metric, profile);
     heap_write_snapshots(&writer, profile);
     data_list(&writer, "modules", modules.groups.count, write_module, &modules);
+    call_info_write_lists(&writer, profile);
     data_notes(&writer, notes);
     return data_end(&writer);
 }

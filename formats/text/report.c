@@ -1,5 +1,6 @@
 #include "formats/text/report.h"
 
+#include "formats/text/call_columns.h"
 #include "formats/text/diff.h"
 #include "formats/text/groups.h"
 #include "formats/text/heap.h"
@@ -12,14 +13,15 @@ enum {
 
 static size_t cost_column_count(const Totals *totals)
 {
-    return totals_are_by_task(totals) ? 1 : 2;
+    return totals->slice->metric->calls ? 0 : totals_are_by_task(totals) ? 1 : 2;
 }
 
 static void print_titles(const TextOutput *out, const Totals *totals)
 {
-    if (!totals_are_by_task(totals))
+    if (cost_column_count(totals) > 1)
         style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Self");
-    style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Total");
+    if (cost_column_count(totals))
+        style_print(out, INK_BOLD, "%*s  ", COST_WIDTH, "Total");
 }
 
 static void print_costs(const TextOutput *out, const Totals *totals, const Group *group)
@@ -39,17 +41,20 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
                         const Chart *chart, const Notes *notes)
 {
     bool compares = totals->slice->profile->base.is_present;
-    GroupColumns columns = group_columns(out, totals, count,
-                                         compares ? diff_columns_width(out, totals)
-                                                  : cost_column_count(totals) * (COST_WIDTH + 2));
+    size_t used =
+        compares ? diff_columns_width(out, totals) : cost_column_count(totals) * (COST_WIDTH + 2);
+    CallColumns calls = call_columns(out, totals, count, used);
+    GroupColumns columns = group_columns(out, totals, count, used + calls.width);
     style_heading(out, totals->slice);
     heap_print_chart(out, chart, totals->slice->profile);
     (compares ? diff_print_titles : print_titles)(out, totals);
+    call_columns_print_titles(out, &calls);
     group_print_titles(out, &columns);
     fputc('\n', out->stream);
     for (size_t i = 0; i < count; i++) {
         const Group *group = &totals->groups.items[i];
         (compares ? diff_print_costs : print_costs)(out, totals, group);
+        call_columns_print(out, &calls, group);
         group_print(out, &columns, group);
         fputc('\n', out->stream);
     }
@@ -77,6 +82,7 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
     data_decimal(writer, "self_percent", units_percent(self, slice_total(totals->slice)));
     data_integer(writer, "total", total);
     data_decimal(writer, "total_percent", units_percent(total, slice_total(totals->slice)));
+    call_columns_write(writer, totals, group);
 }
 
 Error *report_write(const TextOutput *out, TextFormat format, const Totals *totals, uint64_t limit,

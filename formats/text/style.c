@@ -6,7 +6,7 @@
 #include "profile/comparison.h"
 #include "profile/summary.h"
 
-enum { LEAST_ROOM = 16 };
+enum { LEAST_ROOM = 16, LABEL_WIDTH = 12 };
 static const char NOTE_PREFIX[] = "note: ";
 enum { NOTE_INDENT = sizeof NOTE_PREFIX - 1 };
 
@@ -107,6 +107,23 @@ void style_heading(const TextOutput *out, const Slice *slice)
                           units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);
     fputs("\n\n", out->stream);
+}
+
+void style_fact(const TextOutput *out, const char *label, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    if (length) {
+        style_print(out, INK_FAINT, "%-*s", LABEL_WIDTH, label);
+        style_name(out, INK_PLAIN, text, 0);
+        fputc('\n', out->stream);
+    }
+    free(text);
 }
 
 void style_paragraph(const TextOutput *out, const char *text, size_t indent)

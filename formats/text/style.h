@@ -47,6 +47,10 @@ Ink style_change_ink(const Slice *slice, int64_t before, int64_t after);
 // The command, then what was measured and how much of it is selected, then an empty line.
 void style_heading(const TextOutput *out, const Slice *slice);
 
+// A label and untrusted text, unless that is empty. The line is left whole, since people copy paths
+// and build IDs from it.
+PRINTF_LIKE(3) void style_fact(const TextOutput *out, const char *label, const char *format, ...);
+
 // Prints escaped text, breaking at spaces. It starts in column `indent`, and so does each line.
 void style_paragraph(const TextOutput *out, const char *text, size_t indent);
 

@@ -102,13 +102,16 @@ Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *op
     TRY(costs_compute(&costs, slice, function, NULL));
     annotation->self = costs.self;
     annotation->total = costs.total;
-    if (!costs.total && slice->metric->heap)
+    if (!costs.total && (slice->metric->heap || slice->metric->calls))
         return notes_add(&annotation->notes, "it has no %s",
                          profile_text(profile, slice->metric->name));
     if (!costs.total)
         return notes_add(&annotation->notes, "it has no samples in %s",
                          profile_text(profile, profile->recording.path));
 
+    if (slice_has_call_times(slice))
+        TRY(notes_add(&annotation->notes, "a traced call counts at its function's start; record "
+                                          "with -F and use --metric cpu to see the cost by line"));
     SCOPED(listing_free) Listing listing = {0};
     Error *no_code = listing_read(&listing, profile, function, &costs, options);
     bool has_code = !no_code;

@@ -11,11 +11,31 @@ void call_tree_free(CallTree *tree)
     free(TAKE(tree->child_of_function));
 }
 
+static bool counts_calls(const CallTree *tree)
+{
+    return tree->slice->calls.count && tree->slice->metric->calls;
+}
+
+static bool has_calls(const CallTree *tree, uint32_t node)
+{
+    return counts_calls(tree) && tree->slice->calls.items[node].count;
+}
+
 static void count_member(const CallTree *tree, CallNode *node, CallMember member)
 {
     const SliceNode *at = &tree->slice->nodes.items[member.node];
     const SliceNode *origin = &tree->slice->nodes.items[member.origin];
     bool is_inverted = tree->direction == TREE_CALLERS && !tree->of_function;
+    node->inlined = node->inlined && slice_frame(tree->slice, member.node)->inlined;
+    node->member_count++;
+    if (counts_calls(tree)) {
+        CallCost calls = tree->slice->calls.items[member.origin];
+        node->calls = value_add(node->calls, calls.count);
+        if (!member.is_nested)
+            node->time = value_add(node->time, is_inverted ? calls.self : calls.total);
+    }
+    if (member.is_nested)
+        return;
     int64_t cost = is_inverted ? origin->self : origin->total;
     int64_t base_cost = is_inverted ? origin->base.self : origin->base.total;
     node->total = value_add(node->total, cost);
@@ -27,8 +47,6 @@ static void count_member(const CallTree *tree, CallNode *node, CallMember member
         node->self = value_add(node->self, cost);
         node->base.self = value_add(node->base.self, base_cost);
     }
-    node->inlined = node->inlined && slice_frame(tree->slice, member.node)->inlined;
-    node->member_count++;
 }
 
 static Error *add_outermost_calls(CallTree *tree, CallNode *root)
@@ -41,10 +59,10 @@ static Error *add_outermost_calls(CallTree *tree, CallNode *root)
         const SliceNode *node = &slice->nodes.items[i];
         slice_look_ahead(node, 1);
         is_within[i] = is_within[node->parent] || node->function == root->function;
-        if (node->function != root->function || is_within[node->parent] ||
-            !slice_node_has_total(node))
+        CallMember member = {i, i, is_within[node->parent]};
+        if (node->function != root->function || (member.is_nested && !counts_calls(tree)) ||
+            !(slice_node_has_total(node) || has_calls(tree, i)))
             continue;
-        CallMember member = {i, i};
         TRY(vector_push(&tree->members, member));
         count_member(tree, root, member);
     }
@@ -75,7 +93,7 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
     if (tree->direction == TREE_CALLERS && node->function == NO_ID) {
         for (uint32_t leaf = 1; leaf < tree->slice->nodes.count; leaf++) {
             slice_look_ahead(&nodes[leaf], 1);
-            if (slice_node_has_self(&nodes[leaf]))
+            if (slice_node_has_self(&nodes[leaf]) || has_calls(tree, leaf))
                 TRY(vector_push(next, (CallMember){leaf, leaf}));
         }
         return NULL;
@@ -85,12 +103,12 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
         const SliceNode *at = &nodes[member.node];
         if (tree->direction == TREE_CALLERS) {
             if (at->parent != STACK_ROOT)
-                TRY(vector_push(next, (CallMember){at->parent, member.origin}));
+                TRY(vector_push(next, (CallMember){at->parent, member.origin, member.is_nested}));
             continue;
         }
         for (uint32_t child = at->first_child; child != NO_ID; child = nodes[child].next_sibling)
-            if (slice_node_has_total(&nodes[child]))
-                TRY(vector_push(next, (CallMember){child, child}));
+            if (slice_node_has_total(&nodes[child]) || has_calls(tree, child))
+                TRY(vector_push(next, (CallMember){child, child, member.is_nested}));
     }
     return NULL;
 }

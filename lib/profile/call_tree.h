@@ -19,6 +19,9 @@ typedef struct {
     int64_t total; // of the stacks that pass through here
     int64_t self;  // of those that go no further in the tree's direction
     BaseCost base;
+    // For a metric of calls. The count is of the last function in the order of calling, and takes
+    // in the calls inside a recursion too. The time is the total.
+    int64_t calls, time;
 } CallNode;
 
 // For ORDER_SIZE: the larger of the two totals.
@@ -30,6 +33,7 @@ static inline int64_t call_node_size(const CallNode *node)
 // A slice node that a call node merges, and the slice node whose cost it carries.
 typedef struct {
     uint32_t node, origin;
+    bool is_nested; // within another call of the tree's function, which carries the cost
 } CallMember;
 
 typedef struct {

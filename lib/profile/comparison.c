@@ -7,6 +7,9 @@
 
 static const double FALSE_ALARM_RATE = 0.01;
 
+// Timed calls are taken to be as uncertain as samples of this many ns: about one interrupt.
+static const double TIME_GRAIN = 10000;
+
 // Keeps the base's tasks apart from the profile's, even if both come from one trace.
 static const uint64_t BASE_TASK = UINT64_C(1) << 63;
 
@@ -191,7 +194,7 @@ static Error *measure_drift(const Profile *profile, Metric *metric, double toler
     enum { LEAST_SAMPLES = 20, LEAST_FUNCTIONS = 5, MOST_TOLERANCES = 5 };
     static const double WIDEST_AGREEMENT = 1.6; // from the lower quartile to the upper
     metric->drift = 1;
-    if (metric->heap) // which does not follow the machine's pace
+    if (metric->heap || metric->calls == CALL_COUNT) // which do not follow the machine's pace
         return NULL;
     AUTO_FREE double(*selves)[2] = NULL; // by function: now, and in the base
     TRY(ALLOCATE(&selves, profile->functions.count));
@@ -205,6 +208,8 @@ static Error *measure_drift(const Profile *profile, Metric *metric, double toler
     }
     double least =
         LEAST_SAMPLES * whole / (double)LARGER(metric->sample_count + metric->base_sample_count, 1);
+    if (metric->calls)
+        least = LEAST_SAMPLES * TIME_GRAIN;
     AUTO_VECTOR VECTOR(double) ratios = {0};
     for (size_t i = 0; i < profile->functions.count; i++)
         if (selves[i][0] > 0 && selves[i][1] > 0 && selves[i][0] + selves[i][1] >= least)
@@ -247,7 +252,8 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
                            .start_unix_ns = base->recording.start_unix_ns,
                            .is_normalized = options->normalize,
                            .deviations = deviations_in(profile),
-                           .tolerance_percent = options->tolerance_percent};
+                           .tolerance_percent = options->tolerance_percent,
+                           .count_tolerance_percent = options->count_tolerance_percent};
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const Metric *source = base_metric(base, profile, &profile->metrics.items[i]);
         if (!source)
@@ -297,6 +303,8 @@ static double grain_of(const Slice *slice, bool of_base)
     const Metric *metric = slice->metric;
     if (metric->heap)
         return of_base ? metric->base_grain : metric->grain;
+    if (metric->calls)
+        return metric->calls == CALL_TIME && !slice->profile->base.since.is_set ? TIME_GRAIN : 0;
     uint64_t samples = of_base ? metric->base_sample_count : metric->sample_count;
     int64_t whole = of_base ? slice->unfiltered_base : slice->unfiltered_total;
     return samples ? (double)whole / (double)samples : 0;
@@ -315,8 +323,9 @@ bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
 {
     const Base *base = &slice->profile->base;
     double deviation = sqrt(variance_of_change(slice, before, after));
-    double limit = base->deviations * deviation +
-                   base->tolerance_percent / 100 * (double)LARGER(before, after);
+    double tolerance = slice->metric->calls == CALL_COUNT ? base->count_tolerance_percent
+                                                          : base->tolerance_percent;
+    double limit = base->deviations * deviation + tolerance / 100 * (double)LARGER(before, after);
     double drifted = (double)before * slice->metric->drift;
     return (double)after > fmax((double)before, drifted) + limit ||
            (double)after < fmin((double)before, drifted) - limit;

@@ -10,7 +10,7 @@ enum { USUAL_TOLERANCE_PERCENT = 10 };
 
 typedef struct {
     bool normalize; // scale each metric of the base to the profile's total
-    double tolerance_percent;
+    double tolerance_percent, count_tolerance_percent;
 } ComparisonOptions;
 
 // Fails if the two have no metric in common.
@@ -29,6 +29,7 @@ void profile_compare_since(Profile *profile, Moment since);
 // comparisons. The tolerance is added to it, because no two runs are alike. A busy machine also
 // slows all code at once: where most functions share one ratio (Metric.drift), a change must stand
 // out from that ratio too. An exact heap has no sampling error, and one run no drift.
+// Counts of calls have neither. Their times are uncertain only by the interrupts that fall in them.
 bool change_is_significant(const Slice *slice, int64_t before, int64_t after);
 
 static inline int64_t change_of(int64_t before, int64_t after)

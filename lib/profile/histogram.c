@@ -1,10 +1,12 @@
 #include "profile/histogram.h"
 
+#include <math.h>
+
 uint64_t histogram_middle(uint32_t bucket)
 {
-    uint32_t shift = LARGER(bucket >> HISTOGRAM_BITS, 1) - 1;
-    uint64_t lowest = (uint64_t)(bucket - (shift << HISTOGRAM_BITS)) << shift;
-    return lowest + (UINT64_C(1) << shift) / 2;
+    enum { STEPS = 1 << HISTOGRAM_BITS };
+    double middle = ldexp(1 + (bucket % STEPS + 0.5) / STEPS, (int)(bucket / STEPS));
+    return (uint64_t)middle - 1;
 }
 
 Error *histogram_widen(Histogram *histogram, uint32_t bucket)

@@ -4,7 +4,13 @@
 
 #include "base/vector.h"
 
-enum { HISTOGRAM_BITS = 5, HISTOGRAM_BUCKETS = (64 - HISTOGRAM_BITS + 1) << HISTOGRAM_BITS };
+enum {
+    HISTOGRAM_BITS = 5,
+    HISTOGRAM_DOUBLINGS = 62, // larger values wrap
+    HISTOGRAM_BUCKETS = (HISTOGRAM_DOUBLINGS + 1) << HISTOGRAM_BITS,
+    DOUBLE_FRACTION_BITS = 52,
+    DOUBLE_BIAS = 1023,
+};
 
 // Zeroed is empty.
 typedef struct {
@@ -12,10 +18,14 @@ typedef struct {
     uint32_t first, size; // in buckets
 } Histogram;
 
+// A double's leading bits are just that, and come cheaper than by counting zeros.
 static inline uint32_t histogram_bucket(uint64_t value)
 {
-    uint32_t shift = 63 - HISTOGRAM_BITS - (uint32_t)__builtin_clzll(value | 1 << HISTOGRAM_BITS);
-    return (shift << HISTOGRAM_BITS) + (uint32_t)(value >> shift);
+    double number = (double)(int64_t)(value % (UINT64_C(1) << HISTOGRAM_DOUBLINGS) + 1);
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return (uint32_t)(bits >> (DOUBLE_FRACTION_BITS - HISTOGRAM_BITS)) -
+           (DOUBLE_BIAS << HISTOGRAM_BITS);
 }
 
 uint64_t histogram_middle(uint32_t bucket);

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "profile/call_notes.h"
+
 enum { MOST_MODULES_NAMED = 3 };
 static const double LEAST_PERCENT_NAMED = 0.5;
 
@@ -135,9 +137,18 @@ static Error *note_heap_noise(const Slice *slice, Notes *notes)
                      base->deviations, base->tolerance_percent);
 }
 
+static Error *note_count_noise(const Base *base, Notes *notes)
+{
+    if (base->count_tolerance_percent == 0)
+        return notes_add(notes, "the counts are exact, so every change is marked (*); --tolerance "
+                                "allows for runs that differ");
+    return notes_add(notes, "the counts are exact, and a change is marked (*) if it exceeds %g%%",
+                     base->count_tolerance_percent);
+}
+
 static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
 {
-    if (slice->metric->heap && !slice->metric->is_estimated)
+    if (slice->metric->calls || (slice->metric->heap && !slice->metric->is_estimated))
         return NULL;
     return notes_add(
         notes,
@@ -150,6 +161,7 @@ static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
 Error *notes_collect(const Slice *slice, Notes *notes)
 {
     TRY(notes_collect_caveats(slice, notes));
+    TRY(notes_collect_on_calls(slice, notes));
     const Base *base = &slice->profile->base;
     if (!base->is_present)
         return NULL;
@@ -157,6 +169,8 @@ Error *notes_collect(const Slice *slice, Notes *notes)
         return note_noise_of_one_run(slice, notes);
     if (slice->metric->heap)
         return note_heap_noise(slice, notes);
+    if (slice->metric->calls == CALL_COUNT)
+        return note_count_noise(base, notes);
     double drift = 100 * (slice->metric->drift - 1);
     if (fabs(drift) >= base->tolerance_percent / 2 && drift != 0)
         TRY(notes_add(
@@ -164,6 +178,11 @@ Error *notes_collect(const Slice *slice, Notes *notes)
             "most functions changed alike, and %+.0f%% is put down to the machine's pace; "
             "--tolerance 0 counts it as real",
             drift));
+    if (slice->metric->calls)
+        return notes_add(notes,
+                         "a change is beyond noise (*) if it exceeds what interrupts would explain "
+                         "plus %g%% for drift between runs; repeat both runs to be sure",
+                         base->tolerance_percent);
     return notes_add(notes,
                      "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
                      "sampling error plus %g%% for drift between runs; repeat both runs to be "

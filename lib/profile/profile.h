@@ -131,6 +131,7 @@ typedef struct {
     StringId path;
     uint64_t start_unix_ns;
     double deviations, tolerance_percent; // what a change must exceed
+    double count_tolerance_percent;       // the same for counts of calls
 } Base;
 
 // Facts about the recording as a whole. The selection does not change them.

@@ -162,7 +162,7 @@ static Error *add_costs(Builder *builder)
         slice_look_ahead(node, 1);
         int64_t *self =
             sample_is_of_base(slice->profile, sample->sample) ? &node->base.self : &node->self;
-        *self = value_add(*self, metric_value(slice->metric, sample->sample));
+        *self = value_add(*self, slice_value(slice, slice->metric, *sample));
     }
     slice_sum_up(slice);
     return NULL;
@@ -182,11 +182,41 @@ void slice_sum_up(Slice *slice)
     }
 }
 
+bool slice_shows_leaf(const Slice *slice, SliceSample sample)
+{
+    const Profile *profile = slice->profile;
+    return profile->stacks.items[profile->samples.items[sample.sample].stack].frame ==
+           slice->nodes.items[sample.node].frame;
+}
+
+static Error *add_calls(Slice *slice)
+{
+    const Profile *profile = slice->profile;
+    const Metric *count = profile_call_metric(profile, CALL_COUNT);
+    const Metric *time = profile_call_metric(profile, CALL_TIME);
+    bool go_together = slice->metric->calls || (profile->calls.is_traced && !slice->metric->heap);
+    if (!count || !go_together || profile->base.is_present)
+        return NULL;
+    TRY(vector_resize(&slice->calls, slice->nodes.count));
+    CallCost *costs = slice->calls.items;
+    VECTOR_EACH (sample, &slice->samples) {
+        CallCost *cost = &costs[sample->node];
+        cost->count = value_add(cost->count, slice_value(slice, count, *sample));
+        cost->self = value_add(cost->self, time ? metric_value(time, sample->sample) : 0);
+    }
+    for (size_t i = slice->nodes.count; i-- > 1;) {
+        CallCost *parent = &costs[slice->nodes.items[i].parent];
+        costs[i].total = value_add(costs[i].total, costs[i].self);
+        parent->total = value_add(parent->total, costs[i].total);
+    }
+    return NULL;
+}
+
 Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_t metric)
 {
     slice->profile = profile;
     slice->metric = &profile->metrics.items[metric];
-    slice->nodes.count = slice->samples.count = 0;
+    slice->nodes.count = slice->samples.count = slice->calls.count = 0;
     slice->unfiltered_total = slice->unfiltered_base = 0;
     SCOPED(builder_free) Builder builder = {.slice = slice, .profile = profile, .filter = filter};
     TRY(outline_update(&slice->outline, profile));
@@ -194,12 +224,14 @@ Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_
     TRY(mark_stacks(&builder));
     TRY(choose_samples(&builder));
     TRY(add_nodes(&builder));
-    return add_costs(&builder);
+    TRY(add_costs(&builder));
+    return add_calls(slice);
 }
 
 void slice_free(Slice *slice)
 {
     vector_free(&slice->nodes);
     vector_free(&slice->samples);
+    vector_free(&slice->calls);
     outline_free(&slice->outline);
 }

@@ -12,6 +12,12 @@ typedef struct {
     int64_t self, total;
 } BaseCost;
 
+// What the traced calls of something came to, whichever the metric is.
+typedef struct {
+    int64_t count;       // its own calls, and never those beneath it
+    int64_t self, total; // time
+} CallCost;
+
 typedef struct {
     uint32_t parent;          // lower than the node's own index; NO_ID at the root, node 0
     uint32_t frame, function; // NO_ID at the root
@@ -31,6 +37,7 @@ typedef struct {
     const Metric *metric;
     VECTOR(SliceNode) nodes;
     VECTOR(SliceSample) samples;
+    VECTOR(CallCost) calls; // by node; empty with a base, and where calls say nothing of the metric
     int64_t unfiltered_total, unfiltered_base;
     Outline outline; // kept from one build to the next
 } Slice;
@@ -65,6 +72,23 @@ static inline bool slice_node_has_total(const SliceNode *node)
 static inline const Frame *slice_frame(const Slice *slice, uint32_t node)
 {
     return &slice->profile->frames.items[slice->nodes.items[node].frame];
+}
+
+static inline bool slice_has_call_times(const Slice *slice)
+{
+    return slice->calls.count && slice->metric->calls &&
+           profile_call_metric(slice->profile, CALL_TIME);
+}
+
+// False if the function that the sample's stack ends in is hidden.
+bool slice_shows_leaf(const Slice *slice, SliceSample sample);
+
+// A hidden function's cost goes to its caller, but its calls are not the caller's.
+static inline int64_t slice_value(const Slice *slice, const Metric *metric, SliceSample sample)
+{
+    return metric->calls == CALL_COUNT && !slice_shows_leaf(slice, sample)
+               ? 0
+               : metric_value(metric, sample.sample);
 }
 
 // For a pass over the nodes, with a `step` of 1 or -1. The CPU's own prefetching stops at each

@@ -49,6 +49,13 @@ static bool recurs(const SliceNode *nodes, const SliceNode *node, const uint32_t
     return false;
 }
 
+static void add_calls(CallCost *sum, CallCost cost, bool is_outermost)
+{
+    sum->count = value_add(sum->count, cost.count);
+    sum->self = value_add(sum->self, cost.self);
+    sum->total = value_add(sum->total, is_outermost ? cost.total : 0);
+}
+
 static inline void add_costs(Group *group, const Slice *slice, const SliceNode *node,
                              bool is_outermost)
 {
@@ -58,6 +65,8 @@ static inline void add_costs(Group *group, const Slice *slice, const SliceNode *
         group->total = value_add(group->total, node->total);
         group->base.total = value_add(group->base.total, node->base.total);
     }
+    if (slice->calls.count)
+        add_calls(&group->calls, slice->calls.items[node - slice->nodes.items], is_outermost);
     group->inlined = group->inlined && slice->profile->frames.items[node->frame].inlined;
 }
 
@@ -103,6 +112,8 @@ static Error *sum_frames(const Slice *slice, Grouping grouping, Groups *groups)
 static Error *sum_tasks(const Slice *slice, Grouping grouping, Groups *groups)
 {
     const Profile *profile = slice->profile;
+    const Metric *count = profile_call_metric(profile, CALL_COUNT);
+    const Metric *time = profile_call_metric(profile, CALL_TIME);
     AUTO_FREE uint32_t *first_named = NULL; // by string
     TRY(memory_allocate_ids(strings_count(&profile->strings), &first_named));
     VECTOR_EACH (sample, &slice->samples) {
@@ -120,7 +131,12 @@ static Error *sum_tasks(const Slice *slice, Grouping grouping, Groups *groups)
         Group *group;
         TRY(table_put(groups, &key, &group));
         int64_t *self = thread->in_base ? &group->base.self : &group->self;
-        *self = value_add(*self, metric_value(slice->metric, sample->sample));
+        *self = value_add(*self, slice_value(slice, slice->metric, *sample));
+        if (slice->calls.count) {
+            int64_t spent = time ? metric_value(time, sample->sample) : 0;
+            add_calls(&group->calls, (CallCost){slice_value(slice, count, *sample), spent, spent},
+                      true);
+        }
         group->total = group->self;
         group->base.total = group->base.self;
     }
@@ -137,7 +153,8 @@ Error *totals_compute(Totals *totals, const Slice *slice, Grouping grouping)
         // Markers such as [truncated] lie in no file or module.
         bool is_nowhere = (grouping == BY_FILE || grouping == BY_MODULE) && !group->key.file &&
                           group->key.id == MODULE_ID_NONE;
-        if (group->self || group->base.self || ((group->total || group->base.total) && !is_nowhere))
+        if (group->self || group->base.self || group->calls.count ||
+            ((group->total || group->base.total) && !is_nowhere))
             TRY(vector_push(&totals->groups, *group));
     }
     return NULL;
@@ -204,8 +221,27 @@ static int by_total(const void *left, const void *right, void *totals)
     return order ? order : by_name(a, b, totals);
 }
 
+static int64_t call_figure(const Group *group, TotalsOrder order)
+{
+    return order == SORT_CALLS        ? group->calls.count
+           : order == SORT_SELF_TIME  ? group->calls.self
+           : order == SORT_TOTAL_TIME ? group->calls.total
+                                      : group->durations[order - SORT_MIN];
+}
+
+static int by_call_figure(const void *left, const void *right, void *totals)
+{
+    TotalsOrder kind = ((const Totals *)totals)->order;
+    int order = COMPARE(call_figure(right, kind), call_figure(left, kind));
+    return order ? order : by_self(left, right, totals);
+}
+
 void totals_sort(Totals *totals, TotalsOrder order)
 {
     totals->order = order;
-    vector_sort_with(&totals->groups, order == SORT_SELF ? by_self : by_total, totals);
+    vector_sort_with(&totals->groups,
+                     order == SORT_SELF    ? by_self
+                     : order == SORT_TOTAL ? by_total
+                                           : by_call_figure,
+                     totals);
 }

@@ -11,21 +11,39 @@ typedef struct {
     uint32_t line; // BY_LINE
 } GroupKey;
 
+enum { DURATION_MIN, DURATION_MEAN, DURATION_MEDIAN, DURATION_P99, DURATION_MAX, DURATION_COUNT };
+
 typedef struct {
     GroupKey key;
     bool inlined;  // wherever it occurs
     int64_t self;  // of the stacks that end in the group
     int64_t total; // of the stacks that hold it, each counted once however often it recurs
     BaseCost base;
+    CallCost calls;
+    bool is_timed; // it has durations; see durations.h
+    int64_t durations[DURATION_COUNT];
 } Group;
 
-typedef enum { SORT_SELF, SORT_TOTAL } TotalsOrder;
+typedef enum {
+    SORT_SELF,
+    SORT_TOTAL,
+    SORT_CALLS,
+    SORT_MIN, // the durations, in their order
+    SORT_MEAN,
+    SORT_MEDIAN,
+    SORT_P99,
+    SORT_MAX,
+    SORT_SELF_TIME, // of calls, while the metric is their count
+    SORT_TOTAL_TIME,
+} TotalsOrder;
 
 typedef struct {
     const Slice *slice;
     Grouping grouping;
     VECTOR(Group) groups; // only those with a cost
     TotalsOrder order;
+    bool has_durations;
+    bool has_loose_quantiles; // some are of more calls than were selected
 } Totals;
 
 // With a base, ids differ between the two runs, so threads and processes are grouped by name.

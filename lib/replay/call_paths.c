@@ -15,6 +15,7 @@ static Error *add_path(CallPaths *paths, CallPathKey key, uint32_t *id)
     if (*id < known)
         return NULL;
     CallPath *path = &paths->paths.items[*id];
+    path->id = *id;
     path->histogram = NO_ID;
     path->timing.least = UINT64_MAX;
     path->thread = key.parent;

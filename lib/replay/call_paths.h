@@ -29,6 +29,7 @@ typedef struct {
     CallTiming timing;
     uint32_t histogram; // NO_ID until a call has ended here
     uint32_t thread;    // in the profile
+    uint32_t id;        // its own index, which would take a division to work out
     uint16_t depth;
     bool is_folded, is_cut; // some calls were led here from elsewhere
 } CallPath;

@@ -55,85 +55,127 @@ static void keep_ending(const CallSums *sums, CallThread *thread)
             paths[i ? thread->open.items[depth - i].caller : thread->path].key.function;
 }
 
-INLINED uint64_t clip(const CallSums *sums, uint64_t time)
+static uint64_t clip(const CallSums *sums, uint64_t time)
 {
     return SMALLER(LARGER(time, sums->from), sums->to);
 }
 
-INLINED Error *enter(CallSums *sums, CallThread *thread, SegmentFunction function,
-                     const TraceCallOp *op)
+// False if the path's histogram lacks the bucket.
+INLINED bool add_duration(CallPath *path, const Histogram *histograms, uint64_t duration)
 {
-    if (__builtin_expect(thread->open.count == thread->open.capacity, 0))
-        TRY(deepen(sums, thread));
-    uint32_t caller = thread->path;
-    CallPath *paths = sums->paths.paths.items;
-    CallPath *path = call_paths_guess(paths, &paths[caller], function.id);
-    if (!path) {
-        TRY(call_paths_enter(&sums->paths, caller, function.id, &thread->path));
-        paths = sums->paths.paths.items;
-        path = &paths[thread->path];
-    }
-    thread->path = paths[caller].last_child;
-    bool is_counted = function.is_call && !op->resumed && !op->restated &&
-                      op->time - sums->from < sums->to - sums->from;
-    path->calls += is_counted;
-    thread->open.items[thread->open.count++] = (OpenCall){op->time, caller, is_counted};
-    return NULL;
-}
-
-INLINED Error *add_duration(CallPaths *paths, uint32_t id, uint64_t duration)
-{
-    CallPath *path = &paths->paths.items[id];
-    uint32_t bucket = histogram_bucket(duration);
-    const Histogram *histograms = paths->histograms.items;
-    if (__builtin_expect(path->histogram == NO_ID || bucket - histograms[path->histogram].first >=
-                                                         histograms[path->histogram].size,
-                         0))
-        TRY(call_paths_make_bucket(paths, id, bucket));
-    Histogram *histogram = &paths->histograms.items[path->histogram];
-    histogram->counts[bucket - histogram->first]++;
+    if (path->histogram == NO_ID)
+        return false;
+    const Histogram *histogram = &histograms[path->histogram];
+    uint32_t index = histogram_bucket(duration) - histogram->first;
+    if (index >= histogram->size)
+        return false;
+    histogram->counts[index]++;
     path->timing.count++;
     path->timing.sum += duration;
-    path->timing.least = SMALLER(path->timing.least, duration);
-    path->timing.most = LARGER(path->timing.most, duration);
+    if (__builtin_expect(duration < path->timing.least, 0))
+        path->timing.least = duration;
+    if (__builtin_expect(duration > path->timing.most, 0))
+        path->timing.most = duration;
+    return true;
+}
+
+static Error *enter(CallSums *sums, CallThread *thread, SegmentFunction function,
+                    const TraceCallOp *op)
+{
+    if (thread->open.count == thread->open.capacity)
+        TRY(deepen(sums, thread));
+    bool is_counted = function.is_call && !op->resumed && !op->restated && op->time >= sums->from &&
+                      op->time < sums->to;
+    thread->open.items[thread->open.count++] = (OpenCall){op->time, thread->path, is_counted};
+    thread->is_ending = false;
+    CallPath *paths = sums->paths.paths.items;
+    const CallPath *guess = call_paths_guess(paths, &paths[thread->path], function.id);
+    if (guess)
+        thread->path = guess->id;
+    else
+        TRY(call_paths_enter(&sums->paths, thread->path, function.id, &thread->path));
+    sums->paths.paths.items[thread->path].calls += is_counted;
     return NULL;
 }
 
-INLINED Error *leave(CallSums *sums, CallThread *thread, const TraceCallOp *op)
+static Error *leave(CallSums *sums, CallThread *thread, const TraceCallOp *op)
 {
-    // Its entry was lost.
-    if (__builtin_expect(!thread->open.count, 0))
+    if (!thread->open.count) // its entry was lost
         return NULL;
     bool is_unfinished = op->kind == TRACE_OP_UNFINISHED;
-    if (__builtin_expect(is_unfinished && !thread->is_ending, 0))
+    if (is_unfinished && !thread->is_ending)
         keep_ending(sums, thread);
     thread->is_ending = is_unfinished;
     OpenCall call = thread->open.items[--thread->open.count];
     uint32_t path = thread->path;
     thread->path = call.caller;
-    return call.is_counted && !is_unfinished
-               ? add_duration(&sums->paths, path, op->time - call.start)
-               : NULL;
+    if (!call.is_counted || is_unfinished)
+        return NULL;
+    CallPaths *paths = &sums->paths;
+    TRY(call_paths_make_bucket(paths, path, histogram_bucket(op->time - call.start)));
+    add_duration(&paths->paths.items[path], paths->histograms.items, op->time - call.start);
+    return NULL;
+}
+
+static Error *add_operation(CallSums *sums, CallThread *thread, const CallRecord *record,
+                            const TraceCallOp *op)
+{
+    sums->paths.paths.items[thread->path].self += clip(sums, op->time) - clip(sums, thread->time);
+    if (op->kind != TRACE_OP_ENTER)
+        TRY(leave(sums, thread, op));
+    else if (!op->restated || thread->first_segment == record->segment)
+        TRY(enter(sums, thread, record->functions->items[op->function], op));
+    thread->time = op->time;
+    return NULL;
+}
+
+// Does the work of add_operation for as long as that takes no memory, hashing or clipping. It reads
+// the columns itself, so that its state fits the registers; that makes it twice as fast.
+__attribute__((noinline)) static void add_plain_operations(const CallSums *sums, CallThread *thread,
+                                                           const SegmentFunction *functions,
+                                                           TraceCallCursor *cursor)
+{
+    CallPath *paths = sums->paths.paths.items, *path = &paths[thread->path];
+    OpenCall *top = thread->open.items + thread->open.count;
+    const OpenCall *end = thread->open.items + thread->open.capacity;
+    TraceCallColumn ops = cursor->ops, gaps = cursor->gaps;
+    uint64_t time = cursor->time, code, gap;
+    while (trace_call_number(&ops, &code) && trace_call_number(&gaps, &gap) &&
+           time + gap < sums->to) {
+        CallPath *next;
+        if (code == TRACE_OP_RETURN) {
+            if (top == thread->open.items ||
+                (top[-1].is_counted &&
+                 !add_duration(path, sums->paths.histograms.items, time + gap - top[-1].start)))
+                break;
+            next = &paths[(--top)->caller];
+        } else {
+            uint64_t number = (code - TRACE_OP_ENTER) / 2; // huge for any other operation
+            if (code & 1 || number >= cursor->function_count || top == end ||
+                !(next = call_paths_guess(paths, path, functions[number].id)))
+                break;
+            next->calls += functions[number].is_call;
+            *top++ = (OpenCall){time + gap, path->id, functions[number].is_call};
+        }
+        path->self += gap;
+        time += gap;
+        path = next;
+        cursor->ops.at = ops.at;
+        cursor->gaps.at = gaps.at;
+    }
+    thread->open.count = (size_t)(top - thread->open.items);
+    thread->path = path->id;
+    thread->time = cursor->time = time;
 }
 
 static Error *add_operations(CallSums *sums, CallThread *thread, const CallRecord *record)
 {
-    const SegmentFunction *functions = record->functions->items;
-    bool knows_open_calls = thread->first_segment != record->segment;
     TraceCallCursor cursor = trace_calls_open(record->calls, record->functions->count);
     cursor.time = LARGER(cursor.time, thread->time);
-    uint64_t counted_to = clip(sums, thread->time);
     for (TraceCallOp op; trace_calls_next(&cursor, &op);) {
-        uint64_t now = clip(sums, op.time);
-        sums->paths.paths.items[thread->path].self += now - counted_to;
-        counted_to = now;
-        if (op.kind != TRACE_OP_ENTER) {
-            TRY(leave(sums, thread, &op));
-        } else if (!op.restated || !knows_open_calls) {
-            thread->is_ending = false;
-            TRY(enter(sums, thread, functions[op.function], &op));
-        }
-        thread->time = op.time;
+        TRY(add_operation(sums, thread, record, &op));
+        if (thread->time >= sums->from && thread->open.items && !thread->is_ending)
+            add_plain_operations(sums, thread, record->functions->items, &cursor);
     }
     sums->is_damaged |= cursor.failed;
     return NULL;

@@ -21,7 +21,8 @@ static Error *note_ending(const RawProfile *raw, Profile *profile)
 {
     const char *path = profile_text(profile, profile->recording.path);
     char kept[64] = "no sample was saved";
-    if (profile->recording.samples || raw->history.heap_changes)
+    if (profile->recording.samples || raw->history.heap_changes || raw->calls.has_times ||
+        raw->calls.has_counts)
         snprintf(kept, sizeof kept, "the first %s is shown",
                  duration(profile->recording.duration_ns).text);
     if (raw->ending.condition != TRACE_WHOLE)
@@ -126,6 +127,37 @@ static Error *note_heap_cuts(const RawProfile *raw, Profile *profile)
     return NULL;
 }
 
+static Error *note_calls(const RawProfile *raw, Profile *profile)
+{
+    if (profile->calls.lost)
+        TRY(profile_add_note(profile,
+                             "%s entries and returns were lost, so the counts and times of calls "
+                             "are inexact: the recorder was stopped or too slow for over a second; "
+                             "record again, and trace fewer functions if it recurs",
+                             count(profile->calls.lost).text));
+    if (raw->calls.sums.is_damaged)
+        TRY(profile_add_note(profile, "some records of calls are damaged, so their counts and "
+                                      "times are inexact; record again"));
+    bool is_folded = false, is_cut = false;
+    VECTOR_EACH (path, &raw->calls.sums.paths.paths) {
+        is_folded |= path->is_folded;
+        is_cut |= path->is_cut;
+    }
+    if (is_folded)
+        TRY(profile_add_note_on(profile, TOPIC_CALLS,
+                                "recursion beyond a depth of %d is folded; counts, self times and "
+                                "durations still hold",
+                                FOLDING_DEPTH));
+    if (!is_cut)
+        return NULL;
+    return profile_add_note_on(profile, TOPIC_CALLS,
+                               "there are over %s call paths, or some are over %s deep; the rest "
+                               "keep only their caller, under " TRUNCATED_NAME
+                               ", so totals are too "
+                               "low; counts, self times and durations still hold",
+                               count(MOST_PATHS).text, count(DEEPEST_PATH).text);
+}
+
 static Error *note_pauses(Profile *profile)
 {
     const Recording *recording = &profile->recording;
@@ -180,6 +212,7 @@ Error *add_caveats(const RawProfile *raw, Profile *profile)
 {
     TRY(note_ending(raw, profile));
     TRY(note_losses(raw, profile));
+    TRY(note_calls(raw, profile));
     TRY(note_pauses(profile));
     TRY(note_cuts(raw, profile));
     TRY(note_heap_cuts(raw, profile));
