@@ -10,7 +10,7 @@ typedef enum {
     FIRST_DURATION,
 } Column;
 
-enum { GAP = 2, LEAST_FOR_NAME = 20 };
+enum { GAP = 2, LEAST_FOR_NAME = 18 };
 
 static const struct {
     const char *title, *field;

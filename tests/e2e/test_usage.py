@@ -75,7 +75,7 @@ def test_no_command_lists_them(dprof):
     ("report --focus", "--focus needs a value"),
     ("report --no-inline=yes", "--no-inline takes no value"),
     ("report --focus (", "not a regular expression"),
-    ("report --sort name", "use self or total"),
+    ("report --sort name", "use self, total, calls"),
     ("report --format xml", "use table, csv or json"),
     ("report --limit -1", "not a whole number"),
     ("report --pid 1,,2", "not a whole number"),
