@@ -130,7 +130,7 @@ static Error *add_operation(CallSums *sums, CallThread *thread, const CallRecord
 }
 
 // Does the work of add_operation for as long as that takes no memory, hashing or clipping. It reads
-// the columns itself, so that its state fits the registers; that makes it twice as fast.
+// the columns itself, so that its state fits the registers.
 __attribute__((noinline)) static void add_plain_operations(const CallSums *sums, CallThread *thread,
                                                            const SegmentFunction *functions,
                                                            TraceCallCursor *cursor)
