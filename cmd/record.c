@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "abi/session.h"
 #include "base/text.h"
 #include "capture/recorder.h"
 #include "capture/ring_plan.h"
@@ -35,25 +36,27 @@ static void show_status(void *line, const RecordProgress *progress)
     if (!line)
         return;
     char text[512];
-    snprintf(text, sizeof text, " dprof: %.0f s, %s sample%s, %s lost, %s ",
-             (double)progress->elapsed / NS_PER_SECOND, count(progress->samples).text,
-             units_plural(progress->samples), count(progress->lost).text,
+    uint64_t events = progress->calls ? progress->calls : progress->samples;
+    snprintf(text, sizeof text, " dprof: %.0f s, %s %s%s, %s lost, %s ",
+             (double)progress->elapsed / NS_PER_SECOND, count(events).text,
+             progress->calls ? "call" : "sample", units_plural(events),
+             count(progress->lost + progress->lost_call_events).text,
              size(progress->file_size).text);
     status_line_show(line, text);
 }
 
-static void print_caveats(const RecordProgress *result)
+static void print_caveats(const RecordOptions *options, const RecordProgress *result)
 {
     double system_percent = units_percent((int64_t)result->system_time,
                                           (int64_t)(result->system_time + result->user_time));
-    if (!result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
+    if (options->frequency && !result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
         output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->system_time).text,
                        system_percent);
     if (result->lost)
         output_message("samples were lost when the buffers filled; " TRACE_LOSS_REMEDY);
     if (result->throttled)
         output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
-    if (result->stack_bytes < FULL_STACK_BYTES)
+    if (options->frequency && result->stack_bytes < FULL_STACK_BYTES)
         output_message("locked memory is short, so only %s of each stack was copied; raise "
                        "'ulimit -l' to 8192",
                        size(result->stack_bytes).text);
@@ -63,6 +66,11 @@ static void print_caveats(const RecordProgress *result)
         output_message("%s allocations and frees were lost, so the heap's figures are inexact; do "
                        "not stop the recorder while the program runs",
                        count(result->lost_heap_events).text);
+    if (result->lost_call_events)
+        output_message(
+            "%s entries and returns were lost, so the calls are inexact; do not stop the "
+            "recorder while the program runs",
+            count(result->lost_call_events).text);
     for (StringId id = 1; id < strings_count(result->warnings); id++)
         output_message("%s", strings_get(result->warnings, id));
 }
@@ -70,18 +78,26 @@ static void print_caveats(const RecordProgress *result)
 static void print_summary(const RecordOptions *options, const RecordProgress *result)
 {
     bool to_stdout = strcmp(options->path, "-") == 0;
-    output_message("%s sample%s in %s, %s lost, %s truncated; wrote %s to %s",
-                   count(result->samples).text, units_plural(result->samples),
-                   duration(result->elapsed).text, count(result->lost).text,
-                   count(result->truncated).text, size(result->file_size).text,
-                   to_stdout ? "standard output" : options->path);
+    const char *place = to_stdout ? "standard output" : options->path;
+    if (options->frequency)
+        output_message("%s sample%s in %s, %s lost, %s truncated; wrote %s to %s",
+                       count(result->samples).text, units_plural(result->samples),
+                       duration(result->elapsed).text, count(result->lost).text,
+                       count(result->truncated).text, size(result->file_size).text, place);
+    else
+        output_message("%s call%s in %s; wrote %s to %s", count(result->calls).text,
+                       units_plural(result->calls), duration(result->elapsed).text,
+                       size(result->file_size).text, place);
+    if (options->frequency && (options->calls.is_on || result->calls))
+        output_message("%s %s%s", count(result->calls).text,
+                       options->calls.is_on ? "call" : "region", units_plural(result->calls));
     const char *about = options->heap_interval > 1 ? "about " : "";
     if (options->heap_interval > 1 && !result->allocated_bytes)
         output_message("heap: no allocation was sampled; --heap=1 records every one");
     else if (options->heap_interval)
         output_message("heap: %s%s allocated, %s%s at the peak", about,
                        size(result->allocated_bytes).text, about, size(result->peak_bytes).text);
-    print_caveats(result);
+    print_caveats(options, result);
     SCOPED(buffer_free) Buffer input = {0};
     if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
         buffer_put_text(&input, " -i ");
@@ -89,7 +105,9 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     }
     if (!to_stdout)
         output_message("next: dprof report%s%s", buffer_text(&input),
-                       options->heap_interval ? " --metric alloc-bytes" : "");
+                       options->heap_interval ? " --metric alloc-bytes"
+                       : options->calls.is_on && !options->calls.only_counts ? ", or dprof replay"
+                                                                             : "");
     if (!result->command_ended)
         output_message("the recording is over, and %s runs on; Ctrl-C ends it",
                        options->command[0]);
@@ -100,10 +118,27 @@ static void recorder_release(Recorder **recorder)
     recorder_destroy(*recorder);
 }
 
+// Fills in what one option implies for another.
+static Error *settle(RecordOptions *options)
+{
+    CallOptions *calls = &options->calls;
+    bool needs_timing =
+        calls->most_depth || calls->least_time || call_options_have(calls, CHOICE_BENEATH);
+    calls->is_on |=
+        needs_timing || calls->only_counts || calls->no_library_calls || calls->choices.count;
+    if (calls->only_counts && needs_timing)
+        return error_new("--count-only sees no returns, which --depth, --min-time and --beneath "
+                         "need; choose functions with -P and -U");
+    if (!options->frequency && (!calls->is_on || calls->only_counts || options->events.count))
+        options->frequency = DEFAULT_FREQUENCY;
+    return NULL;
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
     options->record.command = arguments;
+    TRY(settle(&options->record));
     SCOPED(recorder_release) Recorder *recorder = NULL;
     TRY(recorder_create(&options->record, &recorder));
     Error *error = recorder_launch(recorder);
@@ -131,6 +166,7 @@ static Error *run(void *parsed, char **arguments, int *status)
 static void release(void *options)
 {
     vector_free(&((RecordCommandOptions *)options)->record.events);
+    call_options_free(&((RecordCommandOptions *)options)->record.calls);
 }
 
 static Error *parse_event(const Option *option, const char *text, void *field)
@@ -162,6 +198,21 @@ static Error *parse_heap(const Option *option, const char *text, void *field)
     return NULL;
 }
 
+static Error *parse_patch(const Option *option, const char *text, void *calls)
+{
+    return call_options_add(calls, CHOICE_TRACE, text);
+}
+
+static Error *parse_unpatch(const Option *option, const char *text, void *calls)
+{
+    return call_options_add(calls, CHOICE_LEAVE, text);
+}
+
+static Error *parse_beneath(const Option *option, const char *text, void *calls)
+{
+    return call_options_add(calls, CHOICE_BENEATH, text);
+}
+
 #define FIELD(member) offsetof(RecordCommandOptions, member)
 
 static const Option own_options[] = {
@@ -188,6 +239,27 @@ static const Option own_options[] = {
     {0},
 };
 
+static const Option call_options[] = {
+    {"calls", 0, NULL,
+     "trace every function and library call of the program; CPU time is then sampled only with -F",
+     option_flag, FIELD(record.calls.is_on)},
+    {"count-only", 0, NULL, "only count the calls, by caller, and go on sampling CPU time",
+     option_flag, FIELD(record.calls.only_counts)},
+    {"patch", 'P', "PATTERN", "trace only these; PATTERN@MODULE adds a library's functions",
+     parse_patch, FIELD(record.calls)},
+    {"unpatch", 'U', "PATTERN", "leave these alone; a later -P or -U wins", parse_unpatch,
+     FIELD(record.calls)},
+    {"beneath", 0, "PATTERN", "trace only these functions and what they call", parse_beneath,
+     FIELD(record.calls)},
+    {"depth", 0, "N", "trace no deeper than N calls", option_whole, FIELD(record.calls.most_depth),
+     .lowest = 1, .highest = RING_OPEN_CALLS},
+    {"min-time", 0, "TIME", "keep only calls that last this long", option_duration,
+     FIELD(record.calls.least_time)},
+    {"no-libcalls", 0, NULL, "leave out calls into libraries", option_flag,
+     FIELD(record.calls.no_library_calls)},
+    {0},
+};
+
 const Command record_command = {
     .name = "record",
     .summary = "run a command and record where its time goes",
@@ -199,11 +271,11 @@ const Command record_command = {
                    "no root, rebuild or frame pointers, and exits with COMMAND's status.",
     .examples = "  dprof record -- ./server --port 8080\n"
                 "  dprof record --heap -- ./server\n"
+                "  dprof record --calls --beneath handle_request -- ./server\n"
                 "  dprof record -o build.data -F 199 -- make -j8\n"
                 "  dprof record -e page-faults --duration 30s -- ./importer",
-    .groups = {{"Options", own_options}},
-    .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH,
-                                                         .frequency = DEFAULT_FREQUENCY}},
+    .groups = {{"Options", own_options}, {"Tracing calls (each implies --calls)", call_options}},
+    .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH}},
     .options_size = sizeof(RecordCommandOptions),
     .run = run,
     .release = release,

@@ -19,6 +19,15 @@ typedef enum {
     EVENT_SNAPSHOT,
     EVENT_PAUSE,
     EVENT_RESUME,
+    // See calls.h.
+    EVENT_VALUES,
+    EVENT_THUNK,
+    EVENT_EDGE,
+    EVENT_REGION_BEGIN,
+    EVENT_REGION_END,
+    EVENT_COST,
+    EVENT_ASK_PLAN,
+    EVENT_PATCHED,
 } EventKind;
 
 // Each has addresses of its own: a pool's first block starts where the pool does.

@@ -11,7 +11,7 @@ enum { RETURN_ADDRESS_OFFSET = -8 };
 // Keeps the counter from being read before the instructions that precede this are done.
 static inline void counter_wait(void)
 {
-    __builtin_ia32_lfence();
+    __asm__ volatile("lfence");
 }
 
 static inline uint64_t counter_read(void)

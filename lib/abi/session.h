@@ -19,16 +19,25 @@
 
 enum {
     SESSION_MOST_RINGS = 16384,
-    SESSION_SIZE = 64 << 10, // these sizes are multiples of any page size
-    RING_HEAD_SIZE = 64 << 10,
+    SESSION_SIZE = 64 << 10,     // these sizes are multiples of any page size
+    RING_HEAD_SIZE = 1408 << 10, // most of it is seldom touched
     // A record never wraps: one that starts near the end runs on into the overflow.
     RING_OVERFLOW_SIZE = 128 << 10,
     RING_KNOWN_STACKS = 4096,
     RING_RECENT_RULES = 512,
     RING_REPLIES = 1024,
+    RING_OPEN_CALLS = 1024,
+    RING_MAILBOX_SIZE = 256 << 10,
+    RING_COUNTER_BITS = 16,
+    RING_COUNTER_PROBES = 64,
+    RING_COUNTERS = (1 << RING_COUNTER_BITS) + RING_COUNTER_PROBES, // the last stays free
 };
 
 typedef enum { RING_FREE, RING_TAKEN } RingState;
+
+// What the runtime asks plans for: nothing; the program, for its allocator or its calls;
+// everything.
+typedef enum { PATCHES_NONE, PATCHES_ALLOCATOR, PATCHES_CALLS, PATCHES_LIBRARIES } Patches;
 
 typedef struct {
     uint64_t magic;
@@ -41,11 +50,15 @@ typedef struct {
     _Atomic uint32_t recorder_thread;
     _Atomic uint32_t is_paused;
     _Atomic uint64_t heap_interval; // 0 for no allocations, 1 for all
+    uint32_t patches;               // a Patches
+    uint32_t most_call_depth;       // 0 for any
+    bool only_counts_calls, calls_are_scoped;
+    _Atomic bool wants_call_cost, misses_later_libraries;
 
     _Alignas(64) _Atomic uint32_t doorbell; // a futex; any change wakes the recorder
     _Atomic uint32_t progress;              // changes as long as the recorder works
     _Atomic uint32_t claims;                // changes after a ring is taken
-    _Atomic uint64_t lost_heap_events;
+    _Atomic uint64_t lost_heap_events, lost_call_events;
     _Atomic uint8_t ring_states[SESSION_MOST_RINGS];
 } Session;
 
@@ -58,7 +71,13 @@ typedef struct {
 
 typedef RuleReply RecentRule;
 
-// All counters run freely, and wrap.
+// Of the calls along one edge.
+typedef struct {
+    uint64_t key;
+    _Atomic uint64_t count;
+} CallCounter;
+
+// All positions run freely, and wrap.
 typedef struct {
     _Atomic uint32_t written; // bytes
     _Atomic uint32_t replies_read;
@@ -70,6 +89,9 @@ typedef struct {
     // The writer's own: the hash of the stack that it last sent for each slot.
     uint64_t known_stacks[RING_KNOWN_STACKS];
     RecentRule recent_rules[RING_RECENT_RULES]; // likewise its own, by stack pointer
+    uint64_t open_calls[RING_OPEN_CALLS];       // and their places, while the depth is limited
+    _Alignas(16) uint8_t mailbox[RING_MAILBOX_SIZE];
+    CallCounter counters[RING_COUNTERS];
 } RingHead;
 
 _Static_assert(sizeof(Session) <= SESSION_SIZE, "the session fits its room");

@@ -15,6 +15,22 @@ Error *strings_add(Strings *strings, const char *text, StringId *id)
     return strings_add_sized(strings, text, text ? strlen(text) : 0, id);
 }
 
+static StringId find(const Strings *strings, const char *text, size_t size, HashProbe probe)
+{
+    for (uint32_t found; (found = hash_index_next(&strings->index, &probe)) != NO_ID;) {
+        const char *candidate = strings_get(strings, found);
+        if (strncmp(candidate, text, size) == 0 && !candidate[size])
+            return found;
+    }
+    return 0;
+}
+
+StringId strings_find(const Strings *strings, const char *text)
+{
+    size_t size = strlen(text);
+    return find(strings, text, size, hash_probe((uint32_t)hash_bytes(text, size)));
+}
+
 Error *strings_add_sized(Strings *strings, const char *text, size_t size, StringId *id)
 {
     *id = 0;
@@ -22,13 +38,8 @@ Error *strings_add_sized(Strings *strings, const char *text, size_t size, String
         return NULL;
     size = strnlen(text, size);
     HashProbe probe = hash_probe((uint32_t)hash_bytes(text, size));
-    for (uint32_t found; (found = hash_index_next(&strings->index, &probe)) != NO_ID;) {
-        const char *candidate = strings_get(strings, found);
-        if (strncmp(candidate, text, size) == 0 && !candidate[size]) {
-            *id = found;
-            return NULL;
-        }
-    }
+    if ((*id = find(strings, text, size, probe)))
+        return NULL;
     const char *copy = arena_copy(&strings->arena, text, size);
     if (!copy)
         return error_no_memory();

@@ -25,6 +25,9 @@ MUST_CHECK Error *strings_add_sized(Strings *strings, const char *text, size_t s
 MUST_CHECK PRINTF_LIKE(3) Error *strings_add_format(Strings *strings, StringId *id,
                                                     const char *format, ...);
 
+// 0 if it is not there.
+StringId strings_find(const Strings *strings, const char *text);
+
 static inline const char *strings_get(const Strings *strings, StringId id)
 {
     return id ? strings->texts.items[id - 1] : "";

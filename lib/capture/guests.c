@@ -7,7 +7,9 @@
 
 Error *guests_open(Guests *guests, const char *name, const SharedMemoryPlan *plan)
 {
+    guests->calls = (CallSource){{guests->sink}, &guests->stacks};
     TRY(shared_memory_open(&guests->memory, name, plan));
+    guests->calls.session = guests->memory.session;
     tick_clock_start(&guests->clock, guests->memory.uses_counter);
     return NULL;
 }
@@ -16,6 +18,7 @@ static void guest_clear(Guest *guest)
 {
     free(guest->stacks);
     heap_guest_free(&guest->heap);
+    call_guest_free(&guest->calls);
     *guest = (Guest){.ring = guest->ring};
 }
 
@@ -28,6 +31,7 @@ void guests_close(Guests *guests)
     vector_free(&guests->all);
     vector_free(&guests->merge);
     heap_source_free(&guests->heap);
+    call_source_free(&guests->calls);
     lasting_stacks_free(&guests->stacks);
     shared_memory_close(&guests->memory);
 }
@@ -39,8 +43,41 @@ Error *guests_start_heap(Guests *guests, uint64_t interval)
     return NULL;
 }
 
+static Error *flush_counts(Guests *guests, Guest *guest, uint64_t time)
+{
+    return call_counts_flush(&guest->calls.edges, &guests->calls.log, &guests->stacks,
+                             (TaskMoment){guest->pid, guest->tid, time}, guest->ring);
+}
+
+static Error *flush_calls(Guests *guests, uint64_t time)
+{
+    VECTOR_EACH (guest, &guests->all)
+        TRY(flush_counts(guests, guest, time));
+    return call_source_flush(&guests->calls, time);
+}
+
+Error *guests_flush(Guests *guests, uint64_t now)
+{
+    TRY(flush_calls(guests, now));
+    return heap_source_flush(&guests->heap, now);
+}
+
+Error *guests_resume(Guests *guests)
+{
+    TRY(call_source_resume(&guests->calls));
+    return heap_source_resume(&guests->heap);
+}
+
+Error *guests_finish(Guests *guests, uint64_t now)
+{
+    TRY(flush_calls(guests, now));
+    TRY(call_source_finish(&guests->calls, now));
+    return heap_source_flush(&guests->heap, UINT64_MAX);
+}
+
 static Error *write_mark(Guests *guests, TraceMark mark)
 {
+    TRY(flush_calls(guests, mark.time));
     TRY(heap_source_flush(&guests->heap, 0));
     return trace_write(guests->sink->writer, &(TraceItem){TRACE_MARK, .mark = mark}, NULL);
 }
@@ -58,6 +95,8 @@ Error *guests_set_paused(Guests *guests, TaskMoment task, bool is_paused)
 {
     if (guests->sink->is_paused == is_paused)
         return NULL;
+    TRY(flush_calls(guests, task.time));
+    TRY(call_source_interrupt(&guests->calls, task.time));
     guests->sink->is_paused = is_paused;
     return write_mark(guests,
                       (TraceMark){is_paused ? TRACE_PAUSE : TRACE_RESUME, task.time, task.pid});
@@ -96,6 +135,8 @@ static Error *greet(Guests *guests, Guest *guest, Bytes record)
     if (!thread)
         return NULL;
     TRY(ALLOCATE(&guest->stacks, STACK_SLOT_ONCE + 1));
+    VECTOR_EACH (other, &guests->all)
+        guest->is_nested |= other->tid == thread->tid;
     guest->state = GUEST_KNOWN;
     guest->pid = thread->process->pid;
     guest->tid = thread->tid;
@@ -115,8 +156,36 @@ static inline const uint8_t *next_record(const Guests *guests, const Guest *gues
     return ring_records(guest->ring) + (guest->read & (guests->memory.ring_size - 1));
 }
 
-INLINED Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
+// Takes a whole run of them, up to `end`.
+static Error *handle_calls(Guests *guests, Guest *guest, uint64_t end)
 {
+    CallThread **thread = &guest->calls.thread;
+    if (!*thread)
+        TRY(call_source_find_thread(&guests->calls, (TaskMoment){guest->pid, guest->tid}, thread));
+    uint32_t ring_size = guests->memory.ring_size;
+    // The last may run on into the overflow.
+    uint32_t unwrapped = ring_size - (guest->read & (ring_size - 1)) + sizeof(uint64_t);
+    Bytes records = {next_record(guests, guest), SMALLER(guest->written - guest->read, unwrapped)};
+    size_t used;
+    TRY(call_thread_read(*thread, records, &guests->clock, end, &used));
+    guest->read += (uint32_t)used;
+    return NULL;
+}
+
+static Error *handle_other(Guests *guests, Guest *guest, TaskMoment task, Bytes record)
+{
+    bool sees_allocator = false;
+    TRY(call_source_event(&guests->calls, &guest->calls, task, guest->ring, record, &guests->clock,
+                          &sees_allocator));
+    if (sees_allocator)
+        heap_blind_spots_see_patch(&guests->heap.blind_spots, task.pid);
+    return NULL;
+}
+
+INLINED Error *handle_event(Guests *guests, Guest *guest, uint64_t time, uint64_t end)
+{
+    if (guest->next.kind >= CALL_ENTER && guest->state == GUEST_KNOWN)
+        return handle_calls(guests, guest, end);
     Bytes record = {next_record(guests, guest), guest->next.size};
     guest->read += guest->next.size;
     if (guest->state != GUEST_KNOWN) {
@@ -146,7 +215,7 @@ INLINED Error *handle_event(Guests *guests, Guest *guest, uint64_t time)
     case EVENT_RESUME:
         return guests_set_paused(guests, task, guest->next.kind == EVENT_PAUSE);
     default:
-        return NULL;
+        return handle_other(guests, guest, task, record);
     }
 }
 
@@ -159,6 +228,8 @@ INLINED bool look_ahead(Guests *guests, Guest *guest, uint64_t *time)
     enum { AHEAD = 1024 }; // the writer's CPU has these lines, and they are slow to come
     __builtin_prefetch(next_record(guests, guest) + AHEAD);
     memcpy(&guest->next, next_record(guests, guest), sizeof guest->next);
+    if (guest->next.kind >= CALL_ENTER)
+        guest->next.size = sizeof(CallEvent);
     uint32_t size = guest->next.size;
     if (size < sizeof(Event) || size % sizeof(uint64_t) || size > RING_OVERFLOW_SIZE ||
         size > unread || unread > guests->memory.ring_size) {
@@ -207,6 +278,7 @@ Error *guests_begin_drain(Guests *guests, uint64_t limit)
 {
     guests->limit = limit;
     guests->merge.count = 0;
+    guests->keeps_strict_order = false;
     if (!guests->memory.session)
         return NULL;
     guests->memory.session->progress++;
@@ -218,8 +290,10 @@ Error *guests_begin_drain(Guests *guests, uint64_t limit)
             continue;
         guest->written = atomic_load_explicit(&guest->ring->written, memory_order_acquire);
         uint64_t time;
-        if (look_ahead(guests, guest, &time))
-            TRY(vector_push(&guests->merge, (MergeEntry){time, i}));
+        if (!look_ahead(guests, guest, &time))
+            continue;
+        TRY(vector_push(&guests->merge, (MergeEntry){time, i}));
+        guests->keeps_strict_order |= guest->is_nested || guest->state == GUEST_NEW;
     }
     merge_begin(&guests->merge);
     return NULL;
@@ -233,7 +307,8 @@ Error *guests_drain_until(Guests *guests, uint64_t end)
         uint64_t time = merge->items->time;
         bool has_more = guest->written != guest->read; // not if it has been let go
         if (has_more) {
-            TRY(handle_event(guests, guest, time));
+            uint64_t others = guests->keeps_strict_order ? merge_second_time(merge) : end;
+            TRY(handle_event(guests, guest, time, SMALLER(end, others)));
             if (guest->read - guest->marked >= guests->memory.ring_size / 4)
                 mark_read(guests, guest);
             has_more = look_ahead(guests, guest, &time);
@@ -241,6 +316,15 @@ Error *guests_drain_until(Guests *guests, uint64_t end)
         merge_advance(merge, has_more, time);
     }
     return NULL;
+}
+
+static Error *note_losses(Guests *guests, TraceLossKind kind, uint64_t total, uint64_t *noted)
+{
+    if (total <= *noted)
+        return NULL;
+    TraceLoss loss = {kind, guests->clock.latest.time, total - *noted};
+    *noted = total;
+    return sink_loss(guests->sink, loss);
 }
 
 Error *guests_end_drain(Guests *guests)
@@ -251,12 +335,14 @@ Error *guests_end_drain(Guests *guests)
     VECTOR_EACH (guest, &guests->all)
         if (guest->read != guest->marked)
             mark_read(guests, guest);
-    uint64_t lost = guests->memory.session->lost_heap_events + guests->strangers_events;
-    if (lost <= guests->lost_heap_events || !guests->heap.interval)
-        return NULL;
-    TraceLoss loss = {TRACE_LOST_HEAP, guests->clock.latest.time, lost - guests->lost_heap_events};
-    guests->lost_heap_events = lost;
-    return sink_loss(guests->sink, loss);
+    const Session *session = guests->memory.session;
+    uint64_t strangers = guests->strangers_events;
+    if (guests->heap.interval)
+        TRY(note_losses(guests, TRACE_LOST_HEAP, session->lost_heap_events + strangers,
+                        &guests->lost_heap_events));
+    return note_losses(guests, TRACE_LOST_CALLS,
+                       session->lost_call_events + (guests->calls.options.is_on ? strangers : 0),
+                       &guests->lost_call_events);
 }
 
 // Frees the rings of a thread that is gone, or with a tid of 0 those of its whole process.
@@ -267,18 +353,22 @@ static Error *let_go(Guests *guests, TaskMoment task)
         if (guest->pid != task.pid || (task.tid && guest->tid != task.tid))
             continue;
         for (uint64_t time; look_ahead(guests, guest, &time);)
-            TRY(handle_event(guests, guest, task.time));
+            TRY(handle_event(guests, guest, task.time, task.time));
+        TRY(flush_counts(guests, guest, task.time));
         guest_clear(guest);
         shared_memory_free_ring(&guests->memory, i);
     }
-    return NULL;
+    return call_source_thread_ends(&guests->calls, task);
 }
 
 static Error *end_process(Guests *guests, TaskMoment task)
 {
     TRY(let_go(guests, (TaskMoment){task.pid, 0, task.time}));
     const ProcessEntry *entry = table_find(&guests->sink->space.processes, &task.pid);
-    return entry ? heap_source_process_ends(&guests->heap, entry->process, task.time) : NULL;
+    if (!entry)
+        return NULL;
+    TRY(call_source_process_ends(&guests->calls, entry->process, task.time));
+    return heap_source_process_ends(&guests->heap, entry->process, task.time);
 }
 
 Error *guests_see_exit(Guests *guests, TaskMoment task)

@@ -2,6 +2,7 @@
 // kernel's news of mappings and threads.
 #pragma once
 
+#include "capture/call_source.h"
 #include "capture/heap_source.h"
 #include "capture/merge.h"
 #include "capture/shared_memory.h"
@@ -22,7 +23,9 @@ typedef struct {
     Event next;
     uint32_t pid, tid;
     uint32_t *stacks; // lasting ones, by slot
+    bool is_nested;   // the thread has another ring, which its handler interrupted
     HeapGuest heap;
+    CallGuest calls;
 } Guest;
 
 typedef Error *HeapWatcher(void *context, TaskMoment task);
@@ -35,12 +38,14 @@ typedef struct Guests {
     VECTOR(Guest) all; // by ring
     uint32_t claims_seen;
     Merge merge;
+    bool keeps_strict_order; // otherwise one thread's calls may run ahead of another's events
     uint64_t limit;
     LastingStacks stacks;
     HeapSource heap;
     HeapWatcher *heap_watcher; // if set, it is called after each event about blocks
     void *heap_watcher_context;
-    uint64_t lost_heap_events, strangers_events;
+    CallSource calls;
+    uint64_t lost_heap_events, lost_call_events, strangers_events;
     uint64_t snapshot_count;
 } Guests;
 
@@ -56,6 +61,11 @@ MUST_CHECK Error *guests_end_drain(Guests *guests);
 MUST_CHECK Error *guests_see_exit(Guests *guests, TaskMoment task);
 MUST_CHECK Error *guests_see_exec(Guests *guests, TaskMoment task);
 void guests_see_rename(Guests *guests, TaskMoment task);
+
+// Around sink_flush, which may start a segment; and at the end.
+MUST_CHECK Error *guests_flush(Guests *guests, uint64_t now);
+MUST_CHECK Error *guests_resume(Guests *guests);
+MUST_CHECK Error *guests_finish(Guests *guests, uint64_t now);
 
 // Starts to record allocations; 1 takes every one.
 MUST_CHECK Error *guests_start_heap(Guests *guests, uint64_t interval);

@@ -34,6 +34,13 @@ void heap_blind_spots_see_custom(HeapBlindSpots *spots, uint32_t pid)
         program->reports_blocks = true;
 }
 
+void heap_blind_spots_see_patch(HeapBlindSpots *spots, uint32_t pid)
+{
+    WatchedProgram *program = table_find(&spots->watched, &pid);
+    if (program)
+        program->is_patched = true;
+}
+
 static Error *describe(const char *name, ObjectTraits traits, WatchedProgram program, char **note)
 {
     if (traits.is_go)
@@ -65,21 +72,13 @@ static Error *describe(const char *name, ObjectTraits traits, WatchedProgram pro
                              "%s is an OCaml program, and the values in OCaml's own heap are not "
                              "seen; link the module Dprof_memprof, as dprof-heap(7) shows",
                              name);
-    if (!traits.allocator)
+    if (!traits.allocator || program.is_patched)
         return NULL;
     return memory_format(note,
                          "%s has %s linked into it, whose blocks are not seen, but for the "
-                         "mappings that hold them; link the allocator dynamically, link the static "
-                         "runtime, or report blocks through dprof.h, as dprof-heap(7) shows",
+                         "mappings that hold them; keep its symbols, link the allocator "
+                         "dynamically, or report blocks through dprof.h, as dprof-heap(7) shows",
                          name, traits.allocator);
-}
-
-static const Image *program_of(const SpaceProcess *process)
-{
-    VECTOR_EACH (mapping, &process->mappings)
-        if (mapping->image->kind == IMAGE_PROGRAM)
-            return mapping->image;
-    return NULL;
 }
 
 static bool maps_runtime(const SpaceProcess *process)
@@ -93,7 +92,7 @@ static bool maps_runtime(const SpaceProcess *process)
 Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProcess *process)
 {
     WatchedProgram program;
-    const Image *image = program_of(process);
+    const Image *image = space_program(process);
     if (!table_take(&spots->watched, &process->pid, &program) || !image ||
         spots->note_count > MOST_NOTES)
         return NULL;
@@ -112,9 +111,10 @@ Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProc
     TRY(describe(path_base_name(image->path), traits, program, &note));
     if (!note)
         return NULL;
-    return sink_warn(sink, spots->note_count++ < MOST_NOTES
-                               ? note
-                               : "further programs have allocations that are not seen");
+    return sink_warn(sink, "%s",
+                     spots->note_count++ < MOST_NOTES
+                         ? note
+                         : "further programs have allocations that are not seen");
 }
 
 Error *heap_blind_spots_judge_settled(HeapBlindSpots *spots, Sink *sink, uint64_t now)

@@ -7,6 +7,7 @@
 typedef struct {
     uint32_t pid;
     bool has_runtime, reports_blocks;
+    bool is_patched; // its own allocator
 } WatchedProgram;
 
 // Zeroed is ready.
@@ -21,6 +22,7 @@ void heap_blind_spots_free(HeapBlindSpots *spots);
 MUST_CHECK Error *heap_blind_spots_see_exec(HeapBlindSpots *spots, uint32_t pid);
 void heap_blind_spots_see_runtime(HeapBlindSpots *spots, uint32_t pid);
 void heap_blind_spots_see_custom(HeapBlindSpots *spots, uint32_t pid);
+void heap_blind_spots_see_patch(HeapBlindSpots *spots, uint32_t pid);
 
 // For a process that ends.
 MUST_CHECK Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink,

@@ -40,3 +40,12 @@ static inline void merge_advance(Merge *merge, bool has_more, uint64_t time)
     if (merge->count > 1)
         merge_sift(merge, 0);
 }
+
+// The earliest time of the streams other than the first; UINT64_MAX if there are none.
+static inline uint64_t merge_second_time(const Merge *merge)
+{
+    uint64_t time = UINT64_MAX;
+    for (size_t i = 1; i <= 2 && i < merge->count; i++)
+        time = SMALLER(time, merge->items[i].time);
+    return time;
+}

@@ -121,6 +121,8 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
     if (!is_wanted(drain, task))
         return NULL;
     if (is_fork)
+        TRY(call_source_see_fork(&drain->guests->calls, task, tids.tid));
+    if (is_fork)
         return space_fork(&drain->sink->space, task, pids.tid, tids.tid);
     TRY(guests_see_exit(drain->guests, task));
     space_exit(&drain->sink->space, task);
@@ -151,6 +153,9 @@ static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
         return handle_fork_or_exit(drain, &record, header.type == PERF_RECORD_FORK, time);
+    case PERF_RECORD_SWITCH:
+        return call_source_see_switch(&drain->guests->calls, read_task(&record, time),
+                                      header.misc & PERF_RECORD_MISC_SWITCH_OUT);
     case PERF_RECORD_LOST:
         cursor_u64(&record); // the id
         return count_loss(drain, stream->has_samples, cursor_u64(&record), time);

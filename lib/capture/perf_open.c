@@ -77,6 +77,7 @@ static struct perf_event_attr change_attributes(const Opener *opener)
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.mmap = attributes.mmap2 = attributes.task = 1;
     attributes.comm = attributes.comm_exec = 1;
+    attributes.context_switch = opener->request->with_switches;
     attributes.build_id = opener->age < LACKS_BUILD_ID;
     // A file must be opened before it is deleted, and while its process still shows where it is.
     attributes.wakeup_watermark = 1;

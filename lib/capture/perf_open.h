@@ -14,7 +14,8 @@ typedef struct {
     size_t event_count; // with none, only changes are reported
     uint64_t frequency;
     bool follow_children;
-    bool is_running; // it then needs perf_session_start; otherwise its exec starts the events
+    bool is_running;    // it then needs perf_session_start; otherwise its exec starts the events
+    bool with_switches; // among the changes
 } PerfRequest;
 
 // An event as it was granted.

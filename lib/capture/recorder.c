@@ -80,7 +80,8 @@ static Error *open_events(Recorder *recorder)
                            options->frequency ? events.count : 0,
                            options->frequency,
                            .follow_children = !options->no_inherit,
-                           .is_running = options->pid != 0};
+                           .is_running = options->pid != 0,
+                           .with_switches = options->calls.is_on && !options->calls.only_counts};
     Error *error = perf_session_open(&recorder->session, &request);
     if (!error || options->frequency || !options->pid)
         return error;
@@ -115,14 +116,16 @@ static Error *prepare_to_drain(Recorder *recorder)
 
 static bool needs_runtime(const RecordOptions *options)
 {
-    return options->heap_interval != 0;
+    return options->heap_interval || options->calls.is_on;
 }
 
 static Error *open_reception(Recorder *recorder)
 {
     enum { USUAL_RING = 256 << 10, BUSY_RING = 2 << 20 };
     const RecordOptions *options = recorder->options;
-    SharedMemoryPlan plan = {options->heap_interval == 1 ? BUSY_RING : USUAL_RING,
+    bool is_busy =
+        options->heap_interval == 1 || (options->calls.is_on && !options->calls.only_counts);
+    SharedMemoryPlan plan = {is_busy ? BUSY_RING : USUAL_RING,
                              options->no_inherit ? (uint32_t)recorder->target.pid : 0};
     recorder->guests.sink = &recorder->sink;
     Error *error = reception_open(&recorder->reception, &recorder->guests, &plan);
@@ -134,6 +137,9 @@ static Error *start_sources(Recorder *recorder)
     const RecordOptions *options = recorder->options;
     if (options->heap_interval)
         TRY(guests_start_heap(&recorder->guests, options->heap_interval));
+    if (needs_runtime(options) && !options->pid)
+        TRY(call_source_start(&recorder->guests.calls, &options->calls,
+                              options->heap_interval != 0));
     if (!options->starts_paused)
         return NULL;
     recorder->guests.memory.session->is_paused = true;
@@ -164,6 +170,8 @@ static Error *start_trace(Recorder *recorder)
         TRY(vector_push(&recorder->sink.metrics,
                         (TraceMetric){spec->name, spec->unit, frequency, spec->period}));
     }
+    if (recorder->options->calls.is_on && !recorder->sink.metrics.count)
+        TRY(vector_push(&recorder->sink.metrics, (TraceMetric){"cpu", UNIT_NANOSECONDS}));
     if (recorder->options->pid)
         TRY(error_tolerate(proc_read_command((uint32_t)recorder->target.pid, &recorder->command)));
     for (char **word = recorder->options->command; word && *word; word++)
@@ -260,9 +268,9 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
     uint64_t now = recorder->now;
     recorder->next_tick += (now - recorder->next_tick) / TICK * TICK + TICK;
     if (now >= recorder->next_flush) {
-        TRY(heap_source_flush(&recorder->guests.heap, now));
+        TRY(guests_flush(&recorder->guests, now));
         TRY(sink_flush(&recorder->sink, now));
-        TRY(heap_source_resume(&recorder->guests.heap));
+        TRY(guests_resume(&recorder->guests));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
     // Only a parent can ask once the process has ended.
@@ -339,7 +347,7 @@ static Error *finish(Recorder *recorder)
     if (!recorder->session.streams.count)
         TRY(attachment_drain(&recorder->attachment));
     TRY(perf_drain_finish(&recorder->drain));
-    TRY(heap_source_flush(&recorder->guests.heap, UINT64_MAX));
+    TRY(guests_finish(&recorder->guests, recorder->end.time));
     recorder->has_survivors = count_survivors(recorder) != 0;
     if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
@@ -412,6 +420,8 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .allocated_bytes = (uint64_t)recorder->guests.heap.log.allocated.bytes,
         .peak_bytes = (uint64_t)recorder->guests.heap.log.highest_ever,
         .lost_heap_events = sink->totals.lost_heap_events,
+        .calls = recorder->guests.calls.log.count,
+        .lost_call_events = sink->totals.lost_call_events,
         .warnings = &sink->warnings,
     };
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/strings.h"
+#include "capture/call_options.h"
 #include "capture/events.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     bool ends_at_exec;        // the first in any recorded process
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
+    CallOptions calls;
 } RecordOptions;
 
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     bool has_survivors;              // descendants outlived it
     bool command_ended;
     uint64_t allocated_bytes, peak_bytes, lost_heap_events;
+    uint64_t calls, lost_call_events;
     const Strings *warnings;
 } RecordProgress;
 

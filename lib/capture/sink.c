@@ -1,6 +1,8 @@
 #include "capture/sink.h"
 
 #include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "object/cfi.h"
 
@@ -86,7 +88,17 @@ static Error *write_thread(Sink *sink, SpaceThread *thread)
                        &thread->written_id);
 }
 
-static Error *push_fixed(Sink *sink, TraceModuleKind kind, uint64_t offset)
+Error *sink_write_thread(Sink *sink, TaskMoment task, uint32_t *id)
+{
+    SpaceThread *thread;
+    TRY(space_thread(&sink->space, task, &thread));
+    if (thread->written_in != sink->segment)
+        TRY(write_thread(sink, thread));
+    *id = thread->written_id;
+    return NULL;
+}
+
+static Error *write_fixed(Sink *sink, TraceModuleKind kind)
 {
     static const char *const paths[] = {[TRACE_MODULE_MARKER] = "",
                                         [TRACE_MODULE_KERNEL] = "[kernel]",
@@ -97,7 +109,20 @@ static Error *push_fixed(Sink *sink, TraceModuleKind kind, uint64_t offset)
         TRY(trace_write(sink->writer, &item, &module->written_id));
         module->written_in = sink->segment;
     }
-    return vector_push(&sink->frames, (TraceFrame){offset, module->written_id});
+    return NULL;
+}
+
+Error *sink_write_module(Sink *sink, Image *image, uint32_t *id)
+{
+    TRY(image ? sink_write_image(sink, image) : write_fixed(sink, TRACE_MODULE_MARKER));
+    *id = image ? image->written_id : sink->fixed[TRACE_MODULE_MARKER].written_id;
+    return NULL;
+}
+
+static Error *push_fixed(Sink *sink, TraceModuleKind kind, uint64_t offset)
+{
+    TRY(write_fixed(sink, kind));
+    return vector_push(&sink->frames, (TraceFrame){offset, sink->fixed[kind].written_id});
 }
 
 static Error *push_kernel_frames(Sink *sink, Bytes addresses)
@@ -209,6 +234,7 @@ Error *sink_loss(Sink *sink, TraceLoss loss)
 {
     sink->totals.lost += loss.kind == TRACE_LOST_SAMPLES ? loss.count : 0;
     sink->totals.lost_heap_events += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
+    sink->totals.lost_call_events += loss.kind == TRACE_LOST_CALLS ? loss.count : 0;
     sink->totals.throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
     return trace_write(sink->writer, &(TraceItem){TRACE_LOSS, .loss = loss}, NULL);
 }
@@ -218,8 +244,13 @@ Error *sink_note(Sink *sink, const char *text)
     return trace_write(sink->writer, &(TraceItem){TRACE_NOTE, .note = text}, NULL);
 }
 
-Error *sink_warn(Sink *sink, const char *text)
+Error *sink_warn(Sink *sink, const char *format, ...)
 {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     StringId id;
     TRY(strings_add(&sink->warnings, text, &id));
     return sink_note(sink, text);

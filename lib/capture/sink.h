@@ -20,7 +20,7 @@ typedef struct {
 } RawSample;
 
 typedef struct {
-    uint64_t samples, lost, truncated, throttled, lost_heap_events;
+    uint64_t samples, lost, truncated, throttled, lost_heap_events, lost_call_events;
 } SinkTotals;
 
 // A module without a file, and when it was last written, as in Image.
@@ -73,7 +73,7 @@ MUST_CHECK Error *sink_loss(Sink *sink, TraceLoss loss);
 MUST_CHECK Error *sink_note(Sink *sink, const char *text);
 
 // A note that `record` should show too.
-MUST_CHECK Error *sink_warn(Sink *sink, const char *text);
+MUST_CHECK PRINTF_LIKE(2) Error *sink_warn(Sink *sink, const char *format, ...);
 
 // Settles what the frame is while its process is still as it was.
 MUST_CHECK Error *sink_place_frame(Sink *sink, const SpaceProcess *process, UnwoundFrame frame,
@@ -84,6 +84,10 @@ MUST_CHECK Error *sink_push_frame(Sink *sink, PlacedFrame frame);
 
 // Unless this segment has it already.
 MUST_CHECK Error *sink_write_image(Sink *sink, Image *image);
+
+// These give the id in this segment too. No image stands for the module of markers.
+MUST_CHECK Error *sink_write_module(Sink *sink, Image *image, uint32_t *id);
+MUST_CHECK Error *sink_write_thread(Sink *sink, TaskMoment task, uint32_t *id);
 
 // Whether samples should be drained as they come, because unwinding them needs the live process.
 bool sink_wants_prompt_drain(Sink *sink, uint64_t now);

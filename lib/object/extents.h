@@ -21,3 +21,10 @@ MUST_CHECK Error *object_extent_at(Object *object, uint64_t address, ExtentMatch
 // start before. With a full symbol table that is the start itself, and *is_exact says so.
 MUST_CHECK Error *object_function_floor(Object *object, uint64_t address, uint64_t *floor,
                                         bool *is_exact);
+
+// `extents` are sorted and disjoint.
+static inline bool extents_hold(const Extents *extents, uint64_t address)
+{
+    size_t before = vector_count_up_to(extents, start, address);
+    return before && address < extents->items[before - 1].end;
+}

@@ -31,3 +31,8 @@ size_t plt_stub_size(const ElfSection *section, Bytes code)
                     memcmp(code.data + 6, "\x66\x90", 2) == 0;
     return is_short || section->header.sh_entsize == SHORT_STUB ? SHORT_STUB : LONG_STUB;
 }
+
+bool relocation_fills_slot(uint64_t type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
+}

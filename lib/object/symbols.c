@@ -31,8 +31,7 @@ static bool is_marker(const char *name)
            ends_with(name, "code_end") || ends_with(name, "etext");
 }
 
-// Of several names for one function, the one that its callers would write has the lowest rank.
-static uint64_t rank(const Symbol *symbol)
+uint64_t symbol_rank(const Symbol *symbol)
 {
     const char *name = symbol->name, *version = strchr(name, '@');
     bool is_old_version = version && version[1] != '@';
@@ -46,7 +45,7 @@ static uint64_t rank(const Symbol *symbol)
 static void offer(Symbol *best, const Symbol *symbol)
 {
     if (best->name && symbol->start == best->start) {
-        uint64_t own = rank(symbol), other = rank(best);
+        uint64_t own = symbol_rank(symbol), other = symbol_rank(best);
         if (own < other || (own == other && strcmp(symbol->name, best->name) < 0))
             *best = *symbol;
     } else if (!best->name || symbol->start > best->start) {

@@ -28,3 +28,6 @@ MUST_CHECK Error *symbols_list_starts(Object *object, Addresses *starts, bool *i
 // In no order. The symbol's text lasts only for the call.
 typedef Error *SymbolVisitor(void *context, const Symbol *symbol);
 MUST_CHECK Error *symbols_visit_functions(Object *object, SymbolVisitor *visit, void *context);
+
+// Of several names for one function, the one that its callers would write has the lowest rank.
+uint64_t symbol_rank(const Symbol *symbol);

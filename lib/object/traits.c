@@ -13,7 +13,9 @@ static Error *see_function(void *context, const Symbol *symbol)
     Survey *survey = context;
     const char *name = symbol->name;
     if (strcmp(name, "caml_startup") == 0 || strcmp(name, "caml_main") == 0)
-        survey->traits->hides_ocaml_heap = true;
+        survey->traits->is_ocaml = true;
+    else if (strcmp(name, "caml_runstack") == 0)
+        survey->traits->has_small_stacks = true;
     else if (strcmp(name, "dprof_memprof_report") == 0)
         survey->reports_values = true;
     else if (strcmp(name, "dprof_heap_interval") == 0)
@@ -60,7 +62,7 @@ Error *object_traits(Object *object, ObjectTraits *traits)
         return NULL;
     Survey survey = {traits};
     TRY(symbols_visit_functions(object, see_function, &survey));
-    traits->hides_ocaml_heap &= !survey.reports_values;
+    traits->hides_ocaml_heap = traits->is_ocaml && !survey.reports_values;
     traits->is_static = !has_interpreter(object->binary);
     traits->is_go = elf_file_bytes_of(object->binary, ".go.buildinfo").size != 0;
     if (survey.defines_malloc && survey.wraps_malloc)

@@ -5,6 +5,7 @@
 
 typedef struct {
     bool is_static, is_go, hides_ocaml_heap, holds_runtime;
+    bool is_ocaml, has_small_stacks; // the second is OCaml 5
     const char *allocator; // such as "jemalloc", if one is linked in and not wrapped; or NULL
 } ObjectTraits;
 

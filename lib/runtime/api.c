@@ -1,5 +1,6 @@
 #include "runtime/api.h"
 
+#include "abi/calls.h"
 #include "runtime/channel.h"
 #include "runtime/heap.h"
 
@@ -68,6 +69,38 @@ void dprof_alloc_sample(const void *id, size_t size, size_t weight, void *const 
         heap_report_weighed(id, size, weight, return_addresses, return_addresses ? count : 0);
 }
 
+static void mark_region(EventKind kind, const char *name)
+{
+    Session *session = process_find_session();
+    Message message;
+    if (!session)
+        return;
+    if (!channel_open(session, &message)) {
+        atomic_fetch_add(&session->lost_call_events, 1);
+        return;
+    }
+    RegionEvent *event = (RegionEvent *)message.next;
+    size_t length = 0;
+    for (; name && name[length] && length < sizeof event->name - 1; length++)
+        event->name[length] = name[length];
+    for (; length % sizeof(uint64_t); length++)
+        event->name[length] = '\0';
+    message_add(&message, (Event){kind, .size = (uint32_t)(sizeof(Event) + length),
+                                  .ticks = message_ticks(&message)});
+    channel_close(&message);
+}
+
+void dprof_region_begin(const char *name)
+{
+    mark_region(EVENT_REGION_BEGIN, name);
+}
+
+void dprof_region_end(const char *name)
+{
+    mark_region(EVENT_REGION_END, name);
+}
+
 EXPORTED const struct dprof_calls dprof_runtime = {
-    sizeof dprof_runtime, dprof_start, dprof_stop,          dprof_snapshot,
-    dprof_alloc,          dprof_free,  dprof_heap_interval, dprof_alloc_sample};
+    sizeof dprof_runtime, dprof_start,     dprof_stop,          dprof_snapshot,
+    dprof_alloc,          dprof_free,      dprof_heap_interval, dprof_alloc_sample,
+    dprof_region_begin,   dprof_region_end};

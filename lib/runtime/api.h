@@ -12,3 +12,5 @@ EXPORTED void dprof_free(const void *block);
 EXPORTED size_t dprof_heap_interval(void);
 EXPORTED void dprof_alloc_sample(const void *id, size_t size, size_t weight,
                                  void *const *return_addresses, size_t count);
+EXPORTED void dprof_region_begin(const char *name);
+EXPORTED void dprof_region_end(const char *name);

@@ -1,6 +1,7 @@
 #include "runtime/channel.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 enum {
     NAP = 10 * 1000 * 1000,
@@ -79,6 +80,18 @@ static bool take_ring(Session *session, Channel *channel)
     if (process_identity.pid_namespace != session->pid_namespace)
         wait_until_unread_is(session, channel, 0);
     return true;
+}
+
+// A handler may have left by longjmp, with a channel open. One that is still running lies well
+// below what it interrupted, or on a stack of its own.
+uint32_t channel_true_depth(uintptr_t place)
+{
+    enum { LEAST_SIGNAL_FRAME = 1024 };
+    stack_t handlers = {0};
+    if (place + LEAST_SIGNAL_FRAME < (uintptr_t)thread_channels.outermost ||
+        system_call(SYS_sigaltstack, NULL, &handlers) != 0 || (handlers.ss_flags & SS_ONSTACK))
+        return thread_channels.depth;
+    return 0;
 }
 
 bool channel_make_ready(Session *session, Channel *channel)

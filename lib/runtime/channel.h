@@ -12,6 +12,7 @@ typedef struct {
     RingHead *ring;
     uint32_t written;
     uint32_t mask;
+    uint32_t limit; // below it, the call hooks may write with no further thought
 } Channel;
 
 // A channel while it is open. Between channel_open and channel_close, a signal handler gets
@@ -29,12 +30,13 @@ enum { CHANNEL_MOST_DEPTH = 3 }; // the thread's own code, a handler, and one th
 typedef struct {
     Channel channels[CHANNEL_MOST_DEPTH];
     uint32_t depth;
-    const Message *outermost; // of those that are open
+    const void *outermost; // on the stack of whoever has the first open
 } ThreadChannels;
 
 extern PER_THREAD ThreadChannels thread_channels;
 
 // The rest of channel_open.
+uint32_t channel_true_depth(uintptr_t place);
 bool channel_make_ready(Session *session, Channel *channel);
 
 // Publishes what was added, and waits until the recorder has dealt with it. The channel stays
@@ -72,8 +74,10 @@ INLINED void channel_publish(Session *session, Channel *channel, uint32_t size)
     uint32_t before = channel->written;
     channel->written = before + size;
     atomic_store_explicit(&channel->ring->written, before + size, memory_order_release);
-    if (UNLIKELY((before ^ (before + size)) > channel->mask / 4))
+    if (UNLIKELY((before ^ (before + size)) > channel->mask / 4)) {
+        channel->limit = channel->written;
         channel_ring_doorbell(session);
+    }
 }
 
 INLINED void message_begin(Message *message)
@@ -90,12 +94,8 @@ INLINED void message_begin(Message *message)
 INLINED bool channel_open(Session *session, Message *message)
 {
     uint32_t depth = thread_channels.depth;
-    // A handler may have left by longjmp. One that is still running lies below what it interrupted.
-    if (UNLIKELY(depth == CHANNEL_MOST_DEPTH)) {
-        if ((uintptr_t)message < (uintptr_t)thread_channels.outermost)
-            return false;
-        depth = 0;
-    }
+    if (UNLIKELY(depth) && (depth = channel_true_depth((uintptr_t)message)) == CHANNEL_MOST_DEPTH)
+        return false;
     channel_set_depth(depth + 1);
     if (LIKELY(!depth))
         thread_channels.outermost = message;

@@ -9,6 +9,10 @@
  *   dprof_alloc(block, size)  a custom allocator has handed out this block
  *   dprof_free(block)         it is about to take the block back
  *
+ *   dprof_region_begin(name)  time a stretch of code, as if it were a call
+ *   dprof_region_end(name)
+ *   DPROF_REGION(name);       the same, from here to the end of the block
+ *
  * For a language that samples its own heap:
  *
  *   dprof_heap_interval()     the mean bytes between samples; 0 if allocations are not recorded
@@ -35,6 +39,8 @@ struct dprof_calls {
     size_t (*heap_interval)(void);
     void (*sampled)(const void *id, size_t size, size_t weight, void *const *return_addresses,
                     size_t count);
+    void (*region_begin)(const char *name);
+    void (*region_end)(const char *name);
 };
 
 #ifdef __cplusplus
@@ -51,6 +57,14 @@ struct dprof_calls {
 #define dprof_free dprof_calls_()->freeing
 #define dprof_heap_interval dprof_calls_()->heap_interval
 #define dprof_alloc_sample dprof_calls_()->sampled
+#define dprof_region_begin dprof_calls_()->region_begin
+#define dprof_region_end dprof_calls_()->region_end
+
+#define DPROF_REGION(name)                              \
+    const char *DPROF_JOIN_(dprof_region_, __COUNTER__) \
+        __attribute__((cleanup(dprof_leave_), unused)) = dprof_enter_(name)
+#define DPROF_JOIN_(a, b) DPROF_PASTE_(a, b)
+#define DPROF_PASTE_(a, b) a##b
 
 /* The rest of this file is private. It finds the runtime, once. */
 
@@ -76,7 +90,7 @@ extern ssize_t dprof_readlink_(const char *, char *, size_t) __asm__("readlink")
 static __inline__ void dprof_no_mark_(void)
 {
 }
-static __inline__ void dprof_no_snapshot_(const char *label)
+static __inline__ void dprof_no_text_(const char *label)
 {
     (void)label;
 }
@@ -157,10 +171,16 @@ static const struct dprof_calls *dprof_found_ __attribute__((unused));
 
 __attribute__((noinline, unused)) static const struct dprof_calls *dprof_look_(void)
 {
-    static const struct dprof_calls nothing = {
-        sizeof(struct dprof_calls), dprof_no_mark_,  dprof_no_mark_,
-        dprof_no_snapshot_,         dprof_no_alloc_, dprof_no_free_,
-        dprof_no_interval_,         dprof_no_sample_};
+    static const struct dprof_calls nothing = {sizeof(struct dprof_calls),
+                                               dprof_no_mark_,
+                                               dprof_no_mark_,
+                                               dprof_no_text_,
+                                               dprof_no_alloc_,
+                                               dprof_no_free_,
+                                               dprof_no_interval_,
+                                               dprof_no_sample_,
+                                               dprof_no_text_,
+                                               dprof_no_text_};
     static __thread int is_looking; /* looking may allocate, from an allocator that calls here */
     const struct dprof_calls *calls = &nothing;
     const void *found;
@@ -182,6 +202,17 @@ static __inline__ const struct dprof_calls *dprof_calls_(void)
 {
     const struct dprof_calls *calls = __atomic_load_n(&dprof_found_, __ATOMIC_ACQUIRE);
     return calls ? calls : dprof_look_();
+}
+
+static __inline__ const char *dprof_enter_(const char *name)
+{
+    dprof_region_begin(name);
+    return name;
+}
+
+static __inline__ void dprof_leave_(const char **name)
+{
+    dprof_region_end(*name);
 }
 
 #ifdef __cplusplus

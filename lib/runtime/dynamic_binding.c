@@ -119,3 +119,10 @@ void binding_take_over(const Binding *bindings, size_t count, Code *const *real)
     if (search.has_other_allocator)
         loaded_visit(rebind_slots, &search);
 }
+
+void binding_redirect_slots(const Binding *binding, Code *real)
+{
+    Search search = {binding, 1, .real = &real};
+    loaded_visit(redirect_symbols, &search);
+    loaded_visit(rebind_slots, &search);
+}

@@ -23,3 +23,6 @@ void binding_find_real(const Binding *bindings, size_t count, Code **real);
 
 // Does nothing unless the runtime's malloc is the one that the program gets.
 void binding_take_over(const Binding *bindings, size_t count, Code *const *real);
+
+// Takes over one function, whatever the allocator.
+void binding_redirect_slots(const Binding *binding, Code *real);

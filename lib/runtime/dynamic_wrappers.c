@@ -42,7 +42,7 @@ static Word watch_unloading(Word handle, ShortFunction *unload)
     rule_cache_end_unloading(loaded_unload_count() != before);
     return result;
 }
-#define SHAPE_DLCLOSE(real) SHAPE_OF_THREE(watch_unloading(a, SHORT(real)))
+#define SHAPE_DLCLOSE(real) SHAPE_GIVING(watch_unloading(a, SHORT(real)))
 
 #define AS_WRAPPER(name, shape) static Word wrap_##name SHAPE_##shape(REAL(name))
 WRAPPED_STANDARD(AS_WRAPPER)

@@ -80,6 +80,18 @@ bool loaded_holds(const LoadedObject *object, const void *address)
     return segment_at(object, PT_LOAD, (uint64_t)address) != NULL;
 }
 
+void loaded_bounds(const LoadedObject *object, uint64_t *low, uint64_t *high)
+{
+    *low = UINT64_MAX;
+    *high = 0;
+    for (const Elf64_Phdr *at = object->segments; at < object->segments + object->segment_count;
+         at++) {
+        uint64_t start = object->base + at->p_vaddr, end = start + at->p_memsz;
+        *low = at->p_type == PT_LOAD && start < *low ? start : *low;
+        *high = at->p_type == PT_LOAD && end > *high ? end : *high;
+    }
+}
+
 // Not strcmp, which a sanitizer that is still starting up may have taken over.
 static bool is_same_text(const char *a, const char *b)
 {

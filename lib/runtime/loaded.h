@@ -31,6 +31,9 @@ uint64_t loaded_unload_count(void);
 
 bool loaded_holds(const LoadedObject *object, const void *address);
 
+// Of all its segments.
+void loaded_bounds(const LoadedObject *object, uint64_t *low, uint64_t *high);
+
 // The function of that name that the object defines, in its default version; or NULL.
 Elf64_Sym *loaded_find(const LoadedObject *object, const char *name);
 

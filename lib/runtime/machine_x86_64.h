@@ -34,3 +34,35 @@ static inline Caller caller_of_signal(const void *sp)
     const greg_t *saved = ((const ucontext_t *)sp)->uc_mcontext.gregs;
     return (Caller){(uint64_t)saved[REG_RIP], (uint64_t)saved[REG_RSP], (uint64_t)saved[REG_RBP]};
 }
+
+// The registers at a traced function's entry or return, as the full hooks save them.
+typedef struct {
+    uint8_t vectors[8][16];
+    uint64_t arguments[6]; // in the order of the calling convention, so a result's rdx is the third
+    uint64_t result;       // rax
+    uint64_t scratch[2];
+    uint64_t fp;
+    const uint8_t *from;     // where the hook returns to, in the stub or the thunk
+    uint64_t return_address; // only at an entry; the arguments on the stack follow
+} HookFrame;
+
+// The first two are from HookFrame.from, the others from the start of a thunk.
+enum { STUB_TAG_AT = 3, STUB_RECIPE_AT = 10, THUNK_RESULT_KIND_AT = 12, THUNK_ORIGIN_AT = 16 };
+
+// Where the function's return address lies, or lay.
+static inline uint64_t hook_place(const HookFrame *frame, bool is_entry)
+{
+    return is_entry ? (uint64_t)&frame->return_address : (uint64_t)&frame->from;
+}
+
+// Stubs must lie this near to all of their module.
+#define STUB_REACH (UINT64_C(1) << 31)
+
+// A distance in a plan, after what it leads to has moved by `shift`.
+static inline void shift_distance(uint8_t *field, uint64_t shift)
+{
+    uint32_t distance;
+    __builtin_memcpy(&distance, field, sizeof distance);
+    distance += (uint32_t)shift;
+    __builtin_memcpy(field, &distance, sizeof distance);
+}

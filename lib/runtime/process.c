@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,8 +14,13 @@
 #include "runtime/gperftools_variables.h"
 #include "runtime/join.h"
 #include "runtime/sampled_blocks.h"
+#include "runtime/thunks.h"
+
+// The static runtime patches nothing.
+__attribute__((weak, visibility("hidden"))) void patches_begin(void);
 
 ProcessIdentity process_identity;
+struct ThunkArea thunk_area;
 Session *_Atomic process_session;
 
 // Each ring stays mapped for the next thread that takes it, here or in a forked child.
@@ -115,6 +121,9 @@ bool process_start(void)
     const char *name = getenv(MEETING_VARIABLE);
     if (name)
         join(join_by_name(name));
+    // No other thread may be in the code that is changed.
+    if (patches_begin && __libc_single_threaded)
+        patches_begin();
     errno = saved;
     return true;
 }

@@ -2,6 +2,10 @@
 
 #include <sys/auxv.h>
 
+#include "runtime/thunks.h"
+
+struct UnseenMapper unseen_mapper;
+
 NOT_INLINED static Word allocate_and_report(Word a, Word b, Word c, ShortFunction *real,
                                             size_t size)
 {
@@ -72,6 +76,9 @@ Word watch_map(const Word arguments[6], AnyFunction *real, const Caller *caller)
     int protection = (int)arguments[2], flags = (int)arguments[3];
     if (flags & MAP_FIXED)
         heap_report_unmap(as_pointer(start), size);
+    uint64_t pc = real_return_address(caller->pc);
+    if (pc >= unseen_mapper.start && pc < unseen_mapper.end)
+        return start;
     // Without access, it only reserves addresses.
     if ((flags & MAP_ANONYMOUS) && protection != PROT_NONE)
         heap_report_block(BLOCK_MAPPED, as_pointer(start), size, caller);

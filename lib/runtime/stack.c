@@ -2,6 +2,7 @@
 
 #include "runtime/rule_cache.h"
 #include "runtime/stack_bounds.h"
+#include "runtime/thunks.h"
 
 typedef struct {
     StackEvent *event;
@@ -42,7 +43,7 @@ INLINED bool step(QuickRule rule, StackBounds *bounds, Caller *at)
     // A slot below the stack pointer has been popped, and the register holds its value again.
     if (fp_distance && cfa - fp_distance >= at->sp)
         at->fp = word_at(cfa - fp_distance);
-    at->pc = word_at(cfa + (uint64_t)RETURN_ADDRESS_OFFSET);
+    at->pc = real_return_address(word_at(cfa + (uint64_t)RETURN_ADDRESS_OFFSET));
     at->sp = cfa;
     return true;
 }
@@ -66,7 +67,7 @@ INLINED void walk_by_rules(Walk *walk, RingHead *ring, const Caller *caller)
 {
     StackEvent *event = walk->event;
     uint32_t generation = atomic_load_explicit(&rule_generation, memory_order_relaxed);
-    Caller at = {caller->pc, caller->sp, caller->fp};
+    Caller at = {real_return_address(caller->pc), caller->sp, caller->fp};
     uint64_t hash = generation, address = at.pc - 1, *frame = event->frames;
     StackBounds bounds = stack_bounds_from(at.sp);
     StackEnd end = STACK_TOO_DEEP;

@@ -4,8 +4,10 @@
 
 static void process_destroy(SpaceProcess *process)
 {
-    if (process)
-        vector_free(&process->mappings);
+    if (!process)
+        return;
+    vector_free(&process->mappings);
+    detours_release(process->detours);
     free(process);
 }
 
@@ -157,6 +159,7 @@ Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid, uint32_t 
         return NULL;
     SpaceProcess *process = thread->process;
     process->has_program = true;
+    TRY(detours_inherit(parent->detours, &process->detours));
     if (parent->generated) {
         TRY(images_add_generated(&space->images, child.pid, child.time, &process->generated));
         process->generated->parent = parent->generated;
@@ -220,6 +223,14 @@ void space_close_unused(Space *space)
             object_release(&(*image)->object);
         (*image)->is_in_use = false;
     }
+}
+
+const Image *space_program(const SpaceProcess *process)
+{
+    VECTOR_EACH (mapping, &process->mappings)
+        if (mapping->image->kind == IMAGE_PROGRAM)
+            return mapping->image;
+    return NULL;
 }
 
 Bytes mapping_code(const Mapping *mapping, uint64_t address)

@@ -2,6 +2,7 @@
 // tells how things stood at that moment.
 #pragma once
 
+#include "space/detours.h"
 #include "space/proc.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     uint32_t thread_count;
     bool has_program; // the first file that is mapped after an exec
     Image *generated;
+    Detours *detours; // NULL unless it is patched
 } SpaceProcess;
 
 typedef struct {
@@ -68,6 +70,9 @@ MUST_CHECK Error *space_refresh(Space *space);
 void space_close_unused(Space *space);
 
 Mapping *space_find_mapping(const SpaceProcess *process, uint64_t address);
+
+// NULL while it is not mapped yet.
+const Image *space_program(const SpaceProcess *process);
 
 // The code at a run-time address; empty where it is generated, or its file is missing.
 Bytes mapping_code(const Mapping *mapping, uint64_t address);

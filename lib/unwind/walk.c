@@ -58,7 +58,9 @@ static Error *follow_chain(Walk *walk)
         TRY(vector_push(&unwinder->frames, (UnwoundFrame){0}));
     while (cursor_left(&chain) && (skips_caller || beyond_has_frame_pointer(&walk->rule))) {
         skips_caller = false;
-        TRY(add_frame(walk, cursor_u64(&chain) - 1));
+        uint64_t address = cursor_u64(&chain);
+        detours_find(walk->process->detours, &address);
+        TRY(add_frame(walk, address - 1));
         if (!walk->mapping)
             break;
         if (walk->rule.kind == RULE_OUTERMOST)
@@ -116,6 +118,20 @@ static bool has_left_stack(const Walk *walk)
                walk->stack.size + LIVE_STACK_SIZE;
 }
 
+// Takes the registers out of the call tracer's code, to where they would be without it.
+static void leave_detours(Walk *walk, bool *is_exact)
+{
+    uint64_t *pc = &walk->registers.values[REGISTER_PC], *sp = &walk->registers.values[REGISTER_SP];
+    DetourKind kind;
+    while ((kind = detours_find(walk->process->detours, pc)) == DETOUR_PASSES &&
+           stack_read(&walk->stack, *sp, pc)) {
+        *sp += sizeof *pc;
+        *is_exact = false;
+    }
+    if (kind == DETOUR_TO || kind == DETOUR_RETURNS_TO)
+        *is_exact = kind == DETOUR_TO;
+}
+
 Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const SampledStack *sample)
 {
     Walk walk = {unwinder, process, sample, sample->copy, sample->registers};
@@ -127,6 +143,8 @@ Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const Samp
            unwinder->frames.count < MOST_FRAMES) {
         // A call that never returns may be its function's last instruction, so look inside it.
         bool is_exact = result == STEP_INTERRUPTED;
+        if (process->detours)
+            leave_detours(&walk, &is_exact);
         uint64_t pc = walk.registers.values[REGISTER_PC];
         TRY(add_frame(&walk, pc - !is_exact));
         if (!walk.mapping)

@@ -12,7 +12,7 @@ MAY_INCLUDE = {
     "abi": set(),
     "net": set(),
     "object": set(),
-    "disasm": set(),
+    "disasm": {"abi", "object"},
     "profile": set(),
     "space": {"abi", "object"},
     "unwind": {"space", "object"},

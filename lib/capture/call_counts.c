@@ -1,0 +1,49 @@
+#include "capture/call_counts.h"
+
+Error *call_counts_add(Edges *edges, CallLog *log, LastingStacks *stacks, TaskMoment task,
+                       const EdgeEvent *event)
+{
+    if (!event->function || event->function >= log->functions.all.count)
+        return NULL;
+    EdgeKey key = {event->return_address, event->function, SMALLER(event->counter, RING_COUNTERS)};
+    Edge *edge;
+    TRY(table_put(edges, &key, &edge));
+    edge->counted++;
+    if (edge->caller)
+        return NULL;
+    SpaceThread *thread;
+    TRY(space_thread(&log->sink->space, task, &thread));
+    UnwoundFrame frame = {space_find_mapping(thread->process, key.return_address - 1),
+                          key.return_address - 1};
+    PlacedFrame placed;
+    TRY(sink_place_frame(log->sink, thread->process, frame, task.time, &placed));
+    stacks->frames.count = 0;
+    TRY(vector_push(&stacks->frames, placed));
+    return lasting_stacks_add(stacks, &edge->caller);
+}
+
+Error *call_counts_flush(Edges *edges, CallLog *log, const LastingStacks *stacks, TaskMoment task,
+                         const RingHead *ring)
+{
+    Sink *sink = log->sink;
+    AUTO_VECTOR VECTOR(TraceCallCount) records = {0};
+    VECTOR_EACH (edge, edges) {
+        uint64_t total = edge->key.counter == RING_COUNTERS
+                             ? edge->counted
+                             : ring->counters[edge->key.counter].count;
+        TraceCallCount record = {.time = task.time, .count = total - edge->written};
+        edge->written = total;
+        if (!record.count || sink->is_paused)
+            continue;
+        log->count += record.count;
+        TRY(sink_write_thread(sink, task, &record.thread));
+        TRY(call_functions_write(&log->functions, sink, task.pid, edge->key.function,
+                                 &record.function));
+        TRY(lasting_stacks_write(stacks, sink, edge->caller, 0, &record.stack));
+        TRY(vector_push(&records, record));
+    }
+    // Only now, so that the new stacks make one batch.
+    VECTOR_EACH (record, &records)
+        TRY(trace_write(sink->writer, &(TraceItem){TRACE_CALL_COUNT, .call_count = *record}, NULL));
+    return NULL;
+}

@@ -1,0 +1,161 @@
+#include "object/layout.h"
+
+#include "object/plt.h"
+#include "object/symbols.h"
+
+void layout_free(Layout *layout)
+{
+    strings_free(&layout->names);
+    vector_free(&layout->functions);
+    vector_free(&layout->imports);
+    vector_free(&layout->plts);
+    vector_free(&layout->data);
+    vector_free(&layout->pointers);
+}
+
+static Error *keep_name(Layout *layout, const char **name)
+{
+    StringId id;
+    TRY(strings_add_sized(&layout->names, *name, strcspn(*name, "@"), &id));
+    *name = strings_get(&layout->names, id);
+    return NULL;
+}
+
+static Error *add_symbol(void *context, const Symbol *symbol)
+{
+    Layout *layout = context;
+    if (!symbol->has_size)
+        return NULL;
+    LayoutFunction function = {symbol->start, symbol->end - symbol->start, symbol->name,
+                               symbol_rank(symbol)};
+    TRY(keep_name(layout, &function.symbol));
+    return vector_push(&layout->functions, function);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const LayoutFunction *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start)
+           : a->rank != b->rank ? COMPARE(a->rank, b->rank)
+                                : strcmp(a->symbol, b->symbol);
+}
+
+static bool is_in_plt(const Layout *layout, uint64_t address)
+{
+    VECTOR_EACH (plt, &layout->plts)
+        if (address >= plt->start && address < plt->end)
+            return true;
+    return false;
+}
+
+static Error *add_unnamed(Object *object, Layout *layout)
+{
+    ExtentMatch unused;
+    TRY(object_extent_at(object, 0, &unused));
+    typeof(layout->functions) *functions = &layout->functions;
+    size_t named = functions->count;
+    VECTOR_EACH (extent, &object->extents) {
+        size_t before = sorted_count_up_to(functions->items, named, sizeof *functions->items,
+                                           offsetof(LayoutFunction, start), extent->start);
+        const LayoutFunction *last = before ? &functions->items[before - 1] : NULL;
+        if ((!last || extent->start - last->start >= last->size) &&
+            !is_in_plt(layout, extent->start))
+            TRY(vector_push(functions,
+                            (LayoutFunction){extent->start, extent->end - extent->start, ""}));
+    }
+    return NULL;
+}
+
+// Compilers list the places that they have left for tracers, and nothing jumps by those lists.
+static bool is_listed_for_tracers(const ElfSection lists[2], uint64_t address)
+{
+    return address - lists[0].header.sh_addr < lists[0].header.sh_size ||
+           address - lists[1].header.sh_addr < lists[1].header.sh_size;
+}
+
+static Error *add_relocations(const ElfFile *file, const ElfSection *section, Layout *layout)
+{
+    Elf_Data *entries = elf_getdata(section->handle, NULL);
+    Elf_Scn *table = elf_getscn(file->elf, section->header.sh_link);
+    Elf_Data *symbols = elf_getdata(table, NULL);
+    GElf_Shdr header = {0};
+    gelf_getshdr(table, &header);
+    ElfSection lists[2];
+    if (!elf_file_find_section(file, "__patchable_function_entries", &lists[0]))
+        lists[0] = (ElfSection){0};
+    if (!elf_file_find_section(file, "__mcount_loc", &lists[1]))
+        lists[1] = (ElfSection){0};
+    GElf_Rela entry;
+    for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
+        if (is_listed_for_tracers(lists, entry.r_offset))
+            continue;
+        GElf_Sym symbol = {0};
+        if (GELF_R_SYM(entry.r_info) && symbols)
+            gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol);
+        if (!symbol.st_name || symbol.st_shndx != SHN_UNDEF) {
+            TRY(vector_push(&layout->pointers, symbol.st_value + (uint64_t)entry.r_addend));
+            continue;
+        }
+        LayoutImport import = {entry.r_offset,
+                               elf_strptr(file->elf, header.sh_link, symbol.st_name)};
+        if (!import.symbol || !relocation_fills_slot(GELF_R_TYPE(entry.r_info)))
+            continue;
+        TRY(keep_name(layout, &import.symbol));
+        TRY(vector_push(&layout->imports, import));
+    }
+    return NULL;
+}
+
+static Error *read_sections(const ElfFile *file, Layout *layout)
+{
+    for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
+        const GElf_Shdr *header = &section.header;
+        Extent extent = {header->sh_addr, header->sh_addr + header->sh_size};
+        if (!(header->sh_flags & SHF_ALLOC))
+            continue;
+        if (header->sh_type == SHT_RELA)
+            TRY(add_relocations(file, &section, layout));
+        else if (strncmp(section.name, ".plt", 4) == 0)
+            TRY(vector_push(&layout->plts, extent));
+        else if (strncmp(section.name, ".rodata", 7) == 0 || strncmp(section.name, ".data", 5) == 0)
+            TRY(vector_push(&layout->data, extent));
+    }
+    return NULL;
+}
+
+Error *layout_read(Object *object, Layout *layout)
+{
+    if (!object->binary || !object_is_intact(object))
+        return NULL;
+    layout->is_relocated = object->binary->header.e_type == ET_DYN;
+    TRY(read_sections(object->binary, layout));
+    vector_sort(&layout->imports, addresses_compare);
+    TRY(symbols_visit_functions(object, add_symbol, layout));
+    vector_sort(&layout->functions, by_start);
+    TRY(add_unnamed(object, layout));
+    vector_sort(&layout->functions, by_start);
+    return NULL;
+}
+
+Bytes layout_bytes(const Object *object, uint64_t address)
+{
+    return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
+}
+
+bool object_exports(const Object *object, const char *symbol)
+{
+    if (!object->binary)
+        return false;
+    Bytes table = elf_file_bytes_of(object->binary, ".dynsym");
+    Bytes names = elf_file_bytes_of(object->binary, ".dynstr");
+    size_t size = strlen(symbol) + 1;
+    for (size_t at = 0; at + sizeof(Elf64_Sym) <= table.size; at += sizeof(Elf64_Sym)) {
+        Elf64_Sym entry;
+        memcpy(&entry, table.data + at, sizeof entry);
+        if (entry.st_shndx != SHN_UNDEF && entry.st_name + size <= names.size &&
+            names.data[entry.st_name] == (uint8_t)*symbol &&
+            memcmp(names.data + entry.st_name, symbol, size) == 0)
+            return true;
+    }
+    return false;
+}

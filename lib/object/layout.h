@@ -1,0 +1,37 @@
+// Where an object's functions are, and what else may lead into its code: all that patching needs.
+#pragma once
+
+#include "base/strings.h"
+#include "object/addresses.h"
+#include "object/extents.h"
+
+// A function may have several names, and then has an entry for each, the usual name first.
+typedef struct {
+    uint64_t start, size;
+    const char *symbol; // "" for one that only the unwind table tells of
+    uint64_t rank;
+} LayoutFunction;
+
+// A word that the loader fills with the address of another object's function.
+typedef struct {
+    uint64_t slot;
+    const char *symbol;
+} LayoutImport;
+
+typedef struct {
+    Strings names;
+    VECTOR(LayoutFunction) functions; // by start
+    VECTOR(LayoutImport) imports;     // by slot
+    Extents plts, data;
+    Addresses pointers; // that relocations put into the data
+    bool is_relocated;  // otherwise the data hold addresses as they are
+} Layout;
+
+MUST_CHECK Error *layout_read(Object *object, Layout *layout);
+void layout_free(Layout *layout);
+
+// What the loader puts at `address` and after it, to the end of the segment.
+Bytes layout_bytes(const Object *object, uint64_t address);
+
+// Whether other objects can get a function of that name from this one.
+bool object_exports(const Object *object, const char *symbol);
