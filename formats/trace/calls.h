@@ -107,3 +107,14 @@ INLINED bool trace_calls_next(TraceCallCursor *cursor, TraceCallOp *op)
     cursor->failed = true;
     return false;
 }
+
+// Of the first operation that is not restated, or UINT64_MAX. The time that the gaps count from may
+// be long past, in a thread that has slept.
+static inline uint64_t trace_calls_first_time(const TraceCalls *calls)
+{
+    TraceCallCursor cursor = trace_calls_open(calls, UINT32_MAX);
+    for (TraceCallOp op; trace_calls_next(&cursor, &op);)
+        if (!op.restated)
+            return op.time;
+    return UINT64_MAX;
+}

@@ -1,6 +1,7 @@
 #include "formats/trace/chunks.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { INPUT_SIZE = 64 << 10 };
@@ -8,6 +9,12 @@ enum { INPUT_SIZE = 64 << 10 };
 Error *chunk_reader_init(ChunkReader *reader, int fd)
 {
     *reader = (ChunkReader){.fd = fd};
+    return vector_reserve(&reader->input, INPUT_SIZE);
+}
+
+Error *chunk_reader_init_at(ChunkReader *reader, int fd, uint64_t offset)
+{
+    *reader = (ChunkReader){.fd = fd, .offset = offset, .is_placed = true};
     return vector_reserve(&reader->input, INPUT_SIZE);
 }
 
@@ -24,8 +31,11 @@ Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes)
         reader->input.count -= reader->input_used;
         memmove(input, input + reader->input_used, reader->input.count);
         reader->input_used = 0;
+        size_t kept = reader->input.count;
         ssize_t size = TEMP_FAILURE_RETRY(
-            read(reader->fd, input + reader->input.count, INPUT_SIZE - reader->input.count));
+            reader->is_placed
+                ? pread(reader->fd, input + kept, INPUT_SIZE - kept, (off_t)(reader->offset + kept))
+                : read(reader->fd, input + kept, INPUT_SIZE - kept));
         if (size < 0)
             return error_with_code(errno, "%s", strerror(errno));
         if (size == 0)
@@ -40,6 +50,24 @@ static void consume(ChunkReader *reader, size_t size)
 {
     reader->input_used += size;
     reader->offset += size;
+}
+
+bool chunk_reader_skip(ChunkReader *reader, uint64_t size)
+{
+    size_t held = reader->input.count - reader->input_used;
+    if (size <= held) {
+        consume(reader, size);
+        return true;
+    }
+    struct stat status;
+    off_t at = lseek(reader->fd, 0, SEEK_CUR);
+    if (reader->is_placed || at < 0 || fstat(reader->fd, &status) != 0 || status.st_size < at ||
+        size - held > (uint64_t)(status.st_size - at) ||
+        lseek(reader->fd, (off_t)(size - held), SEEK_CUR) < 0)
+        return false;
+    reader->input_used = reader->input.count;
+    reader->offset += size;
+    return true;
 }
 
 static Error *decompress(ChunkReader *reader, Chunk *chunk)

@@ -25,13 +25,20 @@ typedef struct {
     VECTOR(uint8_t) input;
     size_t input_used;
     uint64_t offset; // in the file, of the first input byte not yet used
+    bool is_placed;  // it reads by offset, so that others may share the descriptor
 } ChunkReader;
 
 // The descriptor stays the caller's, and need not be seekable.
 MUST_CHECK Error *chunk_reader_init(ChunkReader *reader, int fd);
+
+// The same from the start of a chunk in a seekable file.
+MUST_CHECK Error *chunk_reader_init_at(ChunkReader *reader, int fd, uint64_t offset);
 void chunk_reader_free(ChunkReader *reader);
 
 // The bytes ahead, without using them: at least `wanted`, unless the file ends first.
 MUST_CHECK Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes);
+
+// Passes over that many bytes, if the file is seekable and has them.
+bool chunk_reader_skip(ChunkReader *reader, uint64_t size);
 
 MUST_CHECK Error *chunk_reader_next(ChunkReader *reader, Chunk *chunk);

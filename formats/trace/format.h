@@ -42,6 +42,7 @@ typedef enum {
     TRACE_CALL_COUNT = 21,
     TRACE_PATCHED = 22,
     TRACE_LEFT_OUT = 23,
+    TRACE_CALLS_AHEAD = 24,
 } TraceKind;
 
 enum {
@@ -312,6 +313,13 @@ typedef struct {
     const char *symbol; // empty if it has none
     const char *reason; // to follow its name, as in "is too short for a jump"
 } TraceLeftOut;
+
+// Ends a chunk, and says that the next holds only records of calls: a reader that is after names
+// need not unpack it. The writer adds these itself.
+typedef struct {
+    uint64_t size, count;    // the chunk's bytes in the file, and its records
+    uint64_t time, end_time; // of their earliest operation that is not restated, and their latest
+} TraceCallsAhead;
 
 // The header is a zstd skippable frame.
 void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);

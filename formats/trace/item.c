@@ -246,6 +246,12 @@ static bool item_fields(Codec *codec, TraceItem *item)
     case TRACE_LEFT_OUT:
         left_out_fields(codec, &item->left_out);
         return true;
+    case TRACE_CALLS_AHEAD:
+        number(codec, &item->calls_ahead.size);
+        number(codec, &item->calls_ahead.count);
+        number(codec, &item->calls_ahead.time);
+        number(codec, &item->calls_ahead.end_time);
+        return true;
     default:
         return false;
     }

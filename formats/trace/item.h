@@ -30,6 +30,7 @@ typedef struct {
         TraceCallCount call_count;
         TracePatched patched;
         TraceLeftOut left_out;
+        TraceCallsAhead calls_ahead;
     };
 } TraceItem;
 

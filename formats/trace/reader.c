@@ -80,6 +80,12 @@ TraceEnding trace_reader_ending(const TraceReader *reader)
     return reader->ending;
 }
 
+bool trace_skip_calls(TraceReader *reader, const TraceCallsAhead *ahead)
+{
+    return !cursor_left(&reader->records) && ahead->count <= TRACE_LARGEST_CHUNK &&
+           chunk_reader_skip(&reader->chunks, ahead->size);
+}
+
 static void stop(TraceReader *reader, TraceCondition condition)
 {
     reader->ending.condition = condition;

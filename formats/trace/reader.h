@@ -24,4 +24,8 @@ void trace_reader_close(TraceReader *reader);
 // just ends there. TRACE_RECORDING starts each segment.
 MUST_CHECK Error *trace_read(TraceReader *reader, TraceItem *item);
 
+// Right after a TRACE_CALLS_AHEAD, passes over the chunk that it tells of, unchecked. Returns false
+// if it cannot; the calls then come as usual.
+bool trace_skip_calls(TraceReader *reader, const TraceCallsAhead *ahead);
+
 TraceEnding trace_reader_ending(const TraceReader *reader);

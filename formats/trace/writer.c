@@ -3,10 +3,12 @@
 #include "base/compression.h"
 #include "base/file.h"
 #include "base/table.h"
+#include "formats/trace/calls.h"
 
 enum {
-    USUAL_CHUNK = 1 << 20, // a chunk that grows past this is written at once
-    SAMPLE_TICK = 1000,    // ns; the digits below would be noise, and most of the file
+    USUAL_CHUNK = 1 << 20,        // a chunk that grows past this is written at once
+    LEAST_CALLS_APART = 32 << 10, // fewer bytes of calls are not worth a chunk of their own
+    SAMPLE_TICK = 1000,           // ns; the digits below would be noise, and most of the file
 };
 
 typedef enum { COLUMN_METRIC, COLUMN_THREAD, COLUMN_TIME, COLUMN_STACK, COLUMN_WEIGHT } Column;
@@ -34,6 +36,8 @@ struct TraceWriter {
     uint64_t bytes_written;
     ZstdEncoder encoder;
     Buffer chunk, payload;
+    Buffer calls; // their records, which follow the chunk's others
+    TraceCallsAhead ahead;
     Batch frames, stacks, samples, heap_changes;
 
     // Of the segment:
@@ -59,6 +63,7 @@ void trace_writer_destroy(TraceWriter *writer)
     zstd_encoder_free(&writer->encoder);
     buffer_free(&writer->chunk);
     buffer_free(&writer->payload);
+    buffer_free(&writer->calls);
     for (size_t i = 0; i < TRACE_MOST_COLUMNS; i++) {
         buffer_free(&writer->frames.columns[i]);
         buffer_free(&writer->stacks.columns[i]);
@@ -82,11 +87,12 @@ static Error *write_bytes(TraceWriter *writer, Bytes bytes)
 // Moves writer->payload into the chunk as one record.
 static Error *add_record(TraceWriter *writer, TraceKind kind)
 {
-    buffer_put_varint(&writer->chunk, kind);
-    buffer_put_sized(&writer->chunk, writer->payload.bytes.items, buffer_size(&writer->payload));
+    Buffer *records = kind == TRACE_CALLS ? &writer->calls : &writer->chunk;
+    buffer_put_varint(records, kind);
+    buffer_put_sized(records, writer->payload.bytes.items, buffer_size(&writer->payload));
     buffer_clear(&writer->payload);
     TRY(buffer_check(&writer->payload));
-    return buffer_check(&writer->chunk);
+    return buffer_check(records);
 }
 
 static Error *add_batch(TraceWriter *writer, TraceKind kind, Batch *batch)
@@ -114,9 +120,9 @@ static Error *add_batches(TraceWriter *writer)
     return add_batch(writer, TRACE_HEAP_CHANGE, &writer->heap_changes);
 }
 
-Error *trace_flush(TraceWriter *writer)
+static Error *write_chunk(TraceWriter *writer)
 {
-    TRY(add_batches(writer));
+    TRY(buffer_check(&writer->chunk));
     Bytes chunk = buffer_bytes(&writer->chunk);
     if (!chunk.size)
         return NULL;
@@ -126,12 +132,53 @@ Error *trace_flush(TraceWriter *writer)
     return write_bytes(writer, frame);
 }
 
+// Adds the waiting calls to the chunk; or if they are many, writes it and then them.
+static Error *add_calls(TraceWriter *writer)
+{
+    Bytes calls = buffer_bytes(&writer->calls), frame;
+    TraceItem ahead = {TRACE_CALLS_AHEAD, .calls_ahead = writer->ahead};
+    buffer_clear(&writer->calls);
+    writer->ahead = (TraceCallsAhead){0};
+    if (calls.size < LEAST_CALLS_APART) {
+        if (calls.size)
+            buffer_put(&writer->chunk, calls.data, calls.size);
+        return NULL;
+    }
+    TRY(zstd_encode(&writer->encoder, calls, &frame));
+    // The encoder is needed again before this is written.
+    buffer_put(&writer->calls, frame.data, frame.size);
+    TRY(buffer_check(&writer->calls));
+    frame = buffer_bytes(&writer->calls);
+    buffer_clear(&writer->calls);
+    ahead.calls_ahead.size = frame.size;
+    trace_item_encode(&ahead, &writer->payload);
+    TRY(add_record(writer, ahead.kind));
+    TRY(write_chunk(writer));
+    return write_bytes(writer, frame);
+}
+
+Error *trace_flush(TraceWriter *writer)
+{
+    TRY(add_batches(writer));
+    TRY(add_calls(writer));
+    return write_chunk(writer);
+}
+
+static void count_calls(TraceCallsAhead *ahead, const TraceCalls *calls)
+{
+    uint64_t time = trace_calls_first_time(calls);
+    ahead->time = ahead->count++ ? SMALLER(ahead->time, time) : time;
+    ahead->end_time = LARGER(ahead->end_time, calls->end_time);
+}
+
 static Error *flush_if_large(TraceWriter *writer)
 {
     enum { USUAL_ENTRY_SIZE = 8 };
     uint64_t entries = writer->frames.count + writer->stacks.count + writer->samples.count +
                        2 * writer->heap_changes.count;
-    bool is_large = buffer_size(&writer->chunk) + entries * USUAL_ENTRY_SIZE >= USUAL_CHUNK;
+    bool is_large =
+        buffer_size(&writer->chunk) + buffer_size(&writer->calls) + entries * USUAL_ENTRY_SIZE >=
+        USUAL_CHUNK;
     return is_large ? trace_flush(writer) : NULL;
 }
 
@@ -152,6 +199,10 @@ Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
 {
     if (item->kind == TRACE_END || item->kind == TRACE_MARK)
         TRY(add_batches(writer));
+    if (item->kind == TRACE_END)
+        TRY(add_calls(writer));
+    if (item->kind == TRACE_CALLS)
+        count_calls(&writer->ahead, &item->calls);
     if (item->kind == TRACE_CALL_COUNT) {
         TRY(add_batch(writer, TRACE_FRAME, &writer->frames));
         TRY(add_batch(writer, TRACE_STACK, &writer->stacks));
