@@ -212,7 +212,9 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
         return NULL;
     SCOPED(profile_free) Profile base = {0};
     TRY(profile_init(&base));
-    TRY(replay_trace(options->base_path, replay, &base));
+    ReplayOptions plain = *replay;
+    plain.with_events = false;
+    TRY(replay_trace(options->base_path, &plain, &base));
     ComparisonOptions comparison = {options->normalize,
                                     options->has_tolerance ? options->tolerance_percent
                                                            : USUAL_TOLERANCE_PERCENT,

@@ -10,19 +10,26 @@ enum { LEAST_ROOM = 16, LABEL_WIDTH = 12 };
 static const char NOTE_PREFIX[] = "note: ";
 enum { NOTE_INDENT = sizeof NOTE_PREFIX - 1 };
 
+const char *style_ink_code(Ink ink)
+{
+    static const char *const codes[] = {
+        [INK_PLAIN] = "\033[0m",  [INK_BOLD] = "\033[1m",  [INK_FAINT] = "\033[2m",
+        [INK_HOT] = "\033[31m",   [INK_WARM] = "\033[33m", [INK_GOOD] = "\033[32m",
+        [INK_KERNEL] = "\033[36m"};
+    return codes[ink];
+}
+
 void style_print(const TextOutput *out, Ink ink, const char *format, ...)
 {
-    static const char *const codes[] = {[INK_BOLD] = "1",  [INK_FAINT] = "2", [INK_HOT] = "31",
-                                        [INK_WARM] = "33", [INK_GOOD] = "32", [INK_KERNEL] = "36"};
     bool colored = out->color && ink != INK_PLAIN;
     if (colored)
-        fprintf(out->stream, "\033[%sm", codes[ink]);
+        fputs(style_ink_code(ink), out->stream);
     va_list arguments;
     va_start(arguments, format);
     vfprintf(out->stream, format, arguments);
     va_end(arguments);
     if (colored)
-        fputs("\033[0m", out->stream);
+        fputs(style_ink_code(INK_PLAIN), out->stream);
 }
 
 const char *style_ellipsis(const TextOutput *out)

@@ -19,6 +19,9 @@ typedef enum { INK_PLAIN, INK_BOLD, INK_FAINT, INK_HOT, INK_WARM, INK_GOOD, INK_
 // The columns that style_cost and style_change take.
 enum { COST_WIDTH = 17, CHANGE_WIDTH = 12 };
 
+// What makes a terminal change to it.
+const char *style_ink_code(Ink ink);
+
 PRINTF_LIKE(3) void style_print(const TextOutput *out, Ink ink, const char *format, ...);
 
 // Prints untrusted text, escaped, in at most `width` columns (0: any). Returns the columns used.

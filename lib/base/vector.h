@@ -38,6 +38,18 @@ typedef VECTOR(const char *) TextList;
     vector_resize_items(&(vector)->items, &(vector)->count, &(vector)->capacity, wanted, \
                         sizeof *(vector)->items)
 
+// Fills an empty vector.
+#define vector_copy(vector, source)                                                              \
+    ({                                                                                           \
+        Error *copy_error_ = vector_resize(vector, (source)->count);                             \
+        if (!copy_error_ && (source)->count)                                                     \
+            memcpy((vector)->items, (source)->items, (source)->count * sizeof *(source)->items); \
+        copy_error_;                                                                             \
+    })
+
+// The memory that it takes.
+#define vector_bytes(vector) ((vector)->capacity * sizeof *(vector)->items)
+
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 
 #define vector_sort(vector, compare)                                                 \

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "profile/events.h"
 
 Error *profile_init(Profile *profile)
 {
@@ -16,6 +17,9 @@ Error *profile_init(Profile *profile)
 
 void profile_free(Profile *profile)
 {
+    if (profile->events)
+        profile->events->type->destroy(profile->events);
+    profile->events = NULL;
     strings_free(&profile->strings);
     arena_free(&profile->arena);
     vector_free(&profile->modules);

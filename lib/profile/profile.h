@@ -180,6 +180,7 @@ typedef struct {
     Recording recording;
     Heap heap;
     Calls calls;
+    struct EventSource *events; // see events.h; NULL unless they were asked for, and there are some
     VECTOR(Snapshot) snapshots;
     Stretch stretch;
     Base base;

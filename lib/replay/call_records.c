@@ -50,10 +50,21 @@ static Error *read_calls(Reading *reading, const TraceCalls *source)
                          reading->profile->threads.items[thread].key};
     raw->calls.has_times = true;
     pass_time(reading, source->end_time);
+    if (reading->options->skips_call_sums)
+        return NULL;
     TRY(sum_up_to(reading, &raw->calls.sums, raw->window.to, &record));
     if (!raw->window.since.is_set)
         return NULL;
     return sum_up_to(reading, &raw->calls.base_sums, raw->window.since, &record);
+}
+
+static Error *read_calls_ahead(Reading *reading, const TraceCallsAhead *ahead)
+{
+    if (!reading->options->skips_call_sums || !trace_skip_calls(reading->reader, ahead))
+        return NULL;
+    reading->raw->calls.has_times = true;
+    pass_time(reading, ahead->end_time);
+    return call_index_add_records(&reading->raw->call_index, ahead->count, ahead->time);
 }
 
 static Error *add_count(RawCalls *calls, RawCountKey key, uint64_t count)
@@ -129,6 +140,8 @@ Error *read_call_item(Reading *reading, const TraceItem *item)
         return read_function(reading, &item->function);
     case TRACE_CALLS:
         return read_calls(reading, &item->calls);
+    case TRACE_CALLS_AHEAD:
+        return read_calls_ahead(reading, &item->calls_ahead);
     case TRACE_CALL_COUNT:
         return read_count(reading, &item->call_count);
     case TRACE_PATCHED:

@@ -27,6 +27,7 @@ void raw_free(RawProfile *raw)
     table_free(&raw->samples);
     heap_sites_free(&raw->heap);
     raw_calls_free(&raw->calls);
+    call_index_free(&raw->call_index);
     VECTOR_EACH (attachment, &raw->attachments)
         buffer_free(&attachment->contents);
     table_free(&raw->attachments);
@@ -327,6 +328,7 @@ static Error *check_expansion(const Reading *reading)
                                   raw->attached_size / BYTES_AS_AN_ENTRY);
     entries += raw->calls.defined.count + raw->calls.counts.count +
                call_sums_size(&raw->calls.sums) + reading->profile->calls.left_out.count;
+    entries += call_index_size(&raw->call_index);
     if (entries <= FREE_ENTRIES ||
         entries - FREE_ENTRIES <=
             trace_reader_ending(reading->reader).whole_size * ENTRIES_FOR_EACH_BYTE)
@@ -348,6 +350,8 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
     do {
         TRY(trace_read(reader, &item));
         TRY(read_item(&reading, &item));
+        if (options->with_events)
+            TRY(call_index_add(&raw->call_index, &item, &reading.threads, &raw->calls, profile));
         if (item.kind != TRACE_SAMPLE)
             TRY(check_expansion(&reading));
         // One record of calls holds thousands.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/trace/reader.h"
+#include "replay/call_index.h"
 #include "replay/heap_sites.h"
 #include "replay/raw_calls.h"
 
@@ -64,7 +65,8 @@ typedef struct {
     TABLE(RawAttachment) attachments;
     HeapSites heap;
     RawCalls calls;
-    Window window; // set before reading
+    CallIndex call_index; // only `with_events`
+    Window window;        // set before reading
     size_t symbol_count, attached_size;
     uint64_t recorded_size; // the bytes of the file before any supplement
     bool has_code;

@@ -49,7 +49,7 @@ static Error *read_open_file(RawProfile *raw, int fd, const char *name,
 }
 
 // Puts a copy in place of a pipe. It has no name, and so goes with the process.
-static Error *make_seekable(int *fd, const char *name)
+static Error *make_seekable(int *fd, const char *name, const ReplayOptions *options)
 {
     if (lseek(*fd, 0, SEEK_CUR) >= 0)
         return NULL;
@@ -60,10 +60,12 @@ static Error *make_seekable(int *fd, const char *name)
     *fd = mkostemp(path, O_CLOEXEC);
     if (*fd < 0)
         return error_new(
-            "cannot keep a copy of %s to look for the moment: %s; save it to a file, or set TMPDIR",
-            name, strerror(errno));
+            "cannot keep a copy of %s to read it again: %s; save it to a file, or set TMPDIR", name,
+            strerror(errno));
     unlink(path);
     for (;;) {
+        if (options->progress)
+            options->progress(options->progress_context, "reading the trace", 0);
         uint8_t block[1 << 16];
         ssize_t count = read(source, block, sizeof block);
         if (count < 0 && errno != EINTR)
@@ -80,13 +82,14 @@ static Error *make_seekable(int *fd, const char *name)
 static Error *find_window(int *fd, const char *name, const ReplayOptions *options, Strings *strings,
                           Window *window)
 {
-    TRY(make_seekable(fd, name));
+    TRY(make_seekable(fd, name, options));
     off_t start = lseek(*fd, 0, SEEK_CUR);
     // With an empty window, nothing is summed.
     SCOPED(raw_free) RawProfile raw = {.window.to.is_set = true};
     SCOPED(profile_free) Profile survey = {0};
     TRY(profile_init(&survey));
-    ReplayOptions plain = {.progress = options->progress,
+    ReplayOptions plain = {.skips_call_sums = true,
+                           .progress = options->progress,
                            .progress_context = options->progress_context};
     TRY(read_open_file(&raw, *fd, name, &plain, &survey));
     if (lseek(*fd, start, SEEK_SET) < 0)
@@ -99,6 +102,10 @@ Error *raw_read_file(RawProfile *raw, const char *path, const ReplayOptions *opt
 {
     TRY(open_trace(path, fd));
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    if (options->with_events) {
+        TRY(make_seekable(fd, name, options));
+        raw->call_index.file_start = (uint64_t)lseek(*fd, 0, SEEK_CUR);
+    }
     raw->window = window_of_times(options->time);
     if (moments_are_named(&options->moments))
         TRY(find_window(fd, name, options, &profile->strings, &raw->window));

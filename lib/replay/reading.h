@@ -7,7 +7,7 @@ typedef struct {
     RawProfile *raw;
     Profile *profile;
     const ReplayOptions *options;
-    const TraceReader *reader;
+    TraceReader *reader;
     uint64_t start_time, last_time;
     size_t segment_count;
     // From the ids of the current segment to the lasting ones.
@@ -23,5 +23,5 @@ static inline uint64_t pass_time(Reading *reading, uint64_t time)
     return LARGER(time, reading->start_time) - reading->start_time;
 }
 
-// Takes the kinds from TRACE_TRACING to TRACE_LEFT_OUT, and ignores others.
+// Takes the kinds from TRACE_TRACING to TRACE_CALLS_AHEAD, and ignores others.
 MUST_CHECK Error *read_call_item(Reading *reading, const TraceItem *item);

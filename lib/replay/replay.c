@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "profile/comparison.h"
+#include "replay/call_events.h"
 #include "replay/call_names.h"
 #include "replay/call_values.h"
 #include "replay/caveats.h"
@@ -82,6 +83,14 @@ static void set_stretch(const RawProfile *raw, Profile *profile)
         profile_compare_since(profile, moment_at(window->since));
 }
 
+static Error *add_events(RawProfile *raw, int *fd, Profile *profile)
+{
+    TRY(call_index_finish(&raw->call_index, &raw->calls, profile));
+    TimeRange range = {raw->window.from.time,
+                       raw->window.to.is_set ? LARGER(raw->window.to.time, 1) : 0};
+    return call_events_create(&raw->call_index, fd, range, &profile->events);
+}
+
 Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
 {
     SCOPED(raw_free) RawProfile raw = {0};
@@ -98,5 +107,6 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     TRY(add_heap_values(&raw, stacks, profile));
     TRY(add_call_values(&raw, stacks, profile));
     set_stretch(&raw, profile);
-    return NULL;
+    return options->with_events && raw.call_index.record_count ? add_events(&raw, &fd, profile)
+                                                               : NULL;
 }

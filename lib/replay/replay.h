@@ -16,6 +16,8 @@ typedef struct {
     bool lines_of_programs_only; // libraries then go without
     bool with_code;              // keep the files and sources of a packed trace
     bool prefers_files;          // to its packed names
+    bool with_events;            // make Profile.events; a pipe is then copied to a file
+    bool skips_call_sums;        // leave the timed calls out of the metrics
     ReplayProgress *progress;    // may be NULL
     void *progress_context;
 } ReplayOptions;

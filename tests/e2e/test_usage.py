@@ -6,7 +6,7 @@ import pytest
 from harness import ROOT
 
 READERS = ["report", "graph", "info", "flame", "export --format=folded", "export-pprof",
-           "annotate", "pack", "diff dprof.data.old dprof.data"]
+           "annotate", "pack", "replay", "diff dprof.data.old dprof.data"]
 
 
 @pytest.fixture(scope="module")
