@@ -59,7 +59,7 @@ static Error *run(void *parsed, char **arguments, int *status)
         return error_new(
             "tui needs a terminal; in a pipe or a script, use 'dprof report' or 'dprof "
             "graph'");
-    options->input.shows_progress_at_once = true;
+    options->input.shows_progress_at_once = options->input.replay.with_events = true;
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_LINES_AND_CODE));
     TextOutput out = output_for(stdout);

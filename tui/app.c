@@ -147,10 +147,10 @@ Error *app_visit(App *app, ViewId view, uint32_t function)
     return app_show(app, view);
 }
 
-static Error *rebuild_slice(App *app)
+Filter app_filter(App *app)
 {
     Selection *selection = &app->selection;
-    Filter filter = *app->session->filter; // borrowed, like all that is put into it
+    Filter filter = *app->session->filter;
     filter.rules.items = app->rules.items;
     filter.rules.count = selection->rule_count;
     filter.fold_recursion = selection->fold_recursion;
@@ -162,7 +162,13 @@ static Error *rebuild_slice(App *app)
         filter.comms = (typeof(filter.comms)){(char **)&selection->task_name, 1, 1};
     else if (selection->has_task)
         *(selection->task_is_process ? &filter.pids : &filter.tids) = task;
-    TRY(slice_build(app->slice, app->profile, &filter, selection->metric));
+    return filter;
+}
+
+static Error *rebuild_slice(App *app)
+{
+    Filter filter = app_filter(app);
+    TRY(slice_build(app->slice, app->profile, &filter, app->selection.metric));
     return search_update(app);
 }
 
@@ -175,6 +181,7 @@ static Error *reload(App *app, const Selection *selection, bool *is_loaded)
         app->session->load(app->session->context, selection->time, selection->moments, &other);
     screen_repaint();
     if (!error && (other.metrics.count != app->profile->metrics.count ||
+                   !other.events != !app->profile->events ||
                    other.recording.start_unix_ns != app->profile->recording.start_unix_ns ||
                    other.base.start_unix_ns != app->profile->base.start_unix_ns))
         error = error_new("the trace has been replaced; quit and open it again");

@@ -61,10 +61,14 @@ static inline View *app_view(const App *app)
     return app->views[app->current];
 }
 
-static inline ViewId app_tab_count(const App *app)
+static inline bool app_has_tab(const App *app, ViewId id)
 {
-    return app->profile->heap.is_recorded ? TAB_COUNT : VIEW_HEAP;
+    return id == VIEW_HEAP ? app->profile->heap.is_recorded
+                           : id != VIEW_REPLAY || app->profile->events;
 }
+
+// The command line's filter with the user's selection. All of it is borrowed.
+Filter app_filter(App *app);
 
 // Goes to a view, with App.function selected in it.
 MUST_CHECK Error *app_show(App *app, ViewId view);

@@ -8,8 +8,8 @@ enum { FOOTER_HEIGHT = 2, RULE_NAME_WIDTH = 24 };
 const ViewType *frame_view_type(ViewId id)
 {
     static const ViewType *const types[VIEW_COUNT] = {
-        &tree_view,    &inverted_view, &functions_view, &callers_view, &flame_view,  &code_view,
-        &threads_view, &info_view,     &heap_view,      &help_view,    &details_view};
+        &tree_view,    &inverted_view, &functions_view, &callers_view, &flame_view, &code_view,
+        &threads_view, &info_view,     &heap_view,      &replay_view,  &help_view,  &details_view};
     return types[id];
 }
 
@@ -18,25 +18,35 @@ size_t frame_body_height(const App *app)
     return (size_t)LARGER(app->screen.height - FRAME_BODY_Y - FOOTER_HEIGHT, 1);
 }
 
+// The columns that all tabs take, each with its name and with `gap` after it.
+static int tabs_width(const App *app, int gap)
+{
+    int width = 0;
+    for (ViewId id = 0; id < TAB_COUNT; id++)
+        if (app_has_tab(app, id))
+            width += (int)(strlen(" 1 ") + strlen(frame_view_type(id)->name)) + gap;
+    return width;
+}
+
 // In a narrow window only the current tab has room for its name.
 static const char *tab_name(const App *app, ViewId id)
 {
     enum { WIDTH_FOR_NAMES = 80 };
-    return app->screen.width >= WIDTH_FOR_NAMES || id == app->current ? frame_view_type(id)->name
-                                                                      : "";
+    bool has_room = app->screen.width >= LARGER(WIDTH_FOR_NAMES, tabs_width(app, 0));
+    return has_room || id == app->current ? frame_view_type(id)->name : "";
 }
 
 static int tab_width(const App *app, ViewId id)
 {
-    enum { WIDTH_FOR_NINE_GAPS = 88 };
-    bool has_gap = id == app->current || app_tab_count(app) < TAB_COUNT ||
-                   app->screen.width >= WIDTH_FOR_NINE_GAPS;
+    if (!app_has_tab(app, id))
+        return 0;
+    bool has_gap = id == app->current || app->screen.width >= tabs_width(app, 1);
     return (int)(strlen(" 1 ") + strlen(tab_name(app, id)) + (*tab_name(app, id) && has_gap));
 }
 
 ViewId frame_tab_at(const App *app, int x)
 {
-    for (ViewId id = 0; id < app_tab_count(app); id++)
+    for (ViewId id = 0; id < TAB_COUNT; id++)
         if ((x -= tab_width(app, id)) < 0)
             return id;
     return VIEW_COUNT;
@@ -45,10 +55,12 @@ ViewId frame_tab_at(const App *app, int x)
 static void draw_tabs(const App *app)
 {
     Line line = screen_line(&app->screen, FRAME_TABS_Y, false);
-    for (ViewId id = 0; id < app_tab_count(app); id++) {
+    for (ViewId id = 0; id < TAB_COUNT; id++) {
+        if (!app_has_tab(app, id))
+            continue;
         int end = line.x + tab_width(app, id);
         Pen pen = id == app->current ? PEN_CHOSEN : PEN_PLAIN;
-        line_print(&line, id == app->current ? pen : PEN_FAINT, " %d ", id + 1);
+        line_print(&line, id == app->current ? pen : PEN_FAINT, " %d ", (id + 1) % 10);
         line_print(&line, pen, "%s", tab_name(app, id));
         line_fill_to(&line, pen, end);
     }
@@ -175,8 +187,9 @@ static void draw_last_line(App *app, const char *prompt, const char *typed)
         return;
     }
     char position[48];
-    int width = snprintf(position, sizeof position, "%zu/%zu ",
-                         SMALLER(list->cursor + 1, list->count), list->count);
+    int width =
+        snprintf(position, sizeof position, "%zu/%zu%s ", SMALLER(list->cursor + 1, list->count),
+                 list->count, list->has_more ? "+" : "");
     line_print(&line, PEN_FAINT, "? keys  ");
     const char *hints = view->type->hints;
     int length = (int)strlen(hints);

@@ -6,6 +6,7 @@
 typedef struct {
     size_t count, cursor, top;
     size_t height; // rows that the screen has for it
+    bool has_more; // the count is only of the rows that are known so far
 } List;
 
 // Returns whether the action is a movement.

@@ -221,6 +221,20 @@ Keystroke screen_read(Screen *screen)
     return input;
 }
 
+// Enter ends the typing of a search, and so must not stop it. What follows it still may.
+bool screen_is_interrupted(void)
+{
+    int first = getch(), code = first;
+    if (first == '\r' || first == '\n' || first == KEY_RESIZE) {
+        code = getch();
+        if (code != ERR)
+            ungetch(code);
+    }
+    if (first != ERR)
+        ungetch(first);
+    return code != ERR || ending_signal;
+}
+
 Line screen_line(const Screen *screen, int y, bool is_chosen)
 {
     if (is_chosen)

@@ -73,6 +73,9 @@ void screen_take_back(void);
 
 Keystroke screen_read(Screen *screen);
 
+// During long work: whether a signal has asked to end, or a key other than Enter waits to be read.
+bool screen_is_interrupted(void);
+
 // Writes from left to right, and drops whatever passes `end`.
 typedef struct {
     const Screen *screen;

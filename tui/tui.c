@@ -1,5 +1,6 @@
 #include "tui/tui.h"
 
+#include "profile/events.h"
 #include "tui/editor.h"
 #include "tui/frame.h"
 #include "tui/prompt.h"
@@ -107,6 +108,24 @@ static Error *act_on_function(App *app, Action action)
     }
 }
 
+static Error *show_tab(App *app, ViewId id)
+{
+    if (app_has_tab(app, id))
+        return app_show(app, id);
+    app_say(app, id == VIEW_HEAP ? NO_HEAP_MESSAGE : NO_EVENTS_MESSAGE,
+            profile_text(app->profile, app->profile->recording.path));
+    return NULL;
+}
+
+static ViewId tab_beside(const App *app, unsigned step)
+{
+    ViewId id = app->current;
+    do
+        id = (id + step) % TAB_COUNT;
+    while (!app_has_tab(app, id));
+    return id;
+}
+
 static Error *act_anywhere(App *app, Action action, Keystroke input)
 {
     switch (action) {
@@ -119,15 +138,10 @@ static Error *act_anywhere(App *app, Action action, Keystroke input)
         buffer_clear(&app->query);
         return search_update(app);
     case ACTION_VIEW:
-        if ((ViewId)(input.code - '1') < app_tab_count(app))
-            return app_show(app, (ViewId)(input.code - '1'));
-        app_say(app, NO_HEAP_MESSAGE, profile_text(app->profile, app->profile->recording.path));
-        return NULL;
+        return show_tab(app, input.code == '0' ? VIEW_REPLAY : (ViewId)(input.code - '1'));
     case ACTION_NEXT_VIEW:
     case ACTION_PREVIOUS_VIEW:
-        return app_show(app,
-                        (app->current + (action == ACTION_NEXT_VIEW ? 1 : app_tab_count(app) - 1)) %
-                            app_tab_count(app));
+        return app_show(app, tab_beside(app, action == ACTION_NEXT_VIEW ? 1 : TAB_COUNT - 1));
     case ACTION_HELP:
         return app_show(app, VIEW_HELP);
     case ACTION_CALLERS:

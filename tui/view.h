@@ -58,7 +58,8 @@ typedef enum {
     VIEW_CODE,
     VIEW_THREADS,
     VIEW_INFO,
-    VIEW_HEAP, // only if the trace has one
+    VIEW_HEAP,   // only if the trace has one
+    VIEW_REPLAY, // only if it has timed calls
     TAB_COUNT,
     // These cover the current view until they are closed.
     VIEW_HELP = TAB_COUNT,
@@ -67,6 +68,6 @@ typedef enum {
 } ViewId;
 
 extern const ViewType tree_view, inverted_view, functions_view, callers_view, flame_view, code_view,
-    threads_view, info_view, heap_view, help_view, details_view;
+    threads_view, info_view, heap_view, replay_view, help_view, details_view;
 
 void code_view_go_to_line(View *view, uint32_t line);
