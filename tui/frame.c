@@ -18,29 +18,37 @@ size_t frame_body_height(const App *app)
     return (size_t)LARGER(app->screen.height - FRAME_BODY_Y - FOOTER_HEIGHT, 1);
 }
 
-// The columns that all tabs take, each with its name and with `gap` after it.
-static int tabs_width(const App *app, int gap)
+static const char *name_of(ViewId id, bool is_short)
+{
+    static const char *const short_names[VIEW_COUNT] = {
+        [VIEW_INVERTED] = "Invert", [VIEW_FUNCTIONS] = "Funcs"};
+    return is_short && short_names[id] ? short_names[id] : frame_view_type(id)->name;
+}
+
+// Whether all tabs fit, each with its name and with `gap` after it.
+static bool tabs_fit(const App *app, bool is_short, int gap)
 {
     int width = 0;
     for (ViewId id = 0; id < TAB_COUNT; id++)
         if (app_has_tab(app, id))
-            width += (int)(strlen(" 1 ") + strlen(frame_view_type(id)->name)) + gap;
-    return width;
+            width += (int)(strlen(" 1 ") + strlen(name_of(id, is_short))) + gap;
+    return width <= app->screen.width;
 }
 
 // In a narrow window only the current tab has room for its name.
 static const char *tab_name(const App *app, ViewId id)
 {
     enum { WIDTH_FOR_NAMES = 80 };
-    bool has_room = app->screen.width >= LARGER(WIDTH_FOR_NAMES, tabs_width(app, 0));
-    return has_room || id == app->current ? frame_view_type(id)->name : "";
+    if (app->screen.width >= WIDTH_FOR_NAMES && tabs_fit(app, true, 0))
+        return name_of(id, !tabs_fit(app, false, 0));
+    return id == app->current ? name_of(id, false) : "";
 }
 
 static int tab_width(const App *app, ViewId id)
 {
     if (!app_has_tab(app, id))
         return 0;
-    bool has_gap = id == app->current || app->screen.width >= tabs_width(app, 1);
+    bool has_gap = id == app->current || tabs_fit(app, false, 1);
     return (int)(strlen(" 1 ") + strlen(tab_name(app, id)) + (*tab_name(app, id) && has_gap));
 }
 
