@@ -21,6 +21,22 @@ static Error *set_up_less(void)
     return setenv("LESS", options, true) == 0 ? NULL : error_no_memory();
 }
 
+static volatile sig_atomic_t to_pager = -1, was_interrupted;
+
+// Ctrl-C reaches the pager too, which keeps the terminal. So this process stays, and only the
+// output ends: it goes on into a pipe that nobody reads.
+static void cut_off(int number)
+{
+    int saved = errno, ends[2];
+    if (to_pager >= 0 && pipe(ends) == 0) {
+        dup2(ends[1], to_pager);
+        close(ends[0]);
+        close(ends[1]);
+        was_interrupted = true;
+    }
+    errno = saved;
+}
+
 static bool spawn(const char *command, int input, pid_t *child)
 {
     // The variable may hold options, so the shell splits it.
@@ -53,9 +69,9 @@ Error *pager_start(Pager *pager, bool is_wanted)
         fclose(stream);
         return NULL;
     }
-    // The pager has the terminal until it ends, and Ctrl-C is one of its keys.
+    to_pager = ends[1];
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGINT, SIG_IGN);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = cut_off, .sa_flags = SA_RESTART}, NULL);
     pager->out.stream = stream;
     return NULL;
 }
@@ -64,6 +80,7 @@ Error *pager_finish(Pager *pager)
 {
     if (!pager->child)
         return NULL;
+    to_pager = -1;
     fclose(TAKE(pager->out.stream));
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(pager->child, &status, 0));
@@ -71,5 +88,7 @@ Error *pager_finish(Pager *pager)
     if (WIFEXITED(status) &&
         (WEXITSTATUS(status) == STATUS_NOT_FOUND || WEXITSTATUS(status) == STATUS_CANNOT_RUN))
         return error_new("the pager could not be run; set PAGER to another, or use --no-pager");
+    if (was_interrupted)
+        output_message("the output ended early, at Ctrl-C");
     return NULL;
 }

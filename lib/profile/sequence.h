@@ -52,12 +52,12 @@ typedef struct Sequence Sequence;
 // The rules, and the root, must outlive the sequence and its copies.
 MUST_CHECK Error *sequence_open(EventSource *source, const CallRules *rules,
                                 const SequenceOptions *options, Sequence **sequence);
-void sequence_release(Sequence **sequence);
+void sequence_release(Sequence **released);
 
 MUST_CHECK Error *sequence_next(Sequence *sequence, CallLine *line);
 
 // As EventSourceType.copy.
-MUST_CHECK Error *sequence_copy(const Sequence *sequence, Sequence **copy, size_t *size);
+MUST_CHECK Error *sequence_copy(const Sequence *sequence, Sequence **made, size_t *size);
 
 // Empty unless the thread has ended inside calls.
 const LastStack *sequence_last_stack(const Sequence *sequence, uint32_t lane);

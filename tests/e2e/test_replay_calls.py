@@ -312,3 +312,12 @@ def test_the_browser_goes_far_and_back(dprof, make):
     browser.until(lambda screen: rows_of(screen) == lines[-back - height:-back])
     browser.keys("g " + "NPage " * 300).shows(f" {back + 1}/{count}")
     browser.until(lambda screen: rows_of(screen) == lines[back:back + height])
+
+
+def test_the_browser_under_random_keys(dprof, make):
+    make(random_threads(random.Random(4), 3, 8000)[1])
+    browser = browse(dprof, columns=100)
+    dice = random.Random(1)
+    keys = [*"jjjjkkhhhll  gG%%-*nN\r\r\r\002", "/c\r", "/zz\r", "f", "H", "U0", "t1us-\r"]
+    browser.press("-l", "--", "".join(dice.choices(keys, k=1000)) + "q")
+    browser.has_restored_terminal(0)
