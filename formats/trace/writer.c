@@ -207,6 +207,8 @@ Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
         TRY(add_batch(writer, TRACE_FRAME, &writer->frames));
         TRY(add_batch(writer, TRACE_STACK, &writer->stacks));
     }
+    // Calls come so fast that the target may have to wait for their compression.
+    writer->encoder.is_hasty |= item->kind == TRACE_CALLS;
     if (item->kind == TRACE_METRIC)
         TRY(vector_push(&writer->periods, item->metric.period));
     if (item->kind < COUNT_OF(writer->counts)) {

@@ -3,7 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { LEVEL = 3, OUTPUT_STEP = 16 << 10, LARGEST_WINDOW_LOG = 26 };
+enum { LEVEL = 3, HASTY_LEVEL = 1, OUTPUT_STEP = 16 << 10, LARGEST_WINDOW_LOG = 26 };
 
 void zstd_encoder_free(ZstdEncoder *encoder)
 {
@@ -15,7 +15,8 @@ Error *zstd_encode(ZstdEncoder *encoder, Bytes plain, Bytes *frame)
 {
     if (!encoder->context && !(encoder->context = ZSTD_createCCtx()))
         return error_no_memory();
-    ZSTD_CCtx_setParameter(encoder->context, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(encoder->context, ZSTD_c_compressionLevel,
+                           encoder->is_hasty ? HASTY_LEVEL : LEVEL);
     ZSTD_CCtx_setParameter(encoder->context, ZSTD_c_checksumFlag, 1);
     TRY(vector_reserve(&encoder->output, ZSTD_compressBound(plain.size)));
     size_t size = ZSTD_compress2(encoder->context, encoder->output.items, encoder->output.capacity,

@@ -7,6 +7,7 @@
 typedef struct {
     struct ZSTD_CCtx_s *context;
     VECTOR(uint8_t) output;
+    bool is_hasty; // trades a little size for speed
 } ZstdEncoder;
 
 void zstd_encoder_free(ZstdEncoder *encoder);

@@ -57,3 +57,8 @@ def perf_tally(bench, path):
     whole = sum(is_root(perf_root(sample)) for sample in text.split("\n\n"))
     lost = sum(map(int, re.findall(r"PERF_RECORD_LOST lost (\d+)", text)))
     return Tally(perf_samples(bench, path), whole, lost)
+
+
+def dprof_total(bench, path, metric):
+    command = [bench.dprof, "report", "-i", path, "--metric", metric, "--format", "json", "-n", 1]
+    return json.loads(process.output(command))["total"]

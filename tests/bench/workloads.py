@@ -1,4 +1,5 @@
 """The programs to profile. Each runs under `prefix`, a recorder's command, and returns its Cost."""
+import os
 import shutil
 import socket
 import time
@@ -8,7 +9,7 @@ import process
 
 REGEX_SOURCE = Path(__file__).resolve().with_name("regex.cpp")
 REGEX_ROUNDS = 1_000_000
-REDIS_LOAD = "-q -P 16 -r 100000 -n 1000000 -t set,get,lpush,zadd,hset".split()
+REDIS_LOAD = "-q -P 16 -r 100000 -t set,get,lpush,zadd,hset".split()
 
 
 def build_regex(bench):
@@ -52,6 +53,12 @@ def link_redis_server(bench):
     return link
 
 
+def redis_with_symbols():
+    """Debian's is stripped, so uftrace would find only its exported functions."""
+    program = os.environ.get("REDIS_WITH_SYMBOLS")
+    return Path(program).absolute() if program else None
+
+
 def connect_when_ready(server, path):
     deadline = time.monotonic() + 30
     while time.monotonic() < deadline and not server.ends_within(0.005):
@@ -62,12 +69,13 @@ def connect_when_ready(server, path):
     raise server.failure("did not start to listen")
 
 
-def redis(bench, prefix, folder):
+def redis(bench, prefix, folder, requests=1_000_000, program=None):
     path = folder / "r.sock"
-    command = [bench.once(link_redis_server), "--port", "0", "--unixsocket", path, "--save", ""]
+    program = program or bench.once(link_redis_server)
+    command = [program, "--port", "0", "--unixsocket", path, "--save", ""]
     with process.Process([*prefix, *command], cwd=folder) as server:
         with connect_when_ready(server, path) as connection:
-            process.run(["redis-benchmark", "-s", path, *REDIS_LOAD])
+            process.run(["redis-benchmark", "-s", path, "-n", requests, *REDIS_LOAD])
             connection.sendall(b"SHUTDOWN NOSAVE\r\n")
             return server.finish()
 
