@@ -101,12 +101,17 @@ static void syntax_free(Syntax *syntax)
     buffer_free(&syntax->letters);
 }
 
+static bool argument_is_optional(const Option *option)
+{
+    return option->argument && option->argument[0] == '[';
+}
+
 static Error *syntax_build(Syntax *syntax, const OptionGroup *groups, void *options)
 {
     for (const OptionGroup *group = groups; group->options; group++) {
         for (const Option *option = group->options; option->name; option++) {
             int code = FIRST_LONG_CODE + (int)syntax->bindings.count;
-            int takes = option->is_optional ? optional_argument : option->argument != NULL;
+            int takes = argument_is_optional(option) ? optional_argument : option->argument != NULL;
             TRY(vector_push(&syntax->long_options,
                             (struct option){option->name, takes, NULL, code}));
             TRY(vector_push(&syntax->bindings,
@@ -131,6 +136,16 @@ static const Binding *syntax_find(const Syntax *syntax, int code)
     return NULL;
 }
 
+// Options that are easily given to the wrong command.
+static const struct {
+    const char *word, *advice;
+} STRAYS[] = {
+    {"--heap", "it is for 'dprof record', and the views take --metric alloc-bytes"},
+    {"--leaks", "it is for 'dprof report', and other views take --metric live-bytes"},
+    {"--short-lived", "it is for 'dprof report', and other views take --metric short-lived-count"},
+    {"--peak", "the views take --metric peak-bytes"},
+};
+
 static Error *misuse(const Syntax *syntax, char **argv)
 {
     const Binding *binding = syntax_find(syntax, optopt);
@@ -141,6 +156,9 @@ static Error *misuse(const Syntax *syntax, char **argv)
     if (optopt)
         return error_new("unknown option -%c; 'dprof %s --help' lists the options", optopt,
                          argv[0]);
+    for (size_t i = 0; i < COUNT_OF(STRAYS); i++)
+        if (strcmp(argv[optind - 1], STRAYS[i].word) == 0)
+            return error_new("unknown option %s; %s", STRAYS[i].word, STRAYS[i].advice);
     return error_new("unknown option %s; 'dprof %s --help' lists the options", argv[optind - 1],
                      argv[0]);
 }
@@ -187,7 +205,7 @@ static void print_option(const Option *option)
     int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     used += printf("--%s", option->name);
     if (option->argument)
-        used += printf(option->is_optional ? "[=%s]" : " %s", option->argument);
+        used += printf(argument_is_optional(option) ? "%s" : " %s", option->argument);
     for (const char *text = option->help; *text; used = 0) {
         size_t length = strlen(text), room = HELP_WIDTH - HELP_COLUMN;
         const char *space = length > room ? memrchr(text, ' ', room + 1) : NULL;

@@ -11,13 +11,13 @@ typedef Error *OptionParser(const Option *option, const char *text, void *field)
 struct Option {
     const char *name; // NULL ends a table
     char letter;
-    const char *argument; // its name in the help; NULL for a flag
+    // Its name in the help; NULL for a flag. "[=NAME]" may be left out, and `text` is then NULL.
+    const char *argument;
     const char *help;
     OptionParser *parse;
     size_t offset;
     const char *const *choices; // for option_choice; ends in NULL
     uint64_t lowest, highest;   // for option_whole
-    bool is_optional; // the argument, which then must follow a "="; `text` is NULL without it
 };
 
 typedef struct {

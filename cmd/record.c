@@ -91,9 +91,11 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     if (options->frequency && (options->calls.is_on || result->calls))
         output_message("%s %s%s", count(result->calls).text,
                        options->calls.is_on ? "call" : "region", units_plural(result->calls));
+    bool has_warnings = strings_count(result->warnings) > 1; // which give their own remedies
     const char *about = options->heap_interval > 1 ? "about " : "";
     if (options->heap_interval > 1 && !result->allocated_bytes)
-        output_message("heap: no allocation was sampled; --heap=1 records every one");
+        output_message("heap: no allocation was sampled%s",
+                       has_warnings ? "" : "; --heap=1 records every one");
     else if (options->heap_interval)
         output_message("heap: %s%s allocated, %s%s at the peak", about,
                        size(result->allocated_bytes).text, about, size(result->peak_bytes).text);
@@ -134,6 +136,22 @@ static Error *settle(RecordOptions *options)
     return NULL;
 }
 
+// In "--heap 16K ./server", the size is taken for the command.
+static Error *explain_missing_command(const RecordOptions *options, Error *error)
+{
+    const char *name = options->command[0];
+    if (!options->heap_interval)
+        return error;
+    uint64_t bytes;
+    Error *not_a_size = units_parse_size(name, &bytes);
+    if (not_a_size) {
+        error_free(not_a_size);
+        return error;
+    }
+    error_free(error);
+    return error_new("cannot run %s; if that is the size, write --heap=%s", name, name);
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
@@ -144,7 +162,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     Error *error = recorder_launch(recorder);
     if (error) {
         *status = error_code(error) == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-        return error;
+        return *status == STATUS_NOT_FOUND ? explain_missing_command(&options->record, error)
+                                           : error;
     }
 
     StatusLine line = {0};
@@ -226,9 +245,9 @@ static const Option own_options[] = {
      "also sample an event such as page-faults or cycles:u, as a metric "
      "of that name",
      parse_events, FIELD(record)},
-    {"heap", 0, "BYTES",
+    {"heap", 0, "[=BYTES]",
      "also record allocations, with one sample every BYTES (default: 512K; 1 is every one)",
-     parse_heap, FIELD(record.heap_interval), .is_optional = true},
+     parse_heap, FIELD(record.heap_interval)},
     {"paused", 0, NULL, "record nothing until the program calls dprof_start()", option_flag,
      FIELD(record.starts_paused)},
     {"duration", 0, "TIME", "stop recording after TIME (30s, 500ms, 2m); the command runs on",

@@ -35,7 +35,8 @@ static Error *explain_foreign(const char *name, Bytes start)
     } kinds[] = {
         {"PERFILE2", "a perf.data file; read it with perf, or record again with 'dprof record'"},
         {"\177ELF", "a program, not a trace; profile it with 'dprof record -- PROGRAM'"},
-        {"\x1f\x8b", "compressed with gzip, and no dprof trace; make one with 'dprof record'"},
+        {"\x1f\x8b", "compressed with gzip; unpack it if it is a trace, or read a profile such as "
+                     "HEAPPROFILE's with 'go tool pprof'"},
     };
     if (!start.size)
         return error_new("%s is empty; record again with 'dprof record'", name);

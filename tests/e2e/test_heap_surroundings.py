@@ -147,6 +147,11 @@ def test_an_allocator_out_of_reach_is_noted(dprof, programs, flags, note):
                  "static runtime")
 
 
+def test_a_heap_out_of_reach_is_not_blamed_on_sampling(dprof, programs):
+    static = programs.build("heap_guests/leak.c", "-static")
+    assert "--heap=1" not in dprof.record("--heap", static).err
+
+
 @pytest.mark.parametrize("launcher", ["env -i", "env -u LD_PRELOAD"])
 def test_a_cleared_environment_is_noted(dprof, leak, launcher):
     assert_noted(dprof, [*launcher.split(), leak], "leak did not load the runtime", "LD_PRELOAD")

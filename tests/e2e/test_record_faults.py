@@ -96,6 +96,8 @@ def test_a_seccomp_filter_is_named(dprof, programs, code):
 
 @pytest.mark.parametrize("arguments, status, cause", [
     ("no-such-command", 127, "check PATH"),
+    ("--heap 16K true", 127, "write --heap=16K"),
+    ("--heap no-such-command", 127, "check PATH"),
     ("./missing", 127, "check the path"),
     ("/dev/null", 126, "Permission denied"),
     ("/", 126, "Permission denied"),

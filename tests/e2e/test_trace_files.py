@@ -39,7 +39,7 @@ def test_a_missing_trace_gives_one_line_and_no_file(dprof, reader):
     (b"main;work 10\n" * 10, "not a dprof trace"),
     (b"PERFILE2" + bytes(100), "perf.data"),
     (b"\x7fELF" + bytes(100), "a program"),
-    (gzip.compress(b"profile"), "gzip"),
+    (gzip.compress(b"profile"), "go tool pprof"),
     (HEADER + b"\2\0\0\0", "upgrade dprof"),
     (HEADER[:9], "cut short"),
     (HEADER + b"\1\0\0\0", "cut short"),

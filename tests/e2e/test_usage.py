@@ -88,6 +88,8 @@ def test_no_command_lists_them(dprof):
     ("report --leaks --metric cpu", "use live-bytes or live-count"),
     ("report --leaks --since 1s", "does not compare"),
     ("report --short-lived --by thread", "leave out --by"),
+    ("flame --leaks", "take --metric live-bytes"),
+    ("report --heap", "it is for 'dprof record'"),
     ("report --input=", "is empty"),
     ("report old.data", "name a trace with -i"),
     ("graph one two", "unexpected argument 'two'"),
