@@ -46,6 +46,7 @@ struct TraceWriter {
     TABLE(Node) frame_table;             // with no parents
     TABLE(Node) node_table;              // a stack's id is its index plus one
     VECTOR(Step) last_stack;             // root first; the next stack usually starts the same way
+    uint32_t last_base;                  // what that lay beneath
     uint32_t highest_stack;              // that a sample has used
 };
 
@@ -241,6 +242,15 @@ static Error *add_node(TraceWriter *writer, Node node, uint32_t stack)
 Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t count,
                          uint32_t *stack)
 {
+    return trace_extend_stack(writer, 0, frames, count, stack);
+}
+
+Error *trace_extend_stack(TraceWriter *writer, uint32_t base, const TraceFrame *frames,
+                          size_t count, uint32_t *stack)
+{
+    if (base != writer->last_base)
+        writer->last_stack.count = 0;
+    writer->last_base = base;
     TRY(vector_reserve(&writer->last_stack, count));
     Step *steps = writer->last_stack.items;
     size_t depth = 0;
@@ -249,7 +259,7 @@ Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t c
         if (frame.offset != steps[depth].frame.offset || frame.module != steps[depth].frame.module)
             break;
     }
-    *stack = depth ? steps[depth - 1].stack : 0;
+    *stack = depth ? steps[depth - 1].stack : base;
     for (writer->last_stack.count = depth; depth < count; writer->last_stack.count = ++depth) {
         TraceFrame frame = frames[count - 1 - depth];
         Node node = {frame.offset, frame.module, *stack};

@@ -20,6 +20,10 @@ MUST_CHECK Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32
 MUST_CHECK Error *trace_write_stack(TraceWriter *writer, const TraceFrame *frames, size_t count,
                                     uint32_t *stack);
 
+// The same for frames beneath the stack `base`.
+MUST_CHECK Error *trace_extend_stack(TraceWriter *writer, uint32_t base, const TraceFrame *frames,
+                                     size_t count, uint32_t *stack);
+
 MUST_CHECK Error *trace_write_sample(TraceWriter *writer, const TraceSample *sample);
 MUST_CHECK Error *trace_write_heap_change(TraceWriter *writer, const TraceHeapChange *change);
 

@@ -360,6 +360,7 @@ static void close_sources(Recorder *recorder)
     perf_session_close(&recorder->session);
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
+    deep_stacks_free(&recorder->sink.deep);
     keeper_free(&recorder->sink.keeper);
     space_free(&recorder->sink.space);
 }

@@ -8,6 +8,7 @@
 
 enum { MOST_STACKS_IN_SEGMENT = 1 << 20 };
 static const uint64_t SEGMENT_TIME = 60 * NS_PER_SECOND, PROMPT_TIME = 2 * NS_PER_SECOND;
+static const uint64_t DEEP_PROMPT_TIME = 20 * NS_PER_MS;
 
 void sink_free(Sink *sink)
 {
@@ -17,6 +18,7 @@ void sink_free(Sink *sink)
     keeper_free(&sink->keeper);
     space_free(&sink->space);
     unwinder_free(&sink->unwinder);
+    deep_stacks_free(&sink->deep);
     vector_free(&sink->frames);
     kallsyms_free(&sink->kallsyms);
     table_free(&sink->symbols_written);
@@ -173,17 +175,62 @@ static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)
     return sample->stack_is_full ? TRACE_CUT_TOO_DEEP : TRACE_CUT_AT_HOLE;
 }
 
-// Sets *cut if the frames do not reach the root.
+// Walks on from where the last walk stopped, through the memory that was read from the thread.
+static Error *find_callers(Sink *sink, const SpaceProcess *process, DeepStack *deep, uint64_t time)
+{
+    SampledStack rest = sink->unwinder.rest;
+    rest.copy = deep_stack_memory(deep);
+    TRY(unwinder_walk(&sink->unwinder, process, &rest));
+    for (size_t i = 1; i < sink->unwinder.frames.count; i++) {
+        PlacedFrame placed;
+        TRY(sink_place_frame(sink, process, sink->unwinder.frames.items[i], time, &placed));
+        TRY(vector_push(&deep->callers, placed));
+    }
+    deep->has_callers = true;
+    buffer_free(&deep->memory);
+    WalkEnd end = sink->unwinder.end;
+    deep->cut = end == WALK_WHOLE         ? 0
+                : end == WALK_BEYOND_COPY ? TRACE_CUT_TOO_DEEP
+                                          : TRACE_CUT_NO_RULE;
+    return deep->cut ? vector_push(&deep->callers, placed_marker(deep->cut)) : NULL;
+}
+
+// Gives the stack of the callers, and leaves sink->frames as it was.
+static Error *join_callers(Sink *sink, const SpaceProcess *process, DeepStack *deep, uint64_t time,
+                           uint32_t *base)
+{
+    deep->joined++;
+    deep->joined_at = time;
+    // Once the wire trips, the samples that still wait in the ring cannot be vouched for.
+    sink->prompt_until = LARGER(sink->prompt_until, time + DEEP_PROMPT_TIME);
+    if (!deep->has_callers)
+        TRY(find_callers(sink, process, deep, time));
+    if (deep->written_in != sink->segment) {
+        size_t inner = sink->frames.count;
+        VECTOR_EACH (frame, &deep->callers)
+            TRY(sink_push_frame(sink, *frame));
+        TRY(trace_write_stack(sink->writer, sink->frames.items + inner, sink->frames.count - inner,
+                              &deep->written_stack));
+        deep->written_in = sink->segment;
+        sink->frames.count = inner;
+    }
+    *base = deep->written_stack;
+    sink->totals.truncated += deep->cut != 0;
+    return NULL;
+}
+
+// Sets *cut if the frames do not reach the root, or *base if they lie beneath a stack that does.
 static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const RawSample *sample,
-                               TraceMarker *cut)
+                               TraceMarker *cut, uint32_t *base)
 {
     *cut = TRACE_CUT_NO_STACK;
     if (!sample->user.registers.known)
         return NULL;
     Unwinder *unwinder = &sink->unwinder;
-    TRY(unwinder_walk(unwinder, process,
-                      sample->is_foreign ? &(SampledStack){sample->user.registers}
-                                         : &sample->user));
+    SampledStack stack = sample->is_foreign ? (SampledStack){sample->user.registers} : sample->user;
+    DeepStack *deep = deep_stacks_find(&sink->deep, sample->task);
+    stack.stop_at = deep ? deep->frame : 0;
+    TRY(unwinder_walk(unwinder, process, &stack));
     // Inside exec, the registers are still those of the program that is gone.
     if (sink->frames.count && !unwinder->frames.items->mapping)
         return NULL;
@@ -192,10 +239,14 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
         TRY(sink_place_frame(sink, process, *frame, sample->task.time, &placed));
         TRY(sink_push_frame(sink, placed));
     }
+    *cut = 0;
+    if (deep && unwinder->end == WALK_STOPPED)
+        return join_callers(sink, process, deep, sample->task.time, base);
     *cut = unwinder->end == WALK_WHOLE ? 0 : reason_for_cut(unwinder->end, sample);
     if (unwinder->wanted_live_stack)
         sink->prompt_until = sample->task.time + PROMPT_TIME;
-    return NULL;
+    bool is_too_deep = *cut == TRACE_CUT_TOO_DEEP || *cut == TRACE_CUT_AT_HOLE;
+    return deep_stacks_learn(&sink->deep, sample->task, is_too_deep ? unwinder->midway : 0);
 }
 
 bool sink_wants_prompt_drain(Sink *sink, uint64_t now)
@@ -219,12 +270,14 @@ Error *sink_sample(Sink *sink, const RawSample *raw)
         TRY(write_thread(sink, thread));
     sink->frames.count = 0;
     TraceMarker cut;
+    uint32_t base = 0;
     TRY(push_kernel_frames(sink, raw->kernel_addresses));
-    TRY(push_user_frames(sink, thread->process, raw, &cut));
+    TRY(push_user_frames(sink, thread->process, raw, &cut, &base));
     if (cut)
         TRY(push_fixed(sink, TRACE_MODULE_MARKER, cut));
     TraceSample sample = {raw->metric, thread->written_id, 0, raw->task.time, raw->weight};
-    TRY(trace_write_stack(sink->writer, sink->frames.items, sink->frames.count, &sample.stack));
+    TRY(trace_extend_stack(sink->writer, base, sink->frames.items, sink->frames.count,
+                           &sample.stack));
     sink->totals.samples++;
     sink->totals.truncated += cut != 0;
     return trace_write_sample(sink->writer, &sample);
@@ -316,6 +369,7 @@ Error *sink_flush(Sink *sink, uint64_t now)
     TRY(write_kernel_symbols(sink));
     if (!keeper_is_busy(&sink->keeper))
         space_close_unused(&sink->space);
+    deep_stacks_tidy(&sink->deep, now);
     TRY(jit_names_catch_up(sink, false));
     bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
                   trace_stack_count(sink->writer) - sink->restated_stacks >= MOST_STACKS_IN_SEGMENT;

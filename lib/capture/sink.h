@@ -3,6 +3,7 @@
 // them, which is all that it takes to make segments stand alone.
 #pragma once
 
+#include "capture/deep_stacks.h"
 #include "capture/jit_names.h"
 #include "formats/trace/writer.h"
 #include "object/kallsyms.h"
@@ -28,18 +29,6 @@ typedef struct {
     uint32_t written_id, written_in;
 } FixedModule;
 
-// A frame in terms that hold in every segment.
-typedef struct {
-    uint64_t offset;
-    uint32_t image; // its id, or NO_ID for a module with no file
-    uint32_t kind;  // the TraceModuleKind of such a one
-} PlacedFrame;
-
-static inline PlacedFrame placed_marker(TraceMarker marker)
-{
-    return (PlacedFrame){marker, NO_ID, TRACE_MODULE_MARKER};
-}
-
 // Zeroed, but for what sink_start sets.
 struct Sink {
     TraceWriter *writer;
@@ -48,6 +37,7 @@ struct Sink {
     uint32_t segment; // from 1
     Space space;
     Unwinder unwinder;
+    DeepStacks deep;
     VECTOR(TraceFrame) frames;
     FixedModule fixed[TRACE_MODULE_UNKNOWN + 1]; // by kind
     Keeper keeper;

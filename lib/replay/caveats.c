@@ -75,8 +75,10 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
 
 static Error *note_cuts(const RawProfile *raw, Profile *profile)
 {
-    char too_deep[160];
-    snprintf(too_deep, sizeof too_deep, "they are deeper than the %s that a sample copies; %s",
+    char too_deep[240];
+    snprintf(too_deep, sizeof too_deep,
+             "they are deeper than the %s that a sample copies, and their outer frames changed too "
+             "soon to be read; %s",
              units_format(UNIT_BYTES, (int64_t)raw->stack_bytes).text,
              raw->stack_bytes < USUAL_STACK_BYTES ? "raise 'ulimit -l' to 8192 for a larger copy"
                                                   : "self costs and 'graph --inverted' still hold");

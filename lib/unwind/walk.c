@@ -3,8 +3,7 @@
 #include "base/cursor.h"
 #include "unwind/beyond.h"
 
-// Twice what fits into a copy of the stack, should a walk go round in circles.
-enum { MOST_FRAMES = 1 << 14, LIVE_STACK_SIZE = 64 << 10 };
+enum { LIVE_STACK_SIZE = 64 << 10, HALF_A_COPY = 32 << 10 };
 
 typedef struct {
     Unwinder *unwinder;
@@ -132,15 +131,28 @@ static void leave_detours(Walk *walk, bool *is_exact)
         *is_exact = kind == DETOUR_TO;
 }
 
+// 0 where it takes more than a simple rule to tell.
+static uint64_t frame_address(const Walk *walk)
+{
+    const SimpleRule *rule = &walk->rule.simple;
+    return walk->rule.kind == RULE_SIMPLE && walk->rule.hint < HINT_SWITCHES_STACK &&
+                   register_is_known(&walk->registers, rule->cfa_register)
+               ? walk->registers.values[rule->cfa_register] + (uint64_t)rule->cfa_offset
+               : 0;
+}
+
 Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const SampledStack *sample)
 {
     Walk walk = {unwinder, process, sample, sample->copy, sample->registers};
     unwinder->frames.count = 0;
     unwinder->end = WALK_NO_RULE;
     unwinder->wanted_live_stack = false;
+    unwinder->midway = 0;
+    // Twice what fits into the copy, should a walk go round in circles.
+    size_t most_frames = LARGER(sample->copy.size, LIVE_STACK_SIZE) / 4;
     StepResult result = sample->is_in_call ? STEP_CALLER : STEP_INTERRUPTED;
     while ((result == STEP_CALLER || result == STEP_INTERRUPTED) &&
-           unwinder->frames.count < MOST_FRAMES) {
+           unwinder->frames.count < most_frames) {
         // A call that never returns may be its function's last instruction, so look inside it.
         bool is_exact = result == STEP_INTERRUPTED;
         if (process->detours)
@@ -149,6 +161,14 @@ Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const Samp
         TRY(add_frame(&walk, pc - !is_exact));
         if (!walk.mapping)
             return NULL;
+        uint64_t frame = frame_address(&walk);
+        if (frame && frame == sample->stop_at) {
+            unwinder->end = WALK_STOPPED;
+            unwinder->rest = (SampledStack){walk.registers, .is_in_call = !is_exact};
+            return NULL;
+        }
+        if (frame && unwinder->midway < sample->copy.address + HALF_A_COPY)
+            unwinder->midway = frame;
         TRY(step(&walk, is_exact, &result));
         // Nothing called a signal handler: it returns to the start of a function.
         if (result == STEP_INTERRUPTED)

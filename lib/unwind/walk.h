@@ -6,9 +6,10 @@
 typedef struct {
     Registers registers; // none are known if the thread had no user side
     StackCopy copy;
-    Bytes chain;     // 64-bit words: the pc, then the return addresses that frame pointers led to
-    bool is_fresh;   // it was taken a moment ago, so the live process may still look the same
-    bool is_in_call; // the pc is a return address
+    Bytes chain;      // 64-bit words: the pc, then the return addresses that frame pointers led to
+    bool is_fresh;    // it was taken a moment ago, so the live process may still look the same
+    bool is_in_call;  // the pc is a return address
+    uint64_t stop_at; // the canonical frame address of a frame whose callers are not wanted; or 0
 } SampledStack;
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     uint64_t address; // in a caller, the return address less one
 } UnwoundFrame;
 
-typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_OTHER_STACK, WALK_NO_RULE } WalkEnd;
+typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_OTHER_STACK, WALK_NO_RULE, WALK_STOPPED } WalkEnd;
 
 // Zeroed is ready.
 typedef struct {
@@ -26,6 +27,9 @@ typedef struct {
     VECTOR(UnwoundFrame) frames; // leaf first
     WalkEnd end;
     bool wanted_live_stack; // so samples like it are best unwound at once
+    // The address of a frame about half a copy out, or else of the last: a good place to stop at.
+    uint64_t midway;
+    SampledStack rest; // after WALK_STOPPED, the registers in the last frame
 } Unwinder;
 
 void unwinder_free(Unwinder *unwinder);

@@ -16,7 +16,7 @@ def notes(dprof, *options):
 
 def test_a_hole_in_the_stack_has_its_own_reason(dprof, program):
     dprof.record(program, "buffer")
-    dprof.folded().assert_share("[truncated];with_untouched_buffer;work", 90)
+    dprof.folded().assert_share("[truncated];with_untouched_buffer;moment", 90)
     assert "never touched" in notes(dprof) and "unwind tables" not in notes(dprof)
 
 
@@ -55,7 +55,7 @@ def test_a_program_that_is_copied_over_with_itself_still_unwinds(dprof, program)
 
 def test_files_that_are_no_longer_run_are_let_go(dprof):
     script = ("for n in 1 2 3 4 5; do cp /bin/true t$n; ./t$n; sleep 0.05; rm t$n; done; "
-              "for n in $(seq 100); do ls -l /proc/$PPID/fd | grep -q deleted || exit 0; "
+              "for n in $(seq 100); do ls -l /proc/$PPID/fd | grep -q '/t. .deleted' || exit 0; "
               "sleep 0.2; done; exit 1")
     dprof.record("sh", "-c", script)
 

@@ -13,12 +13,19 @@ OUT_OF_LINE static void work(void)
     BUSY(150);
 }
 
-// The buffer's pages are never touched, so they are not in memory.
+OUT_OF_LINE static void moment(void)
+{
+    for (int turn = 0; turn < 20000; turn++)
+        sink += turn;
+}
+
+// The buffer's pages are never touched, so they are not in memory. The frame is gone too soon for
+// its callers to be read.
 OUT_OF_LINE static void with_untouched_buffer(void)
 {
     char buffer[40000];
     __asm__ volatile("" : : "r"(buffer) : "memory");
-    work();
+    moment();
     STAY_ON_STACK();
 }
 
@@ -79,7 +86,8 @@ int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "buffer") == 0) {
-            with_untouched_buffer();
+            for (int turn = 0; turn < 10000; turn++)
+                with_untouched_buffer();
         } else if (strcmp(argv[i], "brief") == 0) {
             start_brief_threads();
         } else if (strcmp(argv[i], "wrapped") == 0) {

@@ -6,7 +6,7 @@
 // @build: $CC -O2 -g -fomit-frame-pointer -DFRAMELESS -c -o frameless.o "$SRC"
 // @build: $CC -O2 -g -fno-omit-frame-pointer -o prog "$SRC" frameless.o
 // @stack: cpu 35%-60% main;direct;large;large;large;large;leaf;work
-// @stack: cpu 35%-60% ^[truncated];frameless;large;large;large;large;leaf;work
+// @stack: cpu 35%-60% frameless;large;large;large;large;leaf;work
 // @stack: cpu 0%-0% main;frameless
 // @stack: cpu 0%-0% main;large
 // @stack: cpu 0%-0% indirect;large
