@@ -6,6 +6,7 @@
 #include "capture/ring_plan.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/record_target.h"
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
 
@@ -110,7 +111,7 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
                        options->heap_interval ? " --metric alloc-bytes"
                        : options->calls.is_on && !options->calls.only_counts ? ", or dprof replay"
                                                                              : "");
-    if (!result->command_ended)
+    if (options->command && !result->command_ended)
         output_message("the recording is over, and %s runs on; Ctrl-C ends it",
                        options->command[0]);
 }
@@ -155,11 +156,13 @@ static Error *explain_missing_command(const RecordOptions *options, Error *error
 static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
-    options->record.command = arguments;
+    TRY(record_target_settle(&options->record, arguments));
     TRY(settle(&options->record));
     SCOPED(recorder_release) Recorder *recorder = NULL;
     TRY(recorder_create(&options->record, &recorder));
     Error *error = recorder_launch(recorder);
+    if (error && !*arguments)
+        return error;
     if (error) {
         *status = error_code(error) == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
         return *status == STATUS_NOT_FOUND ? explain_missing_command(&options->record, error)
@@ -170,6 +173,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     error = recorder_run(recorder, show_status, options->quiet ? NULL : &line);
     status_line_hide(&line);
     RecordProgress result = recorder_progress(recorder);
+    if (error && !*arguments)
+        return error_wrap(error, "the recording has stopped, and what was written can be read");
     if (error) {
         output_error(error);
         error_free(error);
@@ -178,7 +183,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     }
     if (!options->quiet)
         print_summary(&options->record, &result);
-    *status = recorder_wait(recorder);
+    *status = *arguments ? recorder_wait(recorder) : 0;
     return NULL;
 }
 
@@ -282,18 +287,20 @@ static const Option call_options[] = {
 const Command record_command = {
     .name = "record",
     .summary = "run a command and record where its time goes",
-    .arguments = "[--] COMMAND...",
-    .least_arguments = 1,
+    .arguments = "[--] COMMAND... | -p PID",
     .most_arguments = SIZE_MAX,
     .runs_command = true,
     .description = "Runs COMMAND and samples the stacks of all its threads and children. It needs\n"
                    "no root, rebuild or frame pointers, and exits with COMMAND's status.",
     .examples = "  dprof record -- ./server --port 8080\n"
+                "  dprof record -p 4242 --duration 10s\n"
                 "  dprof record --heap -- ./server\n"
                 "  dprof record --calls --beneath handle_request -- ./server\n"
                 "  dprof record -o build.data -F 199 -- make -j8\n"
                 "  dprof record -e page-faults --duration 30s -- ./importer",
-    .groups = {{"Options", own_options}, {"Tracing calls (each implies --calls)", call_options}},
+    .groups = {{"Options", own_options},
+               {"In place of a command", record_target_options, FIELD(record)},
+               {"Tracing calls (each implies --calls)", call_options}},
     .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH}},
     .options_size = sizeof(RecordCommandOptions),
     .run = run,
