@@ -93,7 +93,23 @@ typedef enum {
     TRACE_LAST_CUT = 15,       // the numbers up to here are kept for further reasons
     TRACE_ROOT_MAPPED = 16,    // anonymous memory that the program mapped itself
     TRACE_ROOT_CUSTOM = 17,    // blocks that it reported through dprof.h
+    TRACE_ROOT_NOT_SEEN = 18,  // wall time whose stack is not known
+    // Made-up leaves: what a thread was doing with its wall time.
+    TRACE_LEAF_SLEEP = 19,
+    TRACE_LEAF_LOCK = 20,
+    TRACE_LEAF_IO = 21,
+    TRACE_LEAF_EVENTS = 22,
+    TRACE_LEAF_CHILD = 23,
+    TRACE_LEAF_BLOCKED = 24, // for another reason, or an unknown one
+    TRACE_LEAF_RUNNABLE = 25,
+    TRACE_LEAF_UNSAMPLED = 26, // on the CPU
+    TRACE_LEAF_LOST = 27,
 } TraceMarker;
+
+// A sample of these stands for the stretch that ends at its time. One of the second counts for the
+// first too, and is not written again.
+#define TRACE_WALL_METRIC "wall"
+#define TRACE_OFF_CPU_METRIC "off-cpu"
 
 // An executable segment of an ELF file, so that a debug file can serve without the file itself.
 typedef struct {
@@ -159,6 +175,7 @@ typedef enum {
     TRACE_THROTTLED = 3,    // times that the kernel paused sampling
     TRACE_LOST_HEAP = 4,    // allocations and frees
     TRACE_LOST_CALLS = 5,   // entries and returns
+    TRACE_LOST_SWITCHES = 6,
 } TraceLossKind;
 
 #define TRACE_LOSS_REMEDY                                                                      \

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "capture/wall_log.h"
 #include "object/cfi.h"
 
 enum { MOST_STACKS_IN_SEGMENT = 1 << 20 };
@@ -280,7 +281,9 @@ Error *sink_sample(Sink *sink, const RawSample *raw)
                            &sample.stack));
     sink->totals.samples++;
     sink->totals.truncated += cut != 0;
-    return trace_write_sample(sink->writer, &sample);
+    TRY(trace_write_sample(sink->writer, &sample));
+    return sink->wall && !raw->metric ? wall_log_see_sample(sink->wall, raw->task.tid, sample)
+                                      : NULL;
 }
 
 Error *sink_loss(Sink *sink, TraceLoss loss)

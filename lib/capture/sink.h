@@ -48,6 +48,7 @@ struct Sink {
     JitNames jit;
     size_t images_seen;
     uint64_t prompt_until;
+    struct WallLog *wall; // NULL unless wall time is recorded
     SinkTotals totals;
     bool is_paused;
     size_t restated_stacks; // those of this segment that only carry on from the one before
