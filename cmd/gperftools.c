@@ -27,6 +27,7 @@ typedef struct {
 static void service_free(Service *service)
 {
     recorder_destroy(service->recorder);
+    vector_free(&service->options.scope.pids);
     dumps_destroy(service->dumps);
     file_close(&service->text);
 }
@@ -93,6 +94,7 @@ static Error *receive_order(Service *service, int program)
                          "the profiler before that");
     order->name[sizeof order->name - 1] = '\0';
     service->options = (RecordOptions){.pid = peer.pid, .no_inherit = true, .ends_at_exec = true};
+    TRY(vector_push(&service->options.scope.pids, (uint32_t)peer.pid));
     return NULL;
 }
 

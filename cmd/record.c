@@ -156,8 +156,8 @@ static Error *explain_missing_command(const RecordOptions *options, Error *error
 static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
-    TRY(record_target_settle(&options->record, arguments));
     TRY(settle(&options->record));
+    TRY(record_target_settle(&options->record, arguments));
     SCOPED(recorder_release) Recorder *recorder = NULL;
     TRY(recorder_create(&options->record, &recorder));
     Error *error = recorder_launch(recorder);
@@ -190,6 +190,7 @@ static Error *run(void *parsed, char **arguments, int *status)
 static void release(void *options)
 {
     vector_free(&((RecordCommandOptions *)options)->record.events);
+    vector_free(&((RecordCommandOptions *)options)->record.scope.pids);
     call_options_free(&((RecordCommandOptions *)options)->record.calls);
 }
 
@@ -287,7 +288,7 @@ static const Option call_options[] = {
 const Command record_command = {
     .name = "record",
     .summary = "run a command and record where its time goes",
-    .arguments = "[--] COMMAND... | -p PID",
+    .arguments = "[--] COMMAND... | -p PID | --cgroup DIR | -a",
     .most_arguments = SIZE_MAX,
     .runs_command = true,
     .description = "Runs COMMAND and samples the stacks of all its threads and children. It needs\n"

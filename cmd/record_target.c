@@ -1,28 +1,70 @@
 #include "cmd/record_target.h"
 
 #include "base/units.h"
+#include "capture/late_runtime.h"
 
 static Error *parse_pid(const Option *option, const char *text, void *field)
 {
+    Scope *scope = field;
     uint64_t pid;
     TRY(units_parse_whole(text, 1, INT32_MAX, &pid));
-    ((RecordOptions *)field)->pid = (pid_t)pid;
-    return NULL;
+    return scope_names(scope, (uint32_t)pid) ? NULL : vector_push(&scope->pids, (uint32_t)pid);
 }
 
+// pidof separates with spaces, and pgrep with newlines.
+static Error *parse_pids(const Option *option, const char *text, void *field)
+{
+    AUTO_FREE char *list = NULL;
+    TRY(memory_format(&list, "%s", text));
+    for (char *gap = list; (gap = strpbrk(gap, " \n"));)
+        *gap = ',';
+    return options_split(option, list, field, parse_pid);
+}
+
+#define FIELD(member) offsetof(RecordOptions, member)
+
 const Option record_target_options[] = {
-    {"pid", 'p', "PID", "record this process until Ctrl-C, --duration or its end", parse_pid},
+    {"pid", 'p', "PID,...", "record these processes until Ctrl-C, --duration or their end",
+     parse_pids, FIELD(scope)},
+    {"cgroup", 0, "DIR", "record all that runs in this cgroup, such as a container; needs root",
+     option_folder, FIELD(scope.cgroup)},
+    {"all", 'a', NULL, "record the whole machine; needs root", option_flag,
+     FIELD(scope.is_machine)},
     {0},
 };
 
+static Error *refuse_for_wide_scope(const RecordOptions *options, const char *flag)
+{
+    const char *misfit = options->heap_interval ? "--heap"
+                         : options->calls.is_on ? "--calls"
+                         : options->no_inherit  ? "--no-inherit"
+                                                : NULL;
+    return misfit ? error_new("%s does not go with %s, which only takes samples; record a command "
+                              "or -p PID instead",
+                              misfit, flag)
+                  : NULL;
+}
+
 Error *record_target_settle(RecordOptions *options, char **arguments)
 {
-    if (!options->pid && !*arguments)
+    const Scope *scope = &options->scope;
+    int count = (scope->pids.count != 0) + (scope->cgroup != NULL) + scope->is_machine;
+    const char *flag = scope->is_machine ? "-a" : scope->cgroup ? "--cgroup" : "-p";
+    if (count > 1)
+        return error_new("-p, --cgroup and -a exclude one another; give one");
+    if (!count && !*arguments)
         return error_new("an argument is missing; use: dprof record [OPTIONS] [--] COMMAND..., or "
                          "-p PID for a process that is running");
-    if (options->pid && *arguments)
-        return error_new("-p takes no command, but '%s' follows; limit the time with --duration",
-                         *arguments);
+    if (count && *arguments)
+        return error_new("%s takes no command, but '%s' follows; %s", flag, *arguments,
+                         scope->pids.count && !(*arguments)[strspn(*arguments, "0123456789")]
+                             ? "put commas between the ids"
+                             : "limit the time with --duration");
     options->command = *arguments ? arguments : NULL;
-    return NULL;
+    options->pid = scope->pids.count ? (pid_t)scope->pids.items[0] : 0;
+    if (scope_is_wide(scope))
+        return refuse_for_wide_scope(options, flag);
+    if (!options->pid || (!options->heap_interval && !options->calls.is_on))
+        return NULL;
+    return late_runtime_explain((uint32_t)options->pid, options->calls.is_on);
 }

@@ -8,17 +8,6 @@ static const uint64_t ROLL_CALL_INTERVAL = 100 * NS_PER_MS;
 Error *attachment_begin(Attachment *attachment, Guests *guests, uint32_t pid)
 {
     *attachment = (Attachment){guests, pid};
-    Space *space = &guests->sink->space;
-    TaskMoment task = {pid, pid, guests->sink->recording.start_time};
-    SpaceThread *thread;
-    TRY(space_thread(space, task, &thread)); // the first gives the process its name and mappings
-    if (!thread->process->mappings.count)
-        return error_new("cannot read the mappings of process %u; it must be this user's, be "
-                         "dumpable, and have its first thread still",
-                         pid);
-    TRY(proc_list_threads(pid, &attachment->tids));
-    VECTOR_EACH (tid, &attachment->tids)
-        TRY(space_thread(space, (TaskMoment){pid, *tid, task.time}, &thread));
     return guests->heap.interval ? heap_blind_spots_see_exec(&guests->heap.blind_spots, pid) : NULL;
 }
 

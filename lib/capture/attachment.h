@@ -1,5 +1,5 @@
-// What /proc tells of a process that was running before its recording: its threads and mappings at
-// the start, and their changes too where the kernel may not report them.
+// Follows an attached process's threads and mappings through /proc, where the kernel may not report
+// their changes.
 #pragma once
 
 #include "capture/guests.h"
@@ -12,7 +12,7 @@ typedef struct {
     uint64_t mappings_hash, next_roll_call;
 } Attachment;
 
-// Enters the process in the sink's space.
+// After the census.
 MUST_CHECK Error *attachment_begin(Attachment *attachment, Guests *guests, uint32_t pid);
 void attachment_free(Attachment *attachment);
 

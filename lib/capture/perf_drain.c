@@ -1,5 +1,7 @@
 #include "capture/perf_drain.h"
 
+#include <unistd.h>
+
 #include "capture/perf_registers.h"
 
 enum {
@@ -11,11 +13,12 @@ enum {
     KERNEL_BUILD_ID_ROOM = 20,
 };
 
-static const uint64_t FRESH_FOR = 2 * NS_PER_MS;
+static const uint64_t FRESH_FOR = 2 * NS_PER_MS, LEAVING_TIME = 1000 * NS_PER_MS;
 
 void perf_drain_free(PerfDrain *drain)
 {
     vector_free(&drain->merge);
+    vector_free(&drain->leaving);
 }
 
 static TaskMoment read_task(Cursor *record, uint64_t time)
@@ -27,7 +30,11 @@ static TaskMoment read_task(Cursor *record, uint64_t time)
 
 static bool is_wanted(const PerfDrain *drain, TaskMoment task)
 {
-    return !drain->only_pid || task.pid == drain->only_pid;
+    // Id 0 is the idle task, or one outside this pid namespace. Unwinding the recorder's own
+    // samples would only give it more of them.
+    if (scope_is_wide(drain->scope))
+        return task.pid && task.pid != drain->own_pid;
+    return !drain->only_pid || task.pid == drain->only_pid || scope_names(drain->scope, task.pid);
 }
 
 // The kernel's frames come first, then the user's, each after a marker.
@@ -63,6 +70,7 @@ static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
     Bytes room = cursor_bytes(record, cursor_u64(record));
     uint64_t used = room.size ? cursor_u64(record) : 0;
     sample.stack_is_full = used >= room.size;
+    sample.is_kernel_thread = abi == PERF_SAMPLE_REGS_ABI_NONE && sample.kernel_addresses.size;
     sample.is_foreign = abi == PERF_SAMPLE_REGS_ABI_32;
     sample.user.copy =
         (StackCopy){sample.user.registers.values[REGISTER_SP], SMALLER(used, room.size), room.data};
@@ -125,8 +133,25 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
     if (is_fork)
         return space_fork(&drain->sink->space, task, pids.tid, tids.tid);
     TRY(guests_see_exit(drain->guests, task));
+    if (scope_is_wide(drain->scope))
+        return vector_push(&drain->leaving, task);
     space_exit(&drain->sink->space, task);
     return NULL;
+}
+
+// Events for a whole CPU go on sampling a thread's last steps after they have reported its end.
+static void see_off(PerfDrain *drain)
+{
+    Space *space = &drain->sink->space;
+    size_t kept = 0;
+    VECTOR_EACH (task, &drain->leaving) {
+        const SpaceThread *thread = table_find(&space->threads, &task->tid);
+        if (task->time + LEAVING_TIME > drain->started)
+            drain->leaving.items[kept++] = *task;
+        else if (thread && thread->start_time <= task->time)
+            space_exit(space, *task);
+    }
+    drain->leaving.count = kept;
 }
 
 static Error *count_loss(PerfDrain *drain, bool of_samples, uint64_t count, uint64_t time)
@@ -138,11 +163,26 @@ static Error *count_loss(PerfDrain *drain, bool of_samples, uint64_t count, uint
                                               time, count});
 }
 
+// Other changes do no harm if they are reported twice.
+static Error *check_switch(PerfDrain *drain, Cursor record, bool *is_echo)
+{
+    TaskMoment task = read_task(&record, 0);
+    cursor_u64(&record); // the time
+    uint64_t id = cursor_u64(&record);
+    const PerfCounter *counter = table_find(&drain->session->counters, &id);
+    return counter ? perf_session_is_echo(drain->session, counter, task.tid, is_echo) : NULL;
+}
+
 static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
                             struct perf_event_header header, uint64_t time)
 {
     Cursor record = cursor_over(ring_record(&stream->ring, header.size, drain->spare));
     cursor_bytes(&record, sizeof header);
+    bool is_echo = false;
+    if (header.type == PERF_RECORD_SWITCH && drain->session->may_overlap)
+        TRY(check_switch(drain, record, &is_echo));
+    if (is_echo)
+        return NULL;
     switch (header.type) {
     case PERF_RECORD_SAMPLE:
         return handle_sample(drain, &record, time);
@@ -186,6 +226,7 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
 {
     PerfStream *streams = drain->session->streams.items;
     drain->started = clock_ns(CLOCK_MONOTONIC);
+    drain->own_pid = drain->own_pid ? drain->own_pid : (uint32_t)getpid();
     Merge *merge = &drain->merge;
     merge->count = 0;
     TRY(guests_begin_drain(drain->guests, limit));
@@ -207,6 +248,7 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
         bool has_more = look_ahead(stream, limit, &time);
         merge_advance(merge, has_more, time);
     }
+    see_off(drain);
     return guests_end_drain(drain->guests);
 }
 

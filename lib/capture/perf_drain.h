@@ -4,16 +4,19 @@
 #include "capture/guests.h"
 #include "capture/perf_open.h"
 
-// Starts zeroed but for the first five.
+// Starts zeroed but for the first six.
 typedef struct {
     PerfSession *session;
     Sink *sink;
     Guests *guests;    // their events are merged in
-    uint32_t only_pid; // if set, other processes are left out
+    uint32_t only_pid; // if set, other processes are left out, but for those of the scope
+    const Scope *scope;
     bool ends_at_exec;
+    uint32_t own_pid;
     uint64_t lost_samples, lost_changes;
-    bool has_ended;   // at an exec
-    uint64_t started; // the drain in hand
+    bool has_ended;             // at an exec
+    uint64_t started;           // the drain in hand
+    VECTOR(TaskMoment) leaving; // threads that have reported their end, and may still run
     Merge merge;
     uint8_t spare[RING_LARGEST_RECORD];
 } PerfDrain;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/descriptors.h"
 #include "capture/perf_refusal.h"
 #include "capture/perf_registers.h"
 #include "space/proc.h"
@@ -15,23 +16,37 @@ enum { READ_LOST = 1 << 4 }; // PERF_FORMAT_LOST, newer than some headers
 // Each is given up when the kernel turns out not to know it, the newest first.
 typedef enum { LACKS_NOTHING, LACKS_LOST_COUNT, LACKS_INHERIT_THREAD, LACKS_BUILD_ID } KernelAge;
 
-typedef struct {
+typedef struct Opener {
     PerfSession *session;
     const PerfRequest *request;
+    PerfRequest kept_request; // without its events
+    TABLE(uint32_t) threads;  // that have been given events
+    int cgroup;
     IdVector cpus, core_types;
     KernelAge age;
     bool lacks_room;
 } Opener;
 
 typedef struct {
-    pid_t task; // 0 is this thread
+    pid_t task; // 0 is this thread, and -1 every one
     uint32_t cpu;
+    bool is_cgroup; // `task` is then its descriptor
 } Place;
 
-static void opener_free(Opener *opener)
+static void opener_destroy(Opener *opener)
 {
+    if (!opener)
+        return;
+    table_free(&opener->threads);
+    file_close(&opener->cgroup);
     vector_free(&opener->cpus);
     vector_free(&opener->core_types);
+    free(opener);
+}
+
+static bool is_wide(const Opener *opener)
+{
+    return opener->request->scope && scope_is_wide(opener->request->scope);
 }
 
 static void close_counters(PerfSession *session)
@@ -49,6 +64,7 @@ void perf_session_close(PerfSession *session)
     close_counters(session);
     vector_free(&session->events);
     table_free(&session->choices);
+    opener_destroy(TAKE(session->opener));
 }
 
 static struct perf_event_attr common_attributes(const Opener *opener)
@@ -59,8 +75,8 @@ static struct perf_event_attr common_attributes(const Opener *opener)
         .sample_id_all = 1,
         .read_format = opener->age < LACKS_LOST_COUNT ? READ_LOST : 0,
         .disabled = 1,
-        .enable_on_exec = !opener->request->is_running,
-        .inherit = 1,
+        .enable_on_exec = !opener->request->scope,
+        .inherit = !is_wide(opener),
         .inherit_thread = !opener->request->follow_children && opener->age < LACKS_INHERIT_THREAD,
         .exclude_kernel = 1,
         .exclude_hv = 1,
@@ -102,6 +118,7 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
     attributes.precise_ip = spec.precision & 3;
     attributes.exclude_user = spec.kernel && !spec.user;
     attributes.exclude_kernel = attributes.exclude_callchain_kernel = !event->with_kernel;
+    attributes.exclude_idle = is_wide(opener) && event_is_clock(&spec);
     attributes.freq = spec.frequency != 0;
     attributes.sample_period = spec.frequency ? spec.frequency : spec.period;
     // Asked for its period, a software event with a fixed one would sample every occurrence.
@@ -116,7 +133,7 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
 static int open_event(struct perf_event_attr attributes, Place place)
 {
     return (int)syscall(SYS_perf_event_open, &attributes, place.task, (int)place.cpu, -1,
-                        PERF_FLAG_FD_CLOEXEC);
+                        PERF_FLAG_FD_CLOEXEC | (place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 // Takes over the descriptor.
@@ -149,6 +166,8 @@ static Error *open_changes(Opener *opener, Place place, int *fd)
     while ((*fd = open_event(change_attributes(opener), place)) < 0 && errno == EINVAL &&
            opener->age < LACKS_BUILD_ID)
         opener->age++;
+    if (*fd < 0 && is_wide(opener))
+        return perf_explain_wide_refusal(errno, opener->request->scope->cgroup);
     return *fd < 0 ? perf_explain_refusal(errno, NULL)
                    : add_counter(opener->session, *fd, NO_ID, place.cpu);
 }
@@ -176,7 +195,8 @@ static Error *share_ring(int fd, int owner)
 // An event that children inherit cannot have a ring unless it is bound to one CPU.
 static Error *open_cpu(Opener *opener, uint32_t cpu)
 {
-    Place place = {opener->request->pid, cpu};
+    Place place = {is_wide(opener) ? opener->cgroup : opener->request->pid, cpu,
+                   opener->cgroup >= 0};
     int fd, owner = -1;
     TRY(open_changes(opener, place, &fd));
     TRY(add_stream(opener, fd, false));
@@ -227,26 +247,54 @@ static Error *open_thread(Opener *opener, uint32_t tid)
     return NULL;
 }
 
-// A thread without events passes none on, so the list is read until it holds nothing new.
+// Leaves room for the files that the processes map.
+static Error *check_descriptors(const Opener *opener, size_t new_threads)
+{
+    enum { SPARE = 256 };
+    const PerfSession *session = opener->session;
+    uint64_t each = opener->cpus.count * (1 + session->events.count);
+    uint64_t wanted = session->counters.count + new_threads * each + SPARE;
+    if (descriptors_allow(wanted))
+        return NULL;
+    return error_new("%s threads on %zu CPUs need %s open files; raise 'ulimit -Hn' or run as "
+                     "root, or use --sampler ptrace",
+                     units_count((int64_t)(opener->threads.count + new_threads)).text,
+                     opener->cpus.count, units_count((int64_t)wanted).text);
+}
+
+// The newest go first: they are the likeliest to end soon, leaving threads of their own.
+static Error *open_new_threads(Opener *opener, uint32_t pid)
+{
+    AUTO_VECTOR IdVector listed = {0};
+    TRY(proc_list_threads(pid, &listed));
+    size_t count = 0;
+    VECTOR_EACH (tid, &listed)
+        if (!table_find(&opener->threads, tid))
+            listed.items[count++] = *tid;
+    TRY(check_descriptors(opener, count));
+    while (count--) {
+        uint32_t id;
+        TRY(table_intern(&opener->threads, &listed.items[count], &id));
+        Error *error = open_thread(opener, listed.items[count]);
+        if (error && error_code(error) != ESRCH)
+            return error;
+        error_free(error);
+    }
+    return NULL;
+}
+
+// A thread without events passes none on, so the lists are read until they hold nothing new.
 static Error *open_threads(Opener *opener)
 {
     enum { MOST_PASSES = 16 }; // some programs never stop starting threads
-    AUTO_VECTOR IdVector listed = {0};
-    AUTO_TABLE TABLE(uint32_t) seen = {0};
-    for (size_t pass = 0, before = SIZE_MAX; pass < MOST_PASSES && seen.count != before; pass++) {
-        before = seen.count;
-        TRY(proc_list_threads((uint32_t)opener->request->pid, &listed));
-        VECTOR_EACH (tid, &listed) {
-            if (table_find(&seen, tid))
-                continue;
-            uint32_t id;
-            TRY(table_intern(&seen, tid, &id));
-            opener->session->may_overlap = pass != 0;
-            Error *error = open_thread(opener, *tid);
-            if (error && error_code(error) != ESRCH)
-                return error;
-            error_free(error);
-        }
+    for (size_t pass = 0; pass < MOST_PASSES; pass++) {
+        size_t before = opener->threads.count;
+        Error *error = NULL;
+        VECTOR_EACH (pid, &opener->request->scope->pids)
+            error = error ? error : open_new_threads(opener, *pid);
+        opener->session->may_overlap |= before && opener->threads.count > before;
+        if (error || opener->threads.count == before)
+            return error;
     }
     return NULL;
 }
@@ -274,40 +322,61 @@ static Error *choose_rates(PerfSession *session, const PerfRequest *request, uin
 
 Error *perf_session_open(PerfSession *session, const PerfRequest *request)
 {
-    SCOPED(opener_free) Opener opener = {session, request};
+    TRY(ALLOCATE(&session->opener, 1));
+    Opener *opener = session->opener;
+    *opener = (Opener){session, &opener->kept_request, *request, .cgroup = -1};
+    opener->kept_request.events = NULL;
+    if (request->scope && request->scope->cgroup)
+        TRY(scope_open_cgroup(request->scope, &opener->cgroup));
+    bool is_by_thread = request->scope && !is_wide(opener);
     uint64_t rate = 0;
     TRY(choose_rates(session, request, &rate));
-    TRY(error_tolerate(cpu_list_read("/sys/devices/system/cpu/online", &opener.cpus)));
-    for (long cpu = 0, count = opener.cpus.count ? 0 : sysconf(_SC_NPROCESSORS_ONLN); cpu < count;
+    TRY(error_tolerate(cpu_list_read("/sys/devices/system/cpu/online", &opener->cpus)));
+    for (long cpu = 0, count = opener->cpus.count ? 0 : sysconf(_SC_NPROCESSORS_ONLN); cpu < count;
          cpu++)
-        TRY(vector_push(&opener.cpus, (uint32_t)cpu));
+        TRY(vector_push(&opener->cpus, (uint32_t)cpu));
     if (request->event_count > 1)
-        TRY(event_core_types("/sys/bus/event_source/devices", &opener.core_types));
+        TRY(event_core_types("/sys/bus/event_source/devices", &opener->core_types));
 
-    LockLimits limits = lock_limits_claim(opener.cpus.count);
+    LockLimits limits = lock_limits_claim(opener->cpus.count);
     session->plan = ring_plan_first(&limits, rate);
     for (;;) {
-        opener.lacks_room = false;
+        opener->lacks_room = false;
         Error *error = NULL;
-        for (size_t i = 0; !error && i < opener.cpus.count; i++)
-            error =
-                (request->is_running ? open_bare_rings : open_cpu)(&opener, opener.cpus.items[i]);
-        if (!error && request->is_running)
-            error = open_threads(&opener);
-        session->counts_lost = opener.age < LACKS_LOST_COUNT;
-        if (!opener.lacks_room)
+        for (size_t i = 0; !error && i < opener->cpus.count; i++)
+            error = (is_by_thread ? open_bare_rings : open_cpu)(opener, opener->cpus.items[i]);
+        if (!error && is_by_thread)
+            error = open_threads(opener);
+        session->counts_lost = opener->age < LACKS_LOST_COUNT;
+        if (!opener->lacks_room)
             return error;
         error_free(error);
         close_counters(session);
+        table_free(&opener->threads);
         if (!ring_plan_halve(&session->plan, &limits))
             return perf_explain_locked_memory(&limits);
     }
 }
 
-void perf_session_start(PerfSession *session)
+void perf_session_start(PerfSession *session, bool of_samples)
 {
     VECTOR_EACH (counter, &session->counters)
-        ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+        if ((counter->event != NO_ID) == of_samples)
+            ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+Error *perf_session_catch_up(PerfSession *session)
+{
+    Opener *opener = session->opener;
+    Error *error = NULL;
+    if (opener && opener->request->scope && !is_wide(opener)) {
+        error = error_tolerate(open_threads(opener));
+        // All once more: a clone under way at the start may have copied its events while off.
+        perf_session_start(session, false);
+        perf_session_start(session, true);
+    }
+    opener_destroy(TAKE(session->opener));
+    return error;
 }
 
 Error *perf_session_is_echo(PerfSession *session, const PerfCounter *counter, uint32_t tid,

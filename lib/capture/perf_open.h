@@ -1,4 +1,5 @@
-// Opens the kernel's events and rings for a process and all its future descendants.
+// Opens the kernel's events and rings for processes and all their future descendants, or for all
+// that runs in a cgroup or on the machine.
 #pragma once
 
 #include <sys/types.h>
@@ -7,6 +8,7 @@
 #include "capture/events.h"
 #include "capture/ring.h"
 #include "capture/ring_plan.h"
+#include "capture/scope.h"
 
 typedef struct {
     pid_t pid;
@@ -14,7 +16,8 @@ typedef struct {
     size_t event_count; // with none, only changes are reported
     uint64_t frequency;
     bool follow_children;
-    bool is_running;    // it then needs perf_session_start; otherwise its exec starts the events
+    const Scope
+        *scope; // needs perf_session_start; without one, the exec of `pid` starts the events
     bool with_switches; // among the changes
 } PerfRequest;
 
@@ -54,13 +57,19 @@ typedef struct {
     bool counts_lost; // the kernel can tell the total that a counter lost
     bool may_overlap; // threads were started while the events were being opened
     TABLE(PerfChoice) choices;
+    struct Opener *opener; // until perf_session_catch_up
 } PerfSession;
 
 // A refusal's error names the cause and the remedy.
 MUST_CHECK Error *perf_session_open(PerfSession *session, const PerfRequest *request);
 void perf_session_close(PerfSession *session);
 
-void perf_session_start(PerfSession *session);
+// Starts the samples, or else the reports of changes.
+void perf_session_start(PerfSession *session, bool of_samples);
+
+// A thread whose clone was under way during the attaching inherited nothing, and was in no list.
+// Call this a while after the start to take it in; later calls do nothing.
+MUST_CHECK Error *perf_session_catch_up(PerfSession *session);
 
 // A thread that was started during the attaching may have inherited counters besides its own, and
 // nothing tells whether it has. So of those for one event and CPU, only the first to speak counts.

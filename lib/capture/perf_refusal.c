@@ -48,6 +48,19 @@ Error *perf_explain_refusal(int code, const EventSpec *event)
                             event ? event->name : "this process");
 }
 
+Error *perf_explain_wide_refusal(int code, const char *cgroup)
+{
+    if (code == EACCES)
+        return error_new("recording %s needs privilege; run as root or with CAP_PERFMON, or "
+                         "choose your own processes with -p",
+                         cgroup ? "a cgroup" : "the whole machine");
+    if (cgroup && (code == ENOENT || code == EBADF))
+        return error_new("%s has no perf_event controller; with cgroup v1, give the folder under "
+                         "/sys/fs/cgroup/perf_event",
+                         cgroup);
+    return perf_explain_refusal(code, NULL);
+}
+
 Error *perf_explain_locked_memory(const LockLimits *limits)
 {
     return error_new("no locked memory is left for sample buffers (the limit is %s, and other "

@@ -11,3 +11,6 @@ MUST_CHECK Error *perf_explain_locked_memory(const LockLimits *limits);
 
 // Fails if the kernel allows no such rate.
 MUST_CHECK Error *perf_check_frequency(uint64_t frequency);
+
+// Of events for a whole CPU; `cgroup` may be NULL.
+MUST_CHECK Error *perf_explain_wide_refusal(int code, const char *cgroup);

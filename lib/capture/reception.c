@@ -69,7 +69,7 @@ Error *reception_answer(Reception *reception, Guests *guests, const char *trace_
         else if (visitor->request.kind == MEETING_SNAPSHOT)
             TRY(answer_snapshot(guests, visitor, trace_path));
         else if (visitor->request.kind == MEETING_JOIN && guests->memory.session &&
-                 is_recorded(guests, (uint32_t)visitor->peer.pid))
+                 !reception->admits_nobody && is_recorded(guests, (uint32_t)visitor->peer.pid))
             meeting_give_descriptor(visitor, guests->memory.fd);
     }
     meeting_dismiss(&reception->meeting);

@@ -15,6 +15,7 @@ typedef struct Reception {
     Meeting meeting;
     RequestHandler *handler; // if set, it gets every request but those to join
     void *handler_context;
+    bool admits_nobody; // to the session, since the recorded processes are anyone's
 } Reception;
 
 // Comes before the command is spawned. Unless it `preloads`, the environment stays as it is.

@@ -6,6 +6,8 @@
 #include <sys/utsname.h>
 
 #include "capture/attachment.h"
+#include "capture/census.h"
+#include "capture/descriptors.h"
 #include "capture/destination.h"
 #include "capture/perf_drain.h"
 #include "capture/reception.h"
@@ -56,16 +58,6 @@ void recorder_destroy(Recorder *recorder)
     free(recorder);
 }
 
-// There is one for each event on each CPU, and one for each file that the target maps.
-static void allow_more_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static Error *open_events(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
@@ -80,7 +72,7 @@ static Error *open_events(Recorder *recorder)
                            options->frequency ? events.count : 0,
                            options->frequency,
                            .follow_children = !options->no_inherit,
-                           .is_running = options->pid != 0,
+                           .scope = options->command ? NULL : &options->scope,
                            .with_switches = options->calls.is_on && !options->calls.only_counts};
     Error *error = perf_session_open(&recorder->session, &request);
     if (!error || options->frequency || !options->pid)
@@ -96,6 +88,7 @@ static Error *prepare_to_drain(Recorder *recorder)
     recorder->drain.sink = &recorder->sink;
     recorder->drain.guests = &recorder->guests;
     recorder->drain.only_pid = options->no_inherit ? (uint32_t)recorder->target.pid : 0;
+    recorder->drain.scope = &options->scope;
     recorder->drain.ends_at_exec = options->ends_at_exec;
     const SharedMemory *memory = &recorder->guests.memory;
     const Meeting *meeting = &recorder->reception.meeting;
@@ -128,6 +121,7 @@ static Error *open_reception(Recorder *recorder)
     SharedMemoryPlan plan = {is_busy ? BUSY_RING : USUAL_RING,
                              options->no_inherit ? (uint32_t)recorder->target.pid : 0};
     recorder->guests.sink = &recorder->sink;
+    recorder->reception.admits_nobody = scope_is_wide(&options->scope);
     Error *error = reception_open(&recorder->reception, &recorder->guests, &plan);
     return needs_runtime(options) || options->starts_paused ? error : error_tolerate(error);
 }
@@ -172,8 +166,7 @@ static Error *start_trace(Recorder *recorder)
     }
     if (recorder->options->calls.is_on && !recorder->sink.metrics.count)
         TRY(vector_push(&recorder->sink.metrics, (TraceMetric){"cpu", UNIT_NANOSECONDS}));
-    if (recorder->options->pid)
-        TRY(error_tolerate(proc_read_command((uint32_t)recorder->target.pid, &recorder->command)));
+    TRY(scope_describe(&recorder->options->scope, &recorder->command));
     for (char **word = recorder->options->command; word && *word; word++)
         buffer_put(&recorder->command, *word, strlen(*word) + 1);
     TRY(buffer_check(&recorder->command));
@@ -203,8 +196,8 @@ static Error *start_trace(Recorder *recorder)
 static Error *take_target(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
-    if (options->pid)
-        return target_attach(&recorder->target, options->pid, !options->no_inherit);
+    if (!options->command)
+        return target_attach(&recorder->target, &options->scope, !options->no_inherit);
     TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
                      options->path && strcmp(options->path, "-") == 0));
     recorder->target.counts_children = !options->no_inherit;
@@ -222,7 +215,7 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     TRY(destination_open(&recorder->destination, options->path));
     // Limits and signals change only after the fork, so the target keeps its own.
     TRY(take_target(recorder));
-    allow_more_descriptors();
+    descriptors_allow_more();
     object_survive_truncation();
     TRY(open_reception(recorder));
     TRY(open_events(recorder));
@@ -232,10 +225,16 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
 
 Error *recorder_launch(Recorder *recorder)
 {
-    if (!recorder->options->pid)
-        return target_release(&recorder->target, recorder->options->command[0]);
-    // In this order, whatever /proc does not yet show is reported by the kernel.
-    perf_session_start(&recorder->session);
+    const RecordOptions *options = recorder->options;
+    if (options->command)
+        return target_release(&recorder->target, options->command[0]);
+    // In this order, whatever /proc does not yet show is reported by the kernel, and samples do
+    // not pile up while /proc is read.
+    perf_session_start(&recorder->session, false);
+    TRY(census_take(&recorder->sink, &options->scope, !options->no_inherit));
+    perf_session_start(&recorder->session, true);
+    if (options->duration && scope_is_wide(&options->scope))
+        recorder->deadline += clock_ns(CLOCK_MONOTONIC) - recorder->now;
     return attachment_begin(&recorder->attachment, &recorder->guests,
                             (uint32_t)recorder->target.pid);
 }
@@ -273,6 +272,7 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         TRY(guests_resume(&recorder->guests));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
+    TRY(perf_session_catch_up(&recorder->session));
     // Only a parent can ask once the process has ended.
     if (target_is_attached(&recorder->target))
         target_read_times(&recorder->target, &recorder->end.user_time, &recorder->end.system_time);
@@ -333,7 +333,8 @@ static size_t count_survivors(const Recorder *recorder)
     bool can_tell = recorder->target.has_ended && !recorder->drain.lost_changes;
     size_t count = 0;
     VECTOR_EACH (entry, &recorder->sink.space.processes)
-        count += can_tell && entry->pid != (uint32_t)recorder->target.pid;
+        count += can_tell && entry->pid != (uint32_t)recorder->target.pid &&
+                 !scope_names(&recorder->options->scope, entry->pid);
     return count;
 }
 
@@ -351,6 +352,8 @@ static Error *finish(Recorder *recorder)
     recorder->has_survivors = count_survivors(recorder) != 0;
     if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
+    if (recorder->options->pid)
+        TRY(census_explain_cuts(&recorder->sink));
     return sink_finish(&recorder->sink, &recorder->end);
 }
 

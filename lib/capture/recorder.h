@@ -6,10 +6,12 @@
 #include "base/strings.h"
 #include "capture/call_options.h"
 #include "capture/events.h"
+#include "capture/scope.h"
 
 typedef struct {
     char **command;
-    pid_t pid;          // to attach to, in place of a command
+    Scope scope;        // in place of a command
+    pid_t pid;          // the first that the scope names, if any
     const char *path;   // of the trace; "-" is stdout, and NULL a temporary file without a name
     uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
     uint64_t duration;  // 0 for as long as the command runs

@@ -224,7 +224,7 @@ static Error *join_callers(Sink *sink, const SpaceProcess *process, DeepStack *d
 static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const RawSample *sample,
                                TraceMarker *cut, uint32_t *base)
 {
-    *cut = TRACE_CUT_NO_STACK;
+    *cut = sample->is_kernel_thread ? 0 : TRACE_CUT_NO_STACK;
     if (!sample->user.registers.known)
         return NULL;
     Unwinder *unwinder = &sink->unwinder;

@@ -16,8 +16,9 @@ typedef struct {
     uint64_t weight;
     Bytes kernel_addresses; // 64-bit words, leaf first, among perf's context markers
     SampledStack user;
-    bool stack_is_full; // the stack may go on beyond the copy
-    bool is_foreign;    // a 32-bit process
+    bool stack_is_full;    // the stack may go on beyond the copy
+    bool is_foreign;       // a 32-bit process
+    bool is_kernel_thread; // its stack is whole without user frames
 } RawSample;
 
 typedef struct {

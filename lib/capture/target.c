@@ -6,9 +6,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -88,17 +88,15 @@ Error *target_spawn(Target *target, char **command, char **settings, bool stdout
     return take_signals(target);
 }
 
-Error *target_attach(Target *target, pid_t pid, bool counts_children)
+Error *target_attach(Target *target, const Scope *scope, bool counts_children)
 {
     *target = NO_TARGET;
-    target->handle = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (target->handle < 0 && errno == ENOSYS)
-        return error_new("this kernel has no pidfd_open; attaching needs Linux 5.3");
+    target->handle = epoll_create1(EPOLL_CLOEXEC);
     if (target->handle < 0)
-        return error_from_errno(errno, "cannot attach to process %d", pid);
-    target->pid = pid;
-    target->counts_children = counts_children;
-    proc_read_times((uint32_t)pid, counts_children, &target->earlier_user, &target->earlier_system);
+        return error_from_errno(errno, "cannot watch processes");
+    VECTOR_EACH (pid, &scope->pids)
+        TRY(running_add(&target->running, target->handle, *pid, counts_children));
+    target->pid = scope->pids.count ? (pid_t)scope->pids.items[0] : 0;
     drop_inherited_descriptors();
     return take_signals(target);
 }
@@ -119,18 +117,13 @@ Error *target_release(Target *target, const char *name)
     return error_with_code(code, "cannot run %s: %s; %s", name, strerror(code), remedy);
 }
 
-static bool is_readable(int fd)
-{
-    return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
-}
-
 static void attend_attached(Target *target)
 {
     struct signalfd_siginfo info;
     while (read(target->signals, &info, sizeof info) == sizeof info)
         target->is_interrupted |=
             info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
-    target->has_ended = is_readable(target->handle);
+    target->has_ended = running_have_all_ended(&target->running);
 }
 
 void target_attend(Target *target)
@@ -169,23 +162,10 @@ static uint64_t timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static void read_attached_times(Target *target)
-{
-    uint64_t user, system;
-    // Once it has ended, its id may be another's.
-    if (!proc_read_times((uint32_t)target->pid, target->counts_children, &user, &system) ||
-        is_readable(target->handle))
-        return;
-    target->own_user = user - SMALLER(user, target->earlier_user);
-    target->own_system = system - SMALLER(system, target->earlier_system);
-}
-
 void target_read_times(Target *target, uint64_t *user, uint64_t *system)
 {
     if (target_is_attached(target)) {
-        read_attached_times(target);
-        *user = target->own_user;
-        *system = target->own_system;
+        running_read_times(&target->running, user, system);
         return;
     }
     *user = target->counts_children ? timeval_ns(target->usage.ru_utime) : target->own_user;
@@ -208,4 +188,5 @@ void target_free(Target *target)
         waitpid(target->pid, NULL, 0);
     file_close(&target->signals);
     file_close(&target->handle);
+    running_free(&target->running);
 }

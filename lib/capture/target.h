@@ -1,25 +1,25 @@
 // The command being recorded: started, held before its exec until the events are open, and then
-// left alone. It inherits everything as it would without dprof. Or else a process that was running
-// already, and is no child of this one.
+// left alone. It inherits everything as it would without dprof. Or else what was running already.
 #pragma once
 
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "capture/running.h"
+#include "capture/scope.h"
 
 typedef struct {
-    pid_t pid;
+    pid_t pid;   // the first, if there are several; 0 for a cgroup or the machine
     int channel; // to the child, until it has run exec
     int signals; // readable when target_attend has something to do
-    int handle;  // a pidfd, if it was attached to; readable likewise
+    int handle;  // only if it was attached to; readable likewise
+    Running running;
     bool has_ended;
     bool is_interrupted; // a signal has asked to stop recording the attached process
     int status;          // as a shell gives it: 128+N for signal N; only a child's is known
     struct rusage usage;
-    bool counts_children;                  // in its times
-    uint64_t own_user, own_system;         // as it ended, if not; if attached to, as last seen
-    uint64_t earlier_user, earlier_system; // from before it was attached to
+    bool counts_children;          // in its times
+    uint64_t own_user, own_system; // as it ended, if not
 } Target;
 
 #define NO_TARGET ((Target){.channel = -1, .signals = -1, .handle = -1})
@@ -35,8 +35,9 @@ static inline bool target_is_attached(const Target *target)
 MUST_CHECK Error *target_spawn(Target *target, char **command, char **settings,
                                bool stdout_to_stderr);
 
-// Takes signals and drops descriptors as target_spawn does.
-MUST_CHECK Error *target_attach(Target *target, pid_t pid, bool counts_children);
+// Takes signals and drops descriptors as target_spawn does. It ends when all the processes that
+// the scope names have, and a wide one never does.
+MUST_CHECK Error *target_attach(Target *target, const Scope *scope, bool counts_children);
 
 // Lets it exec. If that fails, the error has the errno value.
 MUST_CHECK Error *target_release(Target *target, const char *name);

@@ -114,10 +114,10 @@ static Error *try_file(Hunt *hunt, const char *place)
 }
 
 // A memfd has no name but the target's descriptor for it.
-static Error *try_descriptors(Hunt *hunt)
+static Error *try_descriptors(Hunt *hunt, uint32_t task)
 {
     char pattern[64];
-    snprintf(pattern, sizeof pattern, "/proc/%u/fd/*", hunt->event->pid);
+    snprintf(pattern, sizeof pattern, "/proc/%u/fd/*", task);
     SCOPED(globfree) glob_t links = {0};
     if (hunt->object || glob(pattern, GLOB_NOSORT, NULL, &links) != 0)
         return NULL;
@@ -135,14 +135,17 @@ static Error *hunt_file(Hunt *hunt)
     const MappingEvent *event = hunt->event;
     char place[PATH_MAX + 64];
     TRY(try_file(hunt, hunt->path));
-    snprintf(place, sizeof place, "/proc/%u/root%s", event->pid, hunt->path);
+    if (hunt->object)
+        return NULL;
+    uint32_t task = proc_find_live_thread(event->pid);
+    snprintf(place, sizeof place, "/proc/%u/root%s", task, hunt->path);
     TRY(try_file(hunt, place));
-    snprintf(place, sizeof place, "/proc/%u/exe", event->pid);
+    snprintf(place, sizeof place, "/proc/%u/exe", task);
     TRY(try_file(hunt, place));
-    snprintf(place, sizeof place, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, event->pid,
-             event->start, event->start + event->size);
+    snprintf(place, sizeof place, "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, task, event->start,
+             event->start + event->size);
     TRY(try_file(hunt, place));
-    return try_descriptors(hunt);
+    return try_descriptors(hunt, task);
 }
 
 static Error *note_vdso(void *bytes, const MappingEvent *event)

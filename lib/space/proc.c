@@ -1,5 +1,6 @@
 #include "space/proc.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -23,7 +24,7 @@ static Error *read_entry(uint32_t pid, const char *entry, Buffer *contents)
 Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
 {
     SCOPED(buffer_free) Buffer contents = {0};
-    TRY(read_entry(pid, "maps", &contents));
+    TRY(read_entry(pid ? proc_find_live_thread(pid) : 0, "maps", &contents));
     char *rest = (char *)buffer_text(&contents);
     TRY(buffer_check(&contents));
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -43,25 +44,80 @@ Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
     return NULL;
 }
 
-Error *proc_list_threads(uint32_t pid, IdVector *tids)
+static Error *list_numbered_entries(const char *path, IdVector *ids)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/task", pid);
-    tids->count = 0;
     DIR *folder = opendir(path);
     if (!folder)
         return errno == ENOENT ? NULL : error_from_errno(errno, "cannot read %s", path);
     Error *error = NULL;
     for (const struct dirent *entry; !error && (entry = readdir(folder));)
-        if (*entry->d_name != '.')
-            error = vector_push(tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+        if (isdigit((unsigned char)*entry->d_name))
+            error = vector_push(ids, (uint32_t)strtoul(entry->d_name, NULL, 10));
     closedir(folder);
     return error;
 }
 
+Error *proc_list_threads(uint32_t pid, IdVector *tids)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    tids->count = 0;
+    return list_numbered_entries(path, tids);
+}
+
+Error *proc_list_processes(IdVector *pids)
+{
+    return list_numbered_entries("/proc", pids);
+}
+
+Error *proc_read_ids(const char *path, IdVector *ids)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    TRY(file_read_all(path, &contents));
+    char *end;
+    for (const char *at = buffer_text(&contents);; at = end) {
+        uint32_t id = (uint32_t)strtoul(at, &end, 10);
+        if (end == at)
+            return buffer_check(&contents);
+        TRY(vector_push(ids, id));
+    }
+}
+
+Error *proc_list_children(uint32_t pid, IdVector *pids)
+{
+    AUTO_VECTOR IdVector tids = {0};
+    TRY(error_tolerate(proc_list_threads(pid, &tids)));
+    VECTOR_EACH (tid, &tids) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%u/task/%u/children", pid, *tid);
+        TRY(error_tolerate(proc_read_ids(path, pids)));
+    }
+    return NULL;
+}
+
+// A thread that has ended has no memory, and anyone may see that.
+static bool has_memory(uint32_t tid)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(tid, "statm", &contents));
+    return strtoull(buffer_text(&contents), NULL, 10) != 0;
+}
+
+uint32_t proc_find_live_thread(uint32_t pid)
+{
+    if (has_memory(pid))
+        return pid;
+    AUTO_VECTOR IdVector tids = {0};
+    error_free(proc_list_threads(pid, &tids));
+    VECTOR_EACH (tid, &tids)
+        if (*tid != pid && has_memory(*tid))
+            return *tid;
+    return pid;
+}
+
 Error *proc_read_command(uint32_t pid, Buffer *words)
 {
-    TRY(read_entry(pid, "cmdline", words));
+    TRY(read_entry(proc_find_live_thread(pid), "cmdline", words));
     // A program may have written a title over them.
     if (buffer_size(words) && *vector_last(&words->bytes))
         buffer_put(words, "", 1);
@@ -100,6 +156,8 @@ size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size
 {
     struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)address, size};
     ssize_t done = process_vm_readv((pid_t)pid, &here, 1, &there, 1, 0);
+    if (done < 0 && errno == ESRCH)
+        done = process_vm_readv((pid_t)proc_find_live_thread(pid), &here, 1, &there, 1, 0);
     return done > 0 ? (size_t)done : 0;
 }
 
@@ -116,7 +174,8 @@ TaskOrigin proc_read_origin(uint32_t pid)
     error_free(read_entry(pid, "status", &contents));
     const char *status = buffer_text(&contents);
     return (TaskOrigin){last_number_of(status, "\nNSpid:", pid),
-                        last_number_of(status, "\nUid:", geteuid())};
+                        last_number_of(status, "\nUid:", geteuid()),
+                        last_number_of(status, "\nTgid:", pid)};
 }
 
 uint64_t proc_read_pid_namespace(uint32_t tid)

@@ -13,6 +13,15 @@ MUST_CHECK Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *
 // Replaces the list. It is empty if the process is gone.
 MUST_CHECK Error *proc_list_threads(uint32_t pid, IdVector *tids);
 
+// These append. Children are listed only by kernels with CONFIG_PROC_CHILDREN.
+MUST_CHECK Error *proc_list_processes(IdVector *pids);
+MUST_CHECK Error *proc_list_children(uint32_t pid, IdVector *pids);
+MUST_CHECK Error *proc_read_ids(const char *path, IdVector *ids); // with white space between
+
+// The id under which /proc shows the process's memory and files: its own, unless its first thread
+// has ended before the others.
+uint32_t proc_find_live_thread(uint32_t pid);
+
 // Appends the arguments, each with its final zero.
 MUST_CHECK Error *proc_read_command(uint32_t pid, Buffer *words);
 
@@ -28,6 +37,7 @@ size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size
 typedef struct {
     uint32_t inner_pid; // as the process itself knows it
     uint32_t user;
+    uint32_t process; // of which it is a thread
 } TaskOrigin;
 
 // A process that is gone is taken to have been this user's, and in this namespace.

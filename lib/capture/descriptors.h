@@ -1,0 +1,12 @@
+// The limit on open files. There is one for each event on each CPU, when attaching even for each
+// thread, and one for each file that the target maps.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Raises it to the hard limit.
+void descriptors_allow_more(void);
+
+// Whether it allows so many, after raising the hard limit too where privilege permits.
+bool descriptors_allow(uint64_t count);
