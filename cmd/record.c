@@ -6,6 +6,7 @@
 #include "capture/ring_plan.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/record_moment.h"
 #include "cmd/record_target.h"
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
@@ -38,9 +39,9 @@ static void show_status(void *line, const RecordProgress *progress)
         return;
     char text[512];
     uint64_t events = progress->calls ? progress->calls : progress->samples;
-    snprintf(text, sizeof text, " dprof: %.0f s, %s %s%s, %s lost, %s ",
-             (double)progress->elapsed / NS_PER_SECOND, count(events).text,
-             progress->calls ? "call" : "sample", units_plural(events),
+    snprintf(text, sizeof text, " dprof: %s%.0f s, %s %s%s, %s lost, %s ",
+             progress->is_paused ? "paused, " : "", (double)progress->elapsed / NS_PER_SECOND,
+             count(events).text, progress->calls ? "call" : "sample", units_plural(events),
              count(progress->lost + progress->lost_call_events).text,
              size(progress->file_size).text);
     status_line_show(line, text);
@@ -100,6 +101,7 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     else if (options->heap_interval)
         output_message("heap: %s%s allocated, %s%s at the peak", about,
                        size(result->allocated_bytes).text, about, size(result->peak_bytes).text);
+    record_moment_summarize(options, result);
     print_caveats(options, result);
     SCOPED(buffer_free) Buffer input = {0};
     if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
@@ -158,6 +160,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     RecordCommandOptions *options = parsed;
     TRY(settle(&options->record));
     TRY(record_target_settle(&options->record, arguments));
+    TRY(record_moment_settle(&options->record));
     SCOPED(recorder_release) Recorder *recorder = NULL;
     TRY(recorder_create(&options->record, &recorder));
     Error *error = recorder_launch(recorder);
@@ -301,6 +304,7 @@ const Command record_command = {
                 "  dprof record -e page-faults --duration 30s -- ./importer",
     .groups = {{"Options", own_options},
                {"In place of a command", record_target_options, FIELD(record)},
+               {"Choosing the moment", record_moment_options, FIELD(record)},
                {"Tracing calls (each implies --calls)", call_options}},
     .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH}},
     .options_size = sizeof(RecordCommandOptions),

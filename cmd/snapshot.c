@@ -36,6 +36,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     }
     MeetingAnswer answer;
     TRY(meeting_ask_for_snapshot((uint32_t)pid, arguments[1] ? arguments[1] : "", &answer));
+    if (*answer.failure)
+        return error_new("%s", answer.failure);
     return options->quiet ? NULL : print_next_step(&answer);
 }
 

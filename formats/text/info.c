@@ -190,6 +190,7 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
         else
             data_null(writer, at_exit[i].name);
     }
+    data_integer(writer, "dropped_ns", (int64_t)recording->dropped_ns);
     data_integer(writer, "paused_ns", (int64_t)recording->paused_ns);
     data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
     heap_write_totals(writer, profile);

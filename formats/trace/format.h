@@ -43,6 +43,7 @@ typedef enum {
     TRACE_PATCHED = 22,
     TRACE_LEFT_OUT = 23,
     TRACE_CALLS_AHEAD = 24,
+    TRACE_EARLIER = 25,
 } TraceKind;
 
 enum {
@@ -56,6 +57,14 @@ enum {
     "%s of system time (%.0f%% of the CPU time) could not be sampled; to see into the kernel, " \
     "record as root or run 'sudo sysctl kernel.perf_event_paranoid=1'"
 
+#define TRACE_SIZE_NOTE \
+    "the recording ended early, at its size limit; raise --max-size, or keep the end with --last"
+
+// The CPU time that the command had used as the segment began.
+typedef struct {
+    uint64_t user_time, system_time;
+} TraceEarlier;
+
 // The first record of every segment. All times in a trace are CLOCK_MONOTONIC, in ns.
 typedef struct {
     uint64_t start_time, start_unix_time; // one moment, on both clocks
@@ -65,6 +74,12 @@ typedef struct {
     const char *recorder, *architecture, *host, *kernel;
     Bytes command; // each word ends in a NUL
 } TraceRecording;
+
+// What times are counted from, in a trace whose first segment is this one.
+static inline uint64_t trace_segment_start(const TraceRecording *recording)
+{
+    return LARGER(recording->start_time, recording->segment_time);
+}
 
 typedef struct {
     const char *name;
@@ -187,7 +202,7 @@ typedef struct {
     uint64_t time, count;
 } TraceLoss;
 
-enum { TRACE_TARGET_EXITED = 1 };
+enum { TRACE_TARGET_EXITED = 1, TRACE_SIZE_REACHED = 2 };
 
 // The last record of a recording that ended in order.
 typedef struct {

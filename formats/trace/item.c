@@ -246,6 +246,10 @@ static bool item_fields(Codec *codec, TraceItem *item)
     case TRACE_LEFT_OUT:
         left_out_fields(codec, &item->left_out);
         return true;
+    case TRACE_EARLIER:
+        number(codec, &item->earlier.user_time);
+        number(codec, &item->earlier.system_time);
+        return true;
     case TRACE_CALLS_AHEAD:
         number(codec, &item->calls_ahead.size);
         number(codec, &item->calls_ahead.count);

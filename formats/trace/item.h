@@ -31,6 +31,7 @@ typedef struct {
         TracePatched patched;
         TraceLeftOut left_out;
         TraceCallsAhead calls_ahead;
+        TraceEarlier earlier;
     };
 } TraceItem;
 

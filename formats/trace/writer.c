@@ -8,6 +8,7 @@
 enum {
     USUAL_CHUNK = 1 << 20,        // a chunk that grows past this is written at once
     LEAST_CALLS_APART = 32 << 10, // fewer bytes of calls are not worth a chunk of their own
+    FRAME_SLACK = 1 << 10,        // more than compression adds to a chunk that it cannot shrink
     SAMPLE_TICK = 1000,           // ns; the digits below would be noise, and most of the file
 };
 
@@ -34,6 +35,10 @@ typedef struct {
 struct TraceWriter {
     int fd;
     uint64_t bytes_written;
+    TraceOutput output;
+    uint64_t size_limit; // less the room for the end; 0 for none
+    uint64_t written_at; // kept only under a limit
+    bool has_overflowed;
     ZstdEncoder encoder;
     Buffer chunk, payload;
     Buffer calls; // their records, which follow the chunk's others
@@ -78,9 +83,45 @@ void trace_writer_destroy(TraceWriter *writer)
     free(writer);
 }
 
-static Error *write_bytes(TraceWriter *writer, Bytes bytes)
+void trace_writer_divert(TraceWriter *writer, TraceOutput output)
 {
-    TRY(file_write_all(writer->fd, bytes));
+    writer->output = output;
+}
+
+void trace_writer_limit(TraceWriter *writer, uint64_t size)
+{
+    enum { ROOM_FOR_END = 128 };
+    writer->size_limit = size ? size - ROOM_FOR_END : 0;
+}
+
+static uint64_t room_left(const TraceWriter *writer)
+{
+    return writer->size_limit ? writer->size_limit - writer->bytes_written : UINT64_MAX;
+}
+
+bool trace_is_nearly_full(const TraceWriter *writer)
+{
+    // For the last drain, and the names that come at the end.
+    uint64_t margin = SMALLER(LARGER(writer->size_limit / 16, 8 << 10), 2 * USUAL_CHUNK);
+    return writer->has_overflowed || room_left(writer) < margin;
+}
+
+// For bytes that make sense only if all are written.
+static void claim_room(TraceWriter *writer, uint64_t size)
+{
+    writer->has_overflowed |= size > room_left(writer);
+}
+
+static Error *write_bytes(TraceWriter *writer, Bytes bytes, bool starts_segment)
+{
+    claim_room(writer, bytes.size);
+    if (writer->has_overflowed)
+        return NULL;
+    if (writer->size_limit)
+        writer->written_at = clock_ns(CLOCK_MONOTONIC);
+    const TraceOutput *output = &writer->output;
+    TRY(output->take ? output->take(output->context, bytes, starts_segment)
+                     : file_write_all(writer->fd, bytes));
     writer->bytes_written += bytes.size;
     return NULL;
 }
@@ -130,7 +171,7 @@ static Error *write_chunk(TraceWriter *writer)
     buffer_clear(&writer->chunk);
     Bytes frame;
     TRY(zstd_encode(&writer->encoder, chunk, &frame));
-    return write_bytes(writer, frame);
+    return write_bytes(writer, frame, false);
 }
 
 // Adds the waiting calls to the chunk; or if they are many, writes it and then them.
@@ -154,8 +195,9 @@ static Error *add_calls(TraceWriter *writer)
     ahead.calls_ahead.size = frame.size;
     trace_item_encode(&ahead, &writer->payload);
     TRY(add_record(writer, ahead.kind));
+    claim_room(writer, buffer_size(&writer->chunk) + FRAME_SLACK + frame.size);
     TRY(write_chunk(writer));
-    return write_bytes(writer, frame);
+    return write_bytes(writer, frame, false);
 }
 
 Error *trace_flush(TraceWriter *writer)
@@ -172,6 +214,12 @@ static void count_calls(TraceCallsAhead *ahead, const TraceCalls *calls)
     ahead->end_time = LARGER(ahead->end_time, calls->end_time);
 }
 
+static uint64_t chunk_size(const TraceWriter *writer)
+{
+    uint64_t most = writer->output.take ? writer->output.chunk_size : room_left(writer) / 2;
+    return SMALLER(LARGER(most, FRAME_SLACK), USUAL_CHUNK);
+}
+
 static Error *flush_if_large(TraceWriter *writer)
 {
     enum { USUAL_ENTRY_SIZE = 8 };
@@ -179,7 +227,7 @@ static Error *flush_if_large(TraceWriter *writer)
                        2 * writer->heap_changes.count;
     bool is_large =
         buffer_size(&writer->chunk) + buffer_size(&writer->calls) + entries * USUAL_ENTRY_SIZE >=
-        USUAL_CHUNK;
+        chunk_size(writer);
     return is_large ? trace_flush(writer) : NULL;
 }
 
@@ -192,12 +240,28 @@ Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording)
     table_free(&writer->node_table);
     uint8_t header[TRACE_HEADER_SIZE];
     trace_header_encode(header);
-    TRY(write_bytes(writer, (Bytes){header, sizeof header}));
+    if (writer->bytes_written)
+        claim_room(writer, recording->command.size + 4 * FRAME_SLACK);
+    TRY(write_bytes(writer, (Bytes){header, sizeof header}, true));
     return trace_write(writer, &(TraceItem){TRACE_RECORDING, .recording = *recording}, NULL);
+}
+
+// There is always room for it. After an overflow, the trace ends with the last chunk that fitted.
+static Error *end_within_limit(TraceWriter *writer, TraceEnd end)
+{
+    TRY(trace_flush(writer));
+    if (writer->has_overflowed)
+        end = (TraceEnd){writer->written_at, TRACE_SIZE_REACHED};
+    writer->size_limit = 0;
+    writer->has_overflowed = false;
+    trace_item_encode(&(TraceItem){TRACE_END, .end = end}, &writer->payload);
+    return add_record(writer, TRACE_END);
 }
 
 Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
 {
+    if (item->kind == TRACE_END && writer->size_limit)
+        return end_within_limit(writer, item->end);
     if (item->kind == TRACE_END || item->kind == TRACE_MARK)
         TRY(add_batches(writer));
     if (item->kind == TRACE_END)

@@ -9,6 +9,20 @@ typedef struct TraceWriter TraceWriter;
 MUST_CHECK Error *trace_writer_create(int fd, TraceWriter **writer);
 void trace_writer_destroy(TraceWriter *writer);
 
+// Takes the bytes in place of the descriptor, in chunks of about `chunk_size` at most.
+typedef struct {
+    Error *(*take)(void *context, Bytes bytes, bool starts_segment);
+    void *context;
+    uint64_t chunk_size;
+} TraceOutput;
+
+void trace_writer_divert(TraceWriter *writer, TraceOutput output);
+
+// The file never outgrows `size`. A chunk that would not fit is dropped, with all that follows but
+// the end record. To lose nothing, end the trace once it is nearly full.
+void trace_writer_limit(TraceWriter *writer, uint64_t size);
+bool trace_is_nearly_full(const TraceWriter *writer);
+
 // Comes first, and again for each further segment; all earlier ids are then void.
 MUST_CHECK Error *trace_begin_segment(TraceWriter *writer, const TraceRecording *recording);
 

@@ -37,6 +37,7 @@ typedef struct {
     char label[MEETING_LABEL_SIZE];
     char trace_path[4096];
     uint32_t has_heap;
+    char failure[512]; // why the trace could not be written, if it could not
 } MeetingAnswer;
 
 // Returns the address's size.

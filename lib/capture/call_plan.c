@@ -163,8 +163,7 @@ static Error *write_left_out(Planning *planning, const LayoutFunction *function,
     Sink *sink = planning->planner->sink;
     TraceLeftOut record = {0, file_offset(planning->image->object, function->start),
                            function->symbol, reason};
-    TRY(sink_write_module(sink, planning->image, &record.module));
-    return trace_write(sink->writer, &(TraceItem){TRACE_LEFT_OUT, .left_out = record}, NULL);
+    return recap_write(sink, planning->image, (TraceItem){TRACE_LEFT_OUT, .left_out = record});
 }
 
 static Error *plan_function(Planning *planning, size_t index)
@@ -273,9 +272,8 @@ static Error *plan_module(Planning *planning, CallPlan *plan)
     planning->stubs.places = (StubPlaces){0};
     if (!planning->is_traced)
         return NULL;
-    TRY(sink_write_module(planner->sink, planning->image, &planning->totals.module));
-    return trace_write(planner->sink->writer,
-                       &(TraceItem){TRACE_PATCHED, .patched = planning->totals}, NULL);
+    return recap_write(planner->sink, planning->image,
+                       (TraceItem){TRACE_PATCHED, .patched = planning->totals});
 }
 
 Error *call_plan_make(const Planner *planner, Image *image, CallPlan *plan)

@@ -87,13 +87,22 @@ Error *destination_open(Destination *destination, const char *path)
     return destination->fd < 0 ? cannot_write(path) : NULL;
 }
 
+// With a link, the name is never without a file; but not every file system has them.
+static bool keep_as(const char *path, const char *old)
+{
+    if (access(path, F_OK) != 0)
+        return true;
+    unlink(old);
+    return link(path, old) == 0 || rename(path, old) == 0 || errno == ENOENT;
+}
+
 Error *destination_commit(Destination *destination, bool keeps_old)
 {
     if (!destination->draft)
         return NULL;
     AUTO_FREE char *old = NULL;
     TRY(memory_format(&old, "%s.old", destination->path));
-    if (keeps_old && rename(destination->path, old) != 0 && errno != ENOENT)
+    if (keeps_old && !keep_as(destination->path, old))
         return error_new("cannot move the earlier trace to %s: %s; choose another name with -o",
                          old, strerror(errno));
     if (rename(destination->draft, destination->path) != 0)
@@ -102,11 +111,30 @@ Error *destination_commit(Destination *destination, bool keeps_old)
     return NULL;
 }
 
-void destination_close(Destination *destination)
+Error *destination_explain(const char *path, Error *cause)
 {
-    file_close(&destination->fd);
+    if (!cause || error_code(cause) == ENOMEM)
+        return cause;
+    if (!path)
+        return error_wrap(cause, "cannot write a temporary trace");
+    Error *error =
+        error_new("cannot write %s: %s; %s, or choose another place with -o",
+                  strcmp(path, "-") == 0 ? "standard output" : path, error_message(cause),
+                  error_code(cause) == EPIPE ? "keep its reader running" : "make room");
+    error_free(cause);
+    return error;
+}
+
+void destination_drop_draft(Destination *destination)
+{
     if (destination->draft)
         unlink(destination->draft);
     free(TAKE(destination->draft));
+}
+
+void destination_close(Destination *destination)
+{
+    file_close(&destination->fd);
+    destination_drop_draft(destination);
     free(TAKE(destination->path));
 }

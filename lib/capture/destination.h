@@ -16,4 +16,10 @@ MUST_CHECK Error *destination_open(Destination *destination, const char *path);
 // Gives the file its name. With `keeps_old`, one that had the name becomes NAME.old.
 MUST_CHECK Error *destination_commit(Destination *destination, bool keeps_old);
 
+// Removes the draft, which has shown that the place can be written to, and keeps the path.
+void destination_drop_draft(Destination *destination);
+
+// Adds the place and the remedy to the error of a write, which may be NULL.
+MUST_CHECK Error *destination_explain(const char *path, Error *cause);
+
 void destination_close(Destination *destination);

@@ -136,6 +136,7 @@ static int ask(const char *name, const MeetingRequest *request, MeetingAnswer *a
     ssize_t size = recv(fd, answer, sizeof *answer, 0);
     answer->label[sizeof answer->label - 1] = '\0';
     answer->trace_path[sizeof answer->trace_path - 1] = '\0';
+    answer->failure[sizeof answer->failure - 1] = '\0';
     return size == sizeof *answer ? 0 : size < 0 && errno == EAGAIN ? ETIMEDOUT : ESRCH;
 }
 

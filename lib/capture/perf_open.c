@@ -114,6 +114,8 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
     EventSpec spec = event_for_core_type(&event->spec, core_type);
     struct perf_event_attr attributes = common_attributes(opener);
     attributes.type = spec.type;
+    if ((size_t)(event - opener->session->events.items) < opener->request->held_count)
+        attributes.enable_on_exec = 0;
     attributes.config = spec.config;
     attributes.precise_ip = spec.precision & 3;
     attributes.exclude_user = spec.kernel && !spec.user;
@@ -361,7 +363,7 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
 void perf_session_start(PerfSession *session, bool of_samples)
 {
     VECTOR_EACH (counter, &session->counters)
-        if ((counter->event != NO_ID) == of_samples)
+        if ((counter->event != NO_ID) == of_samples && counter->event >= session->held_count)
             ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -400,6 +402,14 @@ void perf_session_see_exit(PerfSession *session, uint32_t tid)
         if (choice.key.tid == tid)
             table_remove(&session->choices, &choice.key);
     }
+}
+
+void perf_session_switch(PerfSession *session, size_t count, bool is_on)
+{
+    session->held_count = is_on ? 0 : count;
+    VECTOR_EACH (counter, &session->counters)
+        if (counter->event < count)
+            ioctl(counter->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void perf_session_stop(PerfSession *session)

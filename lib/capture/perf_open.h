@@ -19,6 +19,7 @@ typedef struct {
     const Scope
         *scope; // needs perf_session_start; without one, the exec of `pid` starts the events
     bool with_switches; // among the changes
+    size_t held_count;  // the first so many events wait for perf_session_switch, and not for exec
 } PerfRequest;
 
 // An event as it was granted.
@@ -58,6 +59,7 @@ typedef struct {
     bool may_overlap; // threads were started while the events were being opened
     TABLE(PerfChoice) choices;
     struct Opener *opener; // until perf_session_catch_up
+    size_t held_count;     // the first so many events are switched off, and stay so at a start
 } PerfSession;
 
 // A refusal's error names the cause and the remedy.
@@ -76,6 +78,9 @@ MUST_CHECK Error *perf_session_catch_up(PerfSession *session);
 MUST_CHECK Error *perf_session_is_echo(PerfSession *session, const PerfCounter *counter,
                                        uint32_t tid, bool *is_echo);
 void perf_session_see_exit(PerfSession *session, uint32_t tid);
+
+// Starts or stops the first `count` events.
+void perf_session_switch(PerfSession *session, size_t count, bool is_on);
 
 // No sample is taken after this.
 void perf_session_stop(PerfSession *session);

@@ -43,7 +43,8 @@ static bool is_recorded(const Guests *guests, uint32_t id)
     return table_find(&space->processes, &id) || table_find(&space->threads, &id);
 }
 
-static Error *answer_snapshot(Guests *guests, const Visitor *visitor, const char *trace_path)
+static Error *answer_snapshot(const Reception *reception, Guests *guests, const Visitor *visitor,
+                              const char *trace_path)
 {
     uint32_t pid = visitor->request.pid;
     if ((visitor->peer.uid && visitor->peer.uid != geteuid()) ||
@@ -51,10 +52,14 @@ static Error *answer_snapshot(Guests *guests, const Visitor *visitor, const char
         return NULL;
     MeetingAnswer answer = {.has_heap = guests->heap.interval != 0};
     memcpy(answer.label, visitor->request.label, sizeof answer.label);
+    TRY(guests_snapshot(guests, (TaskMoment){pid, pid, guests->limit}, answer.label));
+    Error *failure = reception->save ? reception->save(reception->save_context) : NULL;
+    if (failure)
+        snprintf(answer.failure, sizeof answer.failure, "%s", error_message(failure));
+    TRY(error_tolerate(failure));
     // The visitor may be in another folder.
     AUTO_FREE char *absolute = trace_path ? realpath(trace_path, NULL) : NULL;
     snprintf(answer.trace_path, sizeof answer.trace_path, "%s", absolute ? absolute : "");
-    TRY(guests_snapshot(guests, (TaskMoment){pid, pid, guests->limit}, answer.label));
     meeting_answer(visitor, &answer);
     return NULL;
 }
@@ -67,7 +72,7 @@ Error *reception_answer(Reception *reception, Guests *guests, const char *trace_
         if (reception->handler && visitor->request.kind != MEETING_JOIN)
             TRY(reception->handler(reception->handler_context, visitor));
         else if (visitor->request.kind == MEETING_SNAPSHOT)
-            TRY(answer_snapshot(guests, visitor, trace_path));
+            TRY(answer_snapshot(reception, guests, visitor, trace_path));
         else if (visitor->request.kind == MEETING_JOIN && guests->memory.session &&
                  !reception->admits_nobody && is_recorded(guests, (uint32_t)visitor->peer.pid))
             meeting_give_descriptor(visitor, guests->memory.fd);

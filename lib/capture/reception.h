@@ -15,7 +15,9 @@ typedef struct Reception {
     Meeting meeting;
     RequestHandler *handler; // if set, it gets every request but those to join
     void *handler_context;
-    bool admits_nobody; // to the session, since the recorded processes are anyone's
+    bool admits_nobody;            // to the session, since the recorded processes are anyone's
+    Error *(*save)(void *context); // if set, a visitor's snapshot is not on disk without it
+    void *save_context;
 } Reception;
 
 // Comes before the command is spawned. Unless it `preloads`, the environment stays as it is.

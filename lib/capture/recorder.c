@@ -9,6 +9,8 @@
 #include "capture/census.h"
 #include "capture/descriptors.h"
 #include "capture/destination.h"
+#include "capture/flight.h"
+#include "capture/pausing.h"
 #include "capture/perf_drain.h"
 #include "capture/reception.h"
 #include "capture/target.h"
@@ -31,6 +33,9 @@ struct Recorder {
     Reception reception;
     PerfDrain drain;
     Attachment attachment;
+    Pausing pausing;
+    Flight flight;
+    uint64_t saved_snapshots;
     Buffer command;
     struct utsname system;
     VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
@@ -38,7 +43,7 @@ struct Recorder {
     uint64_t now, deadline, next_tick, next_flush;
     bool had_changes;
     TraceEnd end;
-    bool has_survivors;
+    bool has_survivors, has_finished;
 };
 
 void recorder_destroy(Recorder *recorder)
@@ -50,12 +55,18 @@ void recorder_destroy(Recorder *recorder)
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
     sink_free(&recorder->sink);
+    flight_free(&recorder->flight);
     perf_session_close(&recorder->session);
     target_free(&recorder->target);
     destination_close(&recorder->destination);
     buffer_free(&recorder->command);
     vector_free(&recorder->watched);
     free(recorder);
+}
+
+static size_t sampled_event_count(const RecordOptions *options)
+{
+    return options->frequency ? 1 + options->events.count : 0;
 }
 
 static Error *open_events(Recorder *recorder)
@@ -74,6 +85,8 @@ static Error *open_events(Recorder *recorder)
                            .follow_children = !options->no_inherit,
                            .scope = options->command ? NULL : &options->scope,
                            .with_switches = options->calls.is_on && !options->calls.only_counts};
+    if (pausing_holds_at_start(&options->moment, options->starts_paused))
+        request.held_count = sampled_event_count(options);
     Error *error = perf_session_open(&recorder->session, &request);
     if (!error || options->frequency || !options->pid)
         return error;
@@ -134,26 +147,38 @@ static Error *start_sources(Recorder *recorder)
     if (needs_runtime(options) && !options->pid)
         TRY(call_source_start(&recorder->guests.calls, &options->calls,
                               options->heap_interval != 0));
-    if (!options->starts_paused)
-        return NULL;
-    recorder->guests.memory.session->is_paused = true;
-    TaskMoment start = {(uint32_t)recorder->target.pid, 0, recorder->sink.recording.start_time};
-    return guests_set_paused(&recorder->guests, start, true);
+    recorder->pausing = (Pausing){&recorder->guests, &recorder->session, &recorder->target,
+                                  sampled_event_count(options)};
+    return pausing_start(&recorder->pausing, &options->moment, options->starts_paused);
 }
 
 static Error *describe_write_failure(const Recorder *recorder, Error *cause)
 {
-    if (!cause || error_code(cause) == ENOMEM)
-        return cause;
-    const char *path = recorder->options->path;
-    if (!path)
-        return error_wrap(cause, "cannot write a temporary trace");
-    Error *error =
-        error_new("cannot write %s: %s; %s, or choose another place with -o",
-                  strcmp(path, "-") == 0 ? "standard output" : path, error_message(cause),
-                  error_code(cause) == EPIPE ? "keep its reader running" : "make room");
-    error_free(cause);
-    return error;
+    return destination_explain(recorder->options->path, cause);
+}
+
+static TraceEnd describe_end(Target *target);
+
+// A stream can take only one trace, and so gets it at the end.
+static Error *save_snapshot(void *context)
+{
+    Recorder *recorder = context;
+    recorder->saved_snapshots = recorder->guests.snapshot_count;
+    TraceEnd end = describe_end(&recorder->target);
+    const char *path = recorder->destination.path;
+    return path ? flight_save(&recorder->flight, path, &end) : NULL;
+}
+
+static void bound_trace(Recorder *recorder)
+{
+    const MomentOptions *options = &recorder->options->moment;
+    recorder->sink.size_limit = options->last ? 0 : options->most_bytes;
+    if (!options->last)
+        return;
+    flight_start(&recorder->flight, &recorder->sink, options);
+    destination_drop_draft(&recorder->destination);
+    recorder->reception.save = save_snapshot;
+    recorder->reception.save_context = recorder;
 }
 
 static Error *start_trace(Recorder *recorder)
@@ -186,9 +211,10 @@ static Error *start_trace(Recorder *recorder)
         .command = buffer_bytes(&recorder->command),
     };
     uint64_t start = recorder->now = recording.start_time, duration = recorder->options->duration;
-    recorder->deadline = duration ? start + duration : UINT64_MAX;
+    recorder->deadline = duration ? start + recorder->options->moment.delay + duration : UINT64_MAX;
     recorder->next_tick = start + TICK;
     recorder->next_flush = start + FLUSH_INTERVAL;
+    bound_trace(recorder);
     Error *error = sink_start(&recorder->sink, recorder->destination.fd, &recording);
     return describe_write_failure(recorder, error ? error : start_sources(recorder));
 }
@@ -216,6 +242,7 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     // Limits and signals change only after the fork, so the target keeps its own.
     TRY(take_target(recorder));
     descriptors_allow_more();
+    TRY(target_keep_signal(&recorder->target, options->moment.pause_signal));
     object_survive_truncation();
     TRY(open_reception(recorder));
     TRY(open_events(recorder));
@@ -262,17 +289,31 @@ static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_chan
     return watched[WATCH_VISITORS].revents ? meeting_receive(&recorder->reception.meeting) : NULL;
 }
 
+static Error *warn_of(Sink *sink, Error *failure)
+{
+    Error *error = failure ? sink_warn(sink, "%s", error_message(failure)) : NULL;
+    error_free(failure);
+    return error;
+}
+
 static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
 {
     uint64_t now = recorder->now;
     recorder->next_tick += (now - recorder->next_tick) / TICK * TICK + TICK;
     if (now >= recorder->next_flush) {
+        TraceEarlier *earlier = &recorder->sink.recap.earlier;
+        if (flight_is_on(&recorder->flight))
+            target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
         TRY(guests_flush(&recorder->guests, now));
         TRY(sink_flush(&recorder->sink, now));
         TRY(guests_resume(&recorder->guests));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
     TRY(perf_session_catch_up(&recorder->session));
+    // These are the program's own, which may be too many to write each.
+    if (flight_is_on(&recorder->flight) &&
+        recorder->saved_snapshots != recorder->guests.snapshot_count)
+        TRY(warn_of(&recorder->sink, save_snapshot(recorder)));
     // Only a parent can ask once the process has ended.
     if (target_is_attached(&recorder->target))
         target_read_times(&recorder->target, &recorder->end.user_time, &recorder->end.system_time);
@@ -291,6 +332,8 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
         sink_has_chores(sink) ? 0 : SMALLER(recorder->next_tick, recorder->deadline) - now;
     if (sink_wants_prompt_drain(sink, now))
         timeout = SMALLER(timeout, PROMPT_PAUSE);
+    if (recorder->pausing.delay_end)
+        timeout = SMALLER(timeout, LARGER(recorder->pausing.delay_end, now) - now);
     if (heap->interval)
         timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
     TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
@@ -301,6 +344,9 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
         TRY(sink_do_chore(sink));
     recorder->now = clock_ns(CLOCK_MONOTONIC);
     TRY(heap_source_poll(heap, recorder->now));
+    TRY(pausing_attend(&recorder->pausing, recorder->now));
+    if (flight_attend(&recorder->flight))
+        recorder->next_tick = recorder->next_flush = recorder->now;
     return recorder->now < recorder->next_tick ? NULL : tick(recorder, handler, context);
 }
 
@@ -312,7 +358,8 @@ Error *recorder_step(Recorder *recorder, ProgressHandler *handler, void *context
 bool recorder_is_done(const Recorder *recorder)
 {
     return recorder->target.has_ended || recorder->target.is_interrupted ||
-           recorder->now >= recorder->deadline || recorder->drain.has_ended;
+           recorder->now >= recorder->deadline || recorder->drain.has_ended ||
+           trace_is_nearly_full(recorder->sink.writer);
 }
 
 static TraceEnd describe_end(Target *target)
@@ -354,6 +401,8 @@ static Error *finish(Recorder *recorder)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
     if (recorder->options->pid)
         TRY(census_explain_cuts(&recorder->sink));
+    if (trace_is_nearly_full(recorder->sink.writer) && !recorder->target.has_ended)
+        recorder->end.flags |= TRACE_SIZE_REACHED;
     return sink_finish(&recorder->sink, &recorder->end);
 }
 
@@ -371,8 +420,34 @@ static void close_sources(Recorder *recorder)
 Error *recorder_finish(Recorder *recorder)
 {
     Error *error = describe_write_failure(recorder, finish(recorder));
+    recorder->has_finished = true;
     close_sources(recorder);
     return error;
+}
+
+// Even after a failure, what was kept is worth having.
+static Error *save_flight(Recorder *recorder, Error *failure)
+{
+    Flight *flight = &recorder->flight;
+    const Destination *place = &recorder->destination;
+    if (!flight_is_on(flight))
+        return failure;
+    Error *error = place->path
+                       ? flight_save(flight, place->path, NULL)
+                       : describe_write_failure(recorder, flight_write(flight, place->fd, NULL));
+    if (failure)
+        error_free(error);
+    return failure ? failure : error;
+}
+
+Error *recorder_write_stretch(Recorder *recorder, int fd)
+{
+    if (recorder->has_finished)
+        return flight_write(&recorder->flight, fd, NULL);
+    TRY(guests_flush(&recorder->guests, recorder->now));
+    TRY(sink_publish(&recorder->sink));
+    TraceEnd end = describe_end(&recorder->target);
+    return flight_write(&recorder->flight, fd, &end);
 }
 
 Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
@@ -384,6 +459,7 @@ Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
         close_sources(recorder);
     else
         error = recorder_finish(recorder);
+    error = save_flight(recorder, error);
     // A reader of the trace should not wait for the command.
     destination_close(&recorder->destination);
     return error;
@@ -408,9 +484,14 @@ RecordProgress recorder_progress(const Recorder *recorder)
 {
     const Sink *sink = &recorder->sink;
     uint64_t now = recorder->end.time ? recorder->end.time : clock_ns(CLOCK_MONOTONIC);
+    const Flight *flight = &recorder->flight;
     return (RecordProgress){
         .elapsed = now - sink->recording.start_time,
-        .file_size = trace_bytes_written(sink->writer),
+        .file_size = flight_is_on(flight) ? flight->size : trace_bytes_written(sink->writer),
+        .is_paused = sink->is_paused,
+        .is_delayed = recorder->pausing.delay_end != 0,
+        .is_full = recorder->end.flags & TRACE_SIZE_REACHED,
+        .kept_stretch = flight->has_dropped ? flight->saved_stretch : 0,
         .samples = sink->totals.samples,
         .lost = sink->totals.lost,
         .truncated = sink->totals.truncated,

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "capture/call_options.h"
 #include "capture/events.h"
+#include "capture/moment_options.h"
 #include "capture/scope.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
     CallOptions calls;
+    MomentOptions moment;
 } RecordOptions;
 
 typedef struct {
@@ -30,6 +32,9 @@ typedef struct {
     uint64_t user_time, system_time; // the command's, once the recording has ended
     bool has_survivors;              // descendants outlived it
     bool command_ended;
+    bool is_paused, is_delayed;
+    bool is_full;          // it ended at its size limit
+    uint64_t kept_stretch; // if the trace holds only the last part
     uint64_t allocated_bytes, peak_bytes, lost_heap_events;
     uint64_t calls, lost_call_events;
     const Strings *warnings;
@@ -64,6 +69,9 @@ MUST_CHECK Error *recorder_step(Recorder *recorder, ProgressHandler *handler, vo
 
 // Ends the trace, which stays open, and lets go of the process.
 MUST_CHECK Error *recorder_finish(Recorder *recorder);
+
+// With `moment.last`: writes the latest stretch as a whole trace.
+MUST_CHECK Error *recorder_write_stretch(Recorder *recorder, int fd);
 
 struct Reception *recorder_reception(Recorder *recorder);
 struct Guests *recorder_guests(Recorder *recorder);

@@ -24,6 +24,7 @@ void sink_free(Sink *sink)
     kallsyms_free(&sink->kallsyms);
     table_free(&sink->symbols_written);
     strings_free(&sink->warnings);
+    recap_free(&sink->recap);
 }
 
 static Error *begin_segment(Sink *sink, uint64_t now)
@@ -35,6 +36,7 @@ static Error *begin_segment(Sink *sink, uint64_t now)
     TRY(trace_begin_segment(sink->writer, &sink->recording));
     VECTOR_EACH (metric, &sink->metrics)
         TRY(trace_write(sink->writer, &(TraceItem){TRACE_METRIC, .metric = *metric}, NULL));
+    TRY(recap_restate(sink));
     return trace_flush(sink->writer);
 }
 
@@ -42,6 +44,8 @@ Error *sink_start(Sink *sink, int fd, const TraceRecording *recording)
 {
     sink->recording = *recording;
     TRY(trace_writer_create(fd, &sink->writer));
+    trace_writer_divert(sink->writer, sink->output);
+    trace_writer_limit(sink->writer, sink->size_limit);
     return begin_segment(sink, recording->start_time);
 }
 
@@ -297,6 +301,7 @@ Error *sink_loss(Sink *sink, TraceLoss loss)
 
 Error *sink_note(Sink *sink, const char *text)
 {
+    TRY(recap_add_note(&sink->recap, text));
     return trace_write(sink->writer, &(TraceItem){TRACE_NOTE, .note = text}, NULL);
 }
 
@@ -374,7 +379,8 @@ Error *sink_flush(Sink *sink, uint64_t now)
         space_close_unused(&sink->space);
     deep_stacks_tidy(&sink->deep, now);
     TRY(jit_names_catch_up(sink, false));
-    bool is_due = now - sink->recording.segment_time >= SEGMENT_TIME ||
+    uint64_t span = sink->segment_span ? SMALLER(sink->segment_span, SEGMENT_TIME) : SEGMENT_TIME;
+    bool is_due = now - sink->recording.segment_time >= span || sink->segment_is_full ||
                   trace_stack_count(sink->writer) - sink->restated_stacks >= MOST_STACKS_IN_SEGMENT;
     return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
 }

@@ -5,6 +5,7 @@
 
 #include "capture/deep_stacks.h"
 #include "capture/jit_names.h"
+#include "capture/recap.h"
 #include "formats/trace/writer.h"
 #include "object/kallsyms.h"
 #include "object/keeper.h"
@@ -36,6 +37,12 @@ struct Sink {
     TraceRecording recording;
     VECTOR(TraceMetric) metrics;
     uint32_t segment; // from 1
+    // These three may be set before sink_start:
+    TraceOutput output;    // in place of the descriptor
+    uint64_t size_limit;   // see trace_writer_limit
+    uint64_t segment_span; // if segments are to be shorter than usual
+    bool segment_is_full;  // the next flush starts another
+    Recap recap;
     Space space;
     Unwinder unwinder;
     DeepStacks deep;

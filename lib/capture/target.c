@@ -59,13 +59,31 @@ static Error *take_signals(Target *target)
     sigaddset(&taken, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_signals); i++)
         sigaddset(&taken, passed_signals[i]);
+    if (target->kept_signal)
+        sigaddset(&taken, target->kept_signal);
     sigprocmask(SIG_BLOCK, &taken, NULL);
     signal(SIGCHLD, SIG_DFL); // were it ignored, the exit status would be lost
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGTTOU, SIG_IGN);
-    target->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    target->signals = signalfd(target->signals, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
     return target->signals < 0 ? error_from_errno(errno, "cannot watch for signals") : NULL;
+}
+
+Error *target_keep_signal(Target *target, int number)
+{
+    target->kept_signal = number;
+    return number ? take_signals(target) : NULL;
+}
+
+static bool read_signal(Target *target, struct signalfd_siginfo *info)
+{
+    while (read(target->signals, info, sizeof *info) == sizeof *info) {
+        if (info->ssi_signo != (uint32_t)target->kept_signal)
+            return true;
+        target->kept_signal_count++;
+    }
+    return false;
 }
 
 Error *target_spawn(Target *target, char **command, char **settings, bool stdout_to_stderr)
@@ -120,7 +138,7 @@ Error *target_release(Target *target, const char *name)
 static void attend_attached(Target *target)
 {
     struct signalfd_siginfo info;
-    while (read(target->signals, &info, sizeof info) == sizeof info)
+    while (read_signal(target, &info))
         target->is_interrupted |=
             info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
     target->has_ended = running_have_all_ended(&target->running);
@@ -133,7 +151,7 @@ void target_attend(Target *target)
         return;
     }
     struct signalfd_siginfo info;
-    while (read(target->signals, &info, sizeof info) == sizeof info) {
+    while (read_signal(target, &info)) {
         // The terminal signals the whole group, and the target has had that one already; but it
         // tells only the session's leader of a hang-up.
         bool is_own_hangup = info.ssi_signo == SIGHUP && getsid(0) == getpid();

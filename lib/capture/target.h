@@ -17,6 +17,8 @@ typedef struct {
     bool has_ended;
     bool is_interrupted; // a signal has asked to stop recording the attached process
     int status;          // as a shell gives it: 128+N for signal N; only a child's is known
+    int kept_signal;     // it is counted, and not passed on
+    uint64_t kept_signal_count;
     struct rusage usage;
     bool counts_children;          // in its times
     uint64_t own_user, own_system; // as it ended, if not
@@ -38,6 +40,9 @@ MUST_CHECK Error *target_spawn(Target *target, char **command, char **settings,
 // Takes signals and drops descriptors as target_spawn does. It ends when all the processes that
 // the scope names have, and a wide one never does.
 MUST_CHECK Error *target_attach(Target *target, const Scope *scope, bool counts_children);
+
+// Comes after spawning or attaching. 0 is no signal.
+MUST_CHECK Error *target_keep_signal(Target *target, int number);
 
 // Lets it exec. If that fails, the error has the errno value.
 MUST_CHECK Error *target_release(Target *target, const char *name);

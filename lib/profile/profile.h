@@ -142,6 +142,7 @@ typedef struct {
     uint32_t format_version;
     uint64_t file_size;
     uint64_t start_unix_ns, duration_ns, paused_ns;
+    uint64_t dropped_ns; // what was recorded before the start, and not kept
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
     bool kernel_sampled; // time in the kernel is in the profile

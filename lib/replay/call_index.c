@@ -67,7 +67,7 @@ Error *call_index_add(CallIndex *index, const TraceItem *item, const IdVector *t
     switch (item->kind) {
     case TRACE_RECORDING:
         if (!index->segments.count)
-            index->start_time = item->recording.start_time;
+            index->start_time = trace_segment_start(&item->recording);
         return vector_push(&index->segments,
                            (IndexedSegment){index->threads.count, index->defined.count});
     case TRACE_THREAD:

@@ -116,6 +116,11 @@ static Error *read_left_out(Reading *reading, const TraceLeftOut *source)
     Profile *profile = reading->profile;
     LeftOut function = {.offset = source->offset};
     TRY(find_traced(reading, source->module, &function.module));
+    LeftOutKey key = {source->offset, function.module};
+    TRY(strings_add(&profile->strings, source->symbol, &key.symbol));
+    if (table_find(&reading->left_out, &key))
+        return NULL;
+    TRY(table_intern(&reading->left_out, &key, &(uint32_t){0}));
     TracedModule *module = &profile->calls.modules.items[function.module];
     module->left_out++;
     Demangled names;

@@ -160,6 +160,20 @@ static Error *note_calls(const RawProfile *raw, Profile *profile)
                                count(MOST_PATHS).text, count(DEEPEST_PATH).text);
 }
 
+static Error *note_limits(const RawProfile *raw, Profile *profile)
+{
+    const Recording *recording = &profile->recording;
+    if (raw->reached_size)
+        TRY(profile_add_note(profile, TRACE_SIZE_NOTE));
+    if (!recording->dropped_ns)
+        return NULL;
+    return profile_add_note(profile,
+                            "the trace holds only the last %s of a recording of %s, and times "
+                            "count from the start of that stretch",
+                            duration(recording->duration_ns).text,
+                            duration(recording->dropped_ns + recording->duration_ns).text);
+}
+
 static Error *note_pauses(Profile *profile)
 {
     const Recording *recording = &profile->recording;
@@ -191,7 +205,8 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
     static const double LEAST_PERCENT = 20;
     static const uint64_t LEAST_PERIODS = 50;
     const Recording *recording = &profile->recording;
-    if (recording->paused_ns || !profile->metrics.count)
+    // A child's time is counted as it ends, though it may have been spent before the stretch.
+    if (recording->paused_ns || recording->dropped_ns || !profile->metrics.count)
         return NULL;
     if ((raw->flags & TRACE_CHILDREN_LEFT_OUT) && !recording->samples)
         return profile_add_note_on(profile, TOPIC_SAMPLES,
@@ -213,6 +228,7 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
 Error *add_caveats(const RawProfile *raw, Profile *profile)
 {
     TRY(note_ending(raw, profile));
+    TRY(note_limits(raw, profile));
     TRY(note_losses(raw, profile));
     TRY(note_calls(raw, profile));
     TRY(note_pauses(profile));

@@ -15,6 +15,7 @@ static void reading_free(Reading *reading)
     vector_free(&reading->stacks);
     vector_free(&reading->functions);
     table_free(&reading->traced_modules);
+    table_free(&reading->left_out);
 }
 
 void raw_free(RawProfile *raw)
@@ -62,10 +63,11 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
     reading->raw->has_recording = true;
     reading->raw->flags = source->flags;
     reading->raw->stack_bytes = source->stack_bytes;
-    reading->start_time = reading->last_time = source->start_time;
+    reading->start_time = reading->last_time = trace_segment_start(source);
     Recording *recording = &reading->profile->recording;
     Strings *strings = &reading->profile->strings;
-    recording->start_unix_ns = source->start_unix_time;
+    recording->dropped_ns = reading->start_time - source->start_time;
+    recording->start_unix_ns = source->start_unix_time + recording->dropped_ns;
     recording->kernel_sampled = source->flags & TRACE_KERNEL_SAMPLED;
     TRY(strings_add(strings, source->recorder, &recording->recorder));
     TRY(strings_add(strings, source->architecture, &recording->architecture));
@@ -260,8 +262,10 @@ static void read_end(Reading *reading, const TraceEnd *end)
     reading->last_time = LARGER(reading->last_time, end->time);
     recording->exited = end->flags & TRACE_TARGET_EXITED;
     recording->exit_status = (int)(end->exit_status & 0xff);
-    recording->user_ns = end->user_time;
-    recording->system_ns = end->system_time;
+    reading->raw->reached_size = end->flags & TRACE_SIZE_REACHED;
+    recording->user_ns = end->user_time - SMALLER(end->user_time, reading->earlier.user_time);
+    recording->system_ns =
+        end->system_time - SMALLER(end->system_time, reading->earlier.system_time);
     recording->peak_rss = end->peak_rss;
 }
 
@@ -306,6 +310,10 @@ static Error *read_item(Reading *reading, const TraceItem *item)
         break;
     case TRACE_LOSS:
         read_loss(reading, item->loss);
+        break;
+    case TRACE_EARLIER:
+        if (reading->segment_count == 1)
+            reading->earlier = item->earlier;
         break;
     case TRACE_END:
         read_end(reading, &item->end);
