@@ -69,7 +69,8 @@ const Option trace_options[] = {
 
 const Option selection_options[] = {
     {"metric", 0, "METRIC",
-     "what to measure by: cpu (the default), samples, an event recorded with -e; with --calls: "
+     "what to measure by: cpu (the default), samples, an event recorded with -e; with --wall: wall "
+     "(then the default), off-cpu; with --calls: "
      "time, calls; with --heap: "
      "alloc-bytes, alloc-count, live-bytes, live-count, peak-bytes, short-lived-count, "
      "short-lived-bytes",
@@ -82,6 +83,8 @@ const Option selection_options[] = {
     {"tid", 0, "TID,...", "keep only these threads", parse_ids, FIELD(filter.tids)},
     {"comm", 0, "NAME,...", "keep only threads or processes with these names", parse_comms,
      FIELD(filter)},
+    {"no-idle", 0, NULL, "with --wall: drop threads that only waited, all at one place",
+     option_flag, FIELD(filter.no_idle)},
     {"time", 0, "FROM-TO",
      "keep only this stretch, by time from the start or by snapshot: 1s-2.5s, 500ms-, -2s, "
      "loaded-done",
@@ -268,6 +271,8 @@ Error *input_load(Input *input, InputOptions *options, InputDetail detail)
     const char *name = options->metric;
     if (!name && (options->replay.moments.at || options->replay.moments.since))
         name = HEAP_METRICS[HEAP_LIVE_BYTES].name;
+    if (options->filter.no_idle) // only wall time tells which threads are
+        TRY(profile_find_metric(profile, WALL_METRIC, &metric));
     TRY(profile_find_metric(profile, name, &metric));
     TRY(slice_build(&input->slice, profile, &options->filter, metric));
     return note_empty_selection(input, options);

@@ -56,6 +56,8 @@ static void print_caveats(const RecordOptions *options, const RecordProgress *re
                        system_percent);
     if (result->lost)
         output_message("samples were lost when the buffers filled; " TRACE_LOSS_REMEDY);
+    if (result->lost_switches)
+        output_message(TRACE_LOST_SWITCHES_NOTE, count(result->lost_switches).text);
     if (result->throttled)
         output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
     if (options->frequency && result->stack_bytes < FULL_STACK_BYTES)
@@ -134,7 +136,8 @@ static Error *settle(RecordOptions *options)
     if (calls->only_counts && needs_timing)
         return error_new("--count-only sees no returns, which --depth, --min-time and --beneath "
                          "need; choose functions with -P and -U");
-    if (!options->frequency && (!calls->is_on || calls->only_counts || options->events.count))
+    if (!options->frequency &&
+        (!calls->is_on || calls->only_counts || options->events.count || options->with_wall))
         options->frequency = DEFAULT_FREQUENCY;
     return NULL;
 }
@@ -257,6 +260,8 @@ static const Option own_options[] = {
     {"heap", 0, "[=BYTES]",
      "also record allocations, with one sample every BYTES (default: 512K; 1 is every one)",
      parse_heap, FIELD(record.heap_interval)},
+    {"wall", 0, NULL, "also record where threads wait, and for what", option_flag,
+     FIELD(record.with_wall)},
     {"paused", 0, NULL, "record nothing until the program calls dprof_start()", option_flag,
      FIELD(record.starts_paused)},
     {"duration", 0, "TIME", "stop recording after TIME (30s, 500ms, 2m); the command runs on",
@@ -298,6 +303,7 @@ const Command record_command = {
                    "no root, rebuild or frame pointers, and exits with COMMAND's status.",
     .examples = "  dprof record -- ./server --port 8080\n"
                 "  dprof record -p 4242 --duration 10s\n"
+                "  dprof record --wall -- ./server\n"
                 "  dprof record --heap -- ./server\n"
                 "  dprof record --calls --beneath handle_request -- ./server\n"
                 "  dprof record -o build.data -F 199 -- make -j8\n"

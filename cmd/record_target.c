@@ -37,6 +37,7 @@ static Error *refuse_for_wide_scope(const RecordOptions *options, const char *fl
 {
     const char *misfit = options->heap_interval ? "--heap"
                          : options->calls.is_on ? "--calls"
+                         : options->with_wall   ? "--wall"
                          : options->no_inherit  ? "--no-inherit"
                                                 : NULL;
     return misfit ? error_new("%s does not go with %s, which only takes samples; record a command "

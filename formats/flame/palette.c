@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "profile/comparison.h"
+#include "profile/waits.h"
 
 // A kind's shades lie on the line between two colours.
 static const struct {
@@ -14,6 +15,7 @@ static const struct {
     [KIND_LIBRARY] = {"library", 0x7db4e6, 0x9fd8e6},
     [KIND_KERNEL] = {"kernel", 0xb09ce8, 0xd3b8f0},
     [KIND_JIT] = {"JIT", 0x7cc896, 0xb4de8e},
+    [KIND_WAIT] = {"off the CPU", 0x8fb3b0, 0xb5d0cb},
     [KIND_MARKER] = {"not code", 0xcdd1d8, 0xdcdfe4},
 };
 
@@ -31,7 +33,7 @@ FlameKind flame_kind(const Profile *profile, const FlameBox *box)
     case MODULE_JIT:
         return KIND_JIT;
     default:
-        return KIND_MARKER;
+        return waits_is_kind(profile, box->function) ? KIND_WAIT : KIND_MARKER;
     }
 }
 

@@ -9,6 +9,7 @@ typedef enum {
     KIND_LIBRARY,
     KIND_KERNEL,
     KIND_JIT,
+    KIND_WAIT,
     KIND_MARKER,
     KIND_COUNT,
 } FlameKind;

@@ -16,7 +16,7 @@ static Error *put_box(Buffer *out, const Profile *profile, const FlameBox *box, 
     StringId name, module = 0;
     TRY(strings_add(texts, flame_box_name(profile, box), &name));
     FlameKind kind = flame_kind(profile, box);
-    if (kind != KIND_MARKER)
+    if (kind != KIND_MARKER && kind != KIND_WAIT)
         TRY(strings_add_format(
             texts, &module, "%s%s", kind == KIND_INLINED ? "inlined in " : "",
             profile_text(profile, profile_module_of(profile, box->function)->name)));

@@ -114,6 +114,10 @@ static Error *add_columns(Writer *writer, HeapMetric kind)
             continue;
         if (writer->slice->metric->calls && !metric->calls)
             continue;
+        // Servers choose a profile's kind by its types, so wall time does not mix with the rest.
+        if (metric->is_wall != writer->slice->metric->is_wall &&
+            strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) != 0)
+            continue;
         TRY(vector_push(columns, i));
         // The count of samples goes first, as in Go's profiles.
         if (strcmp(profile_text(profile, metric->name), SAMPLES_METRIC) == 0) {
@@ -155,6 +159,10 @@ static Error *write_period(Writer *writer)
     if (writer->slice->metric->heap) {
         proto_put_number(&writer->out, PROFILE_PERIOD, profile->heap.interval);
         return write_value_type(writer, PROFILE_PERIOD_TYPE, "space", UNIT_BYTES);
+    }
+    if (writer->slice->metric->is_wall) {
+        proto_put_number(&writer->out, PROFILE_PERIOD, period_of(profile->metrics.items));
+        return write_value_type(writer, PROFILE_PERIOD_TYPE, WALL_METRIC, UNIT_NANOSECONDS);
     }
     bool is_exact = writer->slice->metric->calls;
     const Metric *sampled = is_exact ? writer->slice->metric : &profile->metrics.items[0];

@@ -4,6 +4,7 @@
 #include "formats/text/diff.h"
 #include "formats/text/groups.h"
 #include "formats/text/heap.h"
+#include "formats/text/waits.h"
 
 enum {
     LEAST_ROWS = 10,
@@ -38,7 +39,7 @@ static bool points_to_heap(const Slice *slice)
 }
 
 static void write_table(const TextOutput *out, const Totals *totals, size_t count,
-                        const Chart *chart, const Notes *notes)
+                        const Chart *chart, const Waits *waits, const Notes *notes)
 {
     bool compares = totals->slice->profile->base.is_present;
     size_t used =
@@ -47,6 +48,7 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
     GroupColumns columns = group_columns(out, totals, count, used + calls.width);
     style_heading(out, totals->slice);
     heap_print_chart(out, chart, totals->slice->profile);
+    waits_print(out, totals->slice, waits);
     (compares ? diff_print_titles : print_titles)(out, totals);
     call_columns_print_titles(out, &calls);
     group_print_titles(out, &columns);
@@ -92,15 +94,20 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     SCOPED(chart_free) Chart chart = {0};
     if (format == FORMAT_TABLE)
         TRY(heap_plan_chart(out, slice, &chart));
+    AUTO_TABLE Waits waits = {0};
+    if (format == FORMAT_TABLE && totals->grouping == BY_FUNCTION &&
+        !slice->profile->base.is_present)
+        TRY(waits_collect(slice, &waits));
     if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height) {
         size_t taken = FRAME_LINES + style_notes_height(out, notes) +
-                       heap_chart_lines(&chart, slice->profile) + points_to_heap(slice);
-        size_t least = chart.height ? LEAST_ROWS_UNDER_CHART : LEAST_ROWS;
+                       heap_chart_lines(&chart, slice->profile) + points_to_heap(slice) +
+                       waits_line_count(&waits);
+        size_t least = chart.height || waits.count ? LEAST_ROWS_UNDER_CHART : LEAST_ROWS;
         limit = LARGER(out->height, taken + least) - taken;
     }
     size_t count = limit ? SMALLER(limit, totals->groups.count) : totals->groups.count;
     if (format == FORMAT_TABLE) {
-        write_table(out, totals, count, &chart, notes);
+        write_table(out, totals, count, &chart, &waits, notes);
         return NULL;
     }
     DataWriter writer;

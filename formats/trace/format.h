@@ -197,6 +197,11 @@ typedef enum {
     "sample less often (a lower -F, or a longer /period=N/), or raise 'ulimit -l' for larger " \
     "buffers"
 
+// Given their number.
+#define TRACE_LOST_SWITCHES_NOTE                                                              \
+    "%s switches between threads were lost, so time off the CPU is inexact; do not stop the " \
+    "recorder, or raise 'ulimit -l' for larger buffers"
+
 typedef struct {
     TraceLossKind kind;
     uint64_t time, count;

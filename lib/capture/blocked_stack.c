@@ -97,7 +97,7 @@ Error *blocked_stack_read(BlockedReader *reader, WallLog *log, TaskMoment task,
 {
     Sink *sink = log->sink;
     BlockedCall call = {0};
-    SampledStack sampled = {.is_fresh = true};
+    SampledStack sampled = {.is_fresh = true, .lacks_registers = true};
     *stack = 0;
     *result = read_call(task, &call, &sampled.registers);
     // A process that is ending has lost its memory, and with that its files in /proc go to root.

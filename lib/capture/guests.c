@@ -24,6 +24,7 @@ static void guest_clear(Guest *guest)
 
 void guests_close(Guests *guests)
 {
+    wall_source_free(&guests->wall);
     VECTOR_EACH (guest, &guests->all) {
         guest_clear(guest);
         shared_memory_unmap_ring(&guests->memory, guest->ring);
@@ -97,6 +98,7 @@ Error *guests_set_paused(Guests *guests, TaskMoment task, bool is_paused)
         return NULL;
     TRY(flush_calls(guests, task.time));
     TRY(call_source_interrupt(&guests->calls, task.time));
+    TRY(wall_source_settle(&guests->wall, task.time));
     guests->sink->is_paused = is_paused;
     return write_mark(guests,
                       (TraceMark){is_paused ? TRACE_PAUSE : TRACE_RESUME, task.time, task.pid});

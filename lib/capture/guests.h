@@ -7,6 +7,7 @@
 #include "capture/merge.h"
 #include "capture/shared_memory.h"
 #include "capture/tick_clock.h"
+#include "capture/wall_source.h"
 
 typedef enum {
     GUEST_ABSENT,
@@ -45,6 +46,7 @@ typedef struct Guests {
     HeapWatcher *heap_watcher; // if set, it is called after each event about blocks
     void *heap_watcher_context;
     CallSource calls;
+    WallSource wall;
     uint64_t lost_heap_events, lost_call_events, strangers_events;
     uint64_t snapshot_count;
 } Guests;

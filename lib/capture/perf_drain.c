@@ -10,6 +10,7 @@ enum {
     // record ends with pid and tid, time, id.
     SAMPLE_TIME_OFFSET = 3 * WORD,
     TRAILER_SIZE = 3 * WORD,
+    SWITCH_SIZE = WORD + TRAILER_SIZE,
     KERNEL_BUILD_ID_ROOM = 20,
 };
 
@@ -47,35 +48,49 @@ static void split_chain(Bytes chain, RawSample *sample)
     sample->user.chain = cursor_bytes(&words, cursor_left(&words));
 }
 
+static bool read_stack(const PerfDrain *drain, Cursor *record, RawSample *sample)
+{
+    split_chain(cursor_bytes(record, cursor_u64(record) * WORD), sample);
+
+    uint64_t abi = cursor_u64(record);
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
+        perf_registers_read(record, &sample->user.registers);
+    Bytes room = cursor_bytes(record, cursor_u64(record));
+    uint64_t used = room.size ? cursor_u64(record) : 0;
+    sample->stack_is_full = used >= room.size;
+    sample->is_kernel_thread = abi == PERF_SAMPLE_REGS_ABI_NONE && sample->kernel_addresses.size;
+    sample->is_foreign = abi == PERF_SAMPLE_REGS_ABI_32;
+    sample->user.copy = (StackCopy){sample->user.registers.values[REGISTER_SP],
+                                    SMALLER(used, room.size), room.data};
+    sample->user.is_fresh = sample->task.time + FRESH_FOR > drain->started;
+    return !record->failed;
+}
+
 static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
 {
     uint64_t id = cursor_u64(record);
     const PerfCounter *counter = table_find(&drain->session->counters, &id);
     RawSample sample = {.task = read_task(record, time)};
-    if (!counter || counter->event == NO_ID || !is_wanted(drain, sample.task))
+    if (!counter || !is_wanted(drain, sample.task))
+        return NULL;
+    cursor_u64(record); // the time
+    WallSource *wall = &drain->guests->wall;
+    if (counter->kind == RING_SWITCH_STACKS)
+        return read_stack(drain, record, &sample) ? wall_source_see_switch_stack(wall, &sample)
+                                                  : NULL;
+    if (counter->event == NO_ID)
         return NULL;
     bool is_echo;
     TRY(perf_session_is_echo(drain->session, counter, sample.task.tid, &is_echo));
     if (is_echo)
         return NULL;
     const PerfEvent *event = &drain->session->events.items[counter->event];
-    cursor_u64(record); // the time
     sample.metric = counter->event;
     sample.weight = event->spec.frequency ? cursor_u64(record) : event->spec.period;
-    split_chain(cursor_bytes(record, cursor_u64(record) * WORD), &sample);
-
-    uint64_t abi = cursor_u64(record);
-    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-        perf_registers_read(record, &sample.user.registers);
-    Bytes room = cursor_bytes(record, cursor_u64(record));
-    uint64_t used = room.size ? cursor_u64(record) : 0;
-    sample.stack_is_full = used >= room.size;
-    sample.is_kernel_thread = abi == PERF_SAMPLE_REGS_ABI_NONE && sample.kernel_addresses.size;
-    sample.is_foreign = abi == PERF_SAMPLE_REGS_ABI_32;
-    sample.user.copy =
-        (StackCopy){sample.user.registers.values[REGISTER_SP], SMALLER(used, room.size), room.data};
-    sample.user.is_fresh = time + FRESH_FOR > drain->started;
-    return record->failed ? NULL : sink_sample(drain->sink, &sample);
+    if (!read_stack(drain, record, &sample))
+        return NULL;
+    TRY(wall_source_see_sample(wall, sample.task));
+    return sink_sample(drain->sink, &sample);
 }
 
 static Error *handle_mapping(PerfDrain *drain, Cursor *record, uint16_t misc, uint64_t time)
@@ -107,14 +122,18 @@ static Error *handle_name(PerfDrain *drain, Cursor *record, uint16_t misc, uint6
     if (!is_wanted(drain, task))
         return NULL;
     Space *space = &drain->sink->space;
+    WallSource *wall = &drain->guests->wall;
     if ((misc & PERF_RECORD_MISC_COMM_EXEC) && drain->ends_at_exec) {
         drain->has_ended = drain->sink->is_paused = true;
         return guests_see_exit(drain->guests, task);
     }
     if (misc & PERF_RECORD_MISC_COMM_EXEC) {
         TRY(guests_see_exec(drain->guests, task));
-        return space_exec(space, task, name);
+        TRY(wall_source_end_process(wall, task));
+        TRY(space_exec(space, task, name));
+        return wall_source_see_start(wall, task, WALL_RUNNING);
     }
+    TRY(wall_source_see_rename(wall, task));
     TRY(space_rename(space, task, name));
     guests_see_rename(drain->guests, task);
     return NULL;
@@ -128,10 +147,12 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
         perf_session_see_exit(drain->session, task.tid);
     if (!is_wanted(drain, task))
         return NULL;
-    if (is_fork)
+    if (is_fork) {
         TRY(call_source_see_fork(&drain->guests->calls, task, tids.tid));
-    if (is_fork)
-        return space_fork(&drain->sink->space, task, pids.tid, tids.tid);
+        TRY(space_fork(&drain->sink->space, task, pids.tid, tids.tid));
+        return wall_source_see_start(&drain->guests->wall, task, WALL_RUNNABLE);
+    }
+    TRY(wall_source_see_exit(&drain->guests->wall, task));
     TRY(guests_see_exit(drain->guests, task));
     if (scope_is_wide(drain->scope))
         return vector_push(&drain->leaving, task);
@@ -173,8 +194,48 @@ static Error *check_switch(PerfDrain *drain, Cursor record, bool *is_echo)
     return counter ? perf_session_is_echo(drain->session, counter, task.tid, is_echo) : NULL;
 }
 
-static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
-                            struct perf_event_header header, uint64_t time)
+static Error *handle_switch(PerfDrain *drain, TaskMoment task, uint16_t misc)
+{
+    bool is_out = misc & PERF_RECORD_MISC_SWITCH_OUT;
+    WallState state = !is_out                                      ? WALL_RUNNING
+                      : misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? WALL_RUNNABLE
+                                                                   : WALL_BLOCKED;
+    TRY(wall_source_see_switch(&drain->guests->wall, task, state));
+    return call_source_see_switch(&drain->guests->calls, task, is_out);
+}
+
+static Error *count_lost_switches(PerfDrain *drain, uint64_t count, uint64_t time)
+{
+    drain->lost_switches += count;
+    return sink_loss(drain->sink, (TraceLoss){TRACE_LOST_SWITCHES, time, count});
+}
+
+static Error *handle_loss(PerfDrain *drain, PerfStream *stream, uint64_t count, uint64_t time)
+{
+    WallSource *wall = &drain->guests->wall;
+    if (stream->kind < RING_SWITCHES)
+        return count_loss(drain, stream->kind == RING_SAMPLES, count, time);
+    if (stream->kind == RING_SWITCH_STACKS) {
+        wall->kernel.has_lost = true; // those waits are read or go unseen, as without privilege
+        return NULL;
+    }
+    if (!stream->was_full)
+        TRY(wall_source_see_loss(wall, stream->last_time, time));
+    stream->was_full = false;
+    return count_lost_switches(drain, count, time);
+}
+
+// The kernel tells of a loss only with its next record on that CPU, which may be long in coming.
+static Error *watch_for_gap(PerfDrain *drain, PerfStream *stream)
+{
+    if (stream->kind != RING_SWITCHES || !stream->is_full || stream->ring.tail != stream->ring.head)
+        return NULL;
+    stream->was_full = true;
+    return wall_source_see_loss(&drain->guests->wall, stream->last_time, clock_ns(CLOCK_MONOTONIC));
+}
+
+static Error *handle_record(PerfDrain *drain, PerfStream *stream, struct perf_event_header header,
+                            uint64_t time)
 {
     Cursor record = cursor_over(ring_record(&stream->ring, header.size, drain->spare));
     cursor_bytes(&record, sizeof header);
@@ -194,11 +255,10 @@ static Error *handle_record(PerfDrain *drain, const PerfStream *stream,
     case PERF_RECORD_EXIT:
         return handle_fork_or_exit(drain, &record, header.type == PERF_RECORD_FORK, time);
     case PERF_RECORD_SWITCH:
-        return call_source_see_switch(&drain->guests->calls, read_task(&record, time),
-                                      header.misc & PERF_RECORD_MISC_SWITCH_OUT);
+        return handle_switch(drain, read_task(&record, time), header.misc);
     case PERF_RECORD_LOST:
         cursor_u64(&record); // the id
-        return count_loss(drain, stream->has_samples, cursor_u64(&record), time);
+        return handle_loss(drain, stream, cursor_u64(&record), time);
     case PERF_RECORD_LOST_SAMPLES: // by the hardware
         return sink_loss(drain->sink, (TraceLoss){TRACE_LOST_SAMPLES, time, cursor_u64(&record)});
     case PERF_RECORD_THROTTLE:
@@ -231,7 +291,9 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
     merge->count = 0;
     TRY(guests_begin_drain(drain->guests, limit));
     for (uint32_t i = 0; i < drain->session->streams.count; i++) {
-        ring_refresh(&streams[i].ring);
+        Ring *ring = &streams[i].ring;
+        ring_refresh(ring);
+        streams[i].is_full = ring->head - ring->tail + 2 * SWITCH_SIZE > ring->size;
         uint64_t time;
         if (look_ahead(&streams[i], limit, &time))
             TRY(vector_push(merge, (MergeEntry){time, i}));
@@ -245,6 +307,8 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
         ring_peek(&stream->ring, &header);
         TRY(handle_record(drain, stream, header, time));
         ring_advance(&stream->ring, header.size);
+        stream->last_time = time;
+        TRY(watch_for_gap(drain, stream));
         bool has_more = look_ahead(stream, limit, &time);
         merge_advance(merge, has_more, time);
     }
@@ -254,7 +318,9 @@ static Error *drain_until(PerfDrain *drain, uint64_t limit)
 
 Error *perf_drain(PerfDrain *drain)
 {
-    return drain_until(drain, clock_ns(CLOCK_MONOTONIC));
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    TRY(drain_until(drain, now));
+    return wall_source_poll(&drain->guests->wall, now);
 }
 
 Error *perf_drain_finish(PerfDrain *drain)
@@ -262,8 +328,11 @@ Error *perf_drain_finish(PerfDrain *drain)
     TRY(drain_until(drain, UINT64_MAX));
     // The kernel tells of a loss only with the next record that fits, and there may be none.
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    uint64_t samples = perf_session_lost(drain->session, true);
-    uint64_t changes = perf_session_lost(drain->session, false);
+    uint64_t samples = perf_session_lost(drain->session, RING_SAMPLES);
+    uint64_t changes = perf_session_lost(drain->session, RING_CHANGES);
+    uint64_t switches = perf_session_lost(drain->session, RING_SWITCHES);
+    if (switches > drain->lost_switches)
+        TRY(count_lost_switches(drain, switches - drain->lost_switches, now));
     if (samples > drain->lost_samples)
         TRY(count_loss(drain, true, samples - drain->lost_samples, now));
     if (changes > drain->lost_changes)

@@ -13,7 +13,7 @@ typedef struct {
     const Scope *scope;
     bool ends_at_exec;
     uint32_t own_pid;
-    uint64_t lost_samples, lost_changes;
+    uint64_t lost_samples, lost_changes, lost_switches;
     bool has_ended;             // at an exec
     uint64_t started;           // the drain in hand
     VECTOR(TaskMoment) leaving; // threads that have reported their end, and may still run

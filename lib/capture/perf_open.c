@@ -93,7 +93,6 @@ static struct perf_event_attr change_attributes(const Opener *opener)
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.mmap = attributes.mmap2 = attributes.task = 1;
     attributes.comm = attributes.comm_exec = 1;
-    attributes.context_switch = opener->request->with_switches;
     attributes.build_id = opener->age < LACKS_BUILD_ID;
     // A file must be opened before it is deleted, and while its process still shows where it is.
     attributes.wakeup_watermark = 1;
@@ -132,6 +131,33 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
     return attributes;
 }
 
+static size_t ring_size(const RingPlan *plan, RingKind kind)
+{
+    return kind == RING_CHANGES    ? plan->change_ring
+           : kind == RING_SAMPLES  ? plan->sample_ring
+           : kind == RING_SWITCHES ? LARGER(plan->sample_ring / 4, plan->change_ring)
+                                   : LARGER(plan->sample_ring / 2, plan->change_ring);
+}
+
+static struct perf_event_attr switch_attributes(const Opener *opener, RingKind kind)
+{
+    struct perf_event_attr attributes = common_attributes(opener);
+    attributes.type = PERF_TYPE_SOFTWARE;
+    attributes.config = PERF_COUNT_SW_DUMMY;
+    attributes.context_switch = kind == RING_SWITCHES;
+    if (kind == RING_SWITCHES)
+        return attributes;
+    attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+    attributes.sample_period = 1;
+    attributes.exclude_kernel = 0;
+    attributes.exclude_callchain_kernel = 1;
+    attributes.sample_type |=
+        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN;
+    attributes.sample_regs_user = perf_registers_mask();
+    attributes.sample_stack_user = opener->session->plan.stack_bytes / 4 & ~7u;
+    return attributes;
+}
+
 static int open_event(struct perf_event_attr attributes, Place place)
 {
     return (int)syscall(SYS_perf_event_open, &attributes, place.task, (int)place.cpu, -1,
@@ -139,7 +165,7 @@ static int open_event(struct perf_event_attr attributes, Place place)
 }
 
 // Takes over the descriptor.
-static Error *add_counter(PerfSession *session, int fd, uint32_t event, uint32_t cpu)
+static Error *add_counter(PerfSession *session, int fd, RingKind kind, uint32_t event, uint32_t cpu)
 {
     uint64_t id = 0;
     PerfCounter *counter = NULL;
@@ -147,18 +173,18 @@ static Error *add_counter(PerfSession *session, int fd, uint32_t event, uint32_t
                        ? table_put(&session->counters, &id, &counter)
                        : error_from_errno(errno, "cannot identify an event");
     if (counter)
-        *counter = (PerfCounter){id, event, fd, cpu};
+        *counter = (PerfCounter){id, event, fd, cpu, kind};
     else
         close(fd);
     return error;
 }
 
-static Error *add_stream(Opener *opener, int fd, bool has_samples)
+static Error *add_stream(Opener *opener, int fd, RingKind kind, uint32_t cpu)
 {
     PerfSession *session = opener->session;
-    TRY(vector_push(&session->streams, (PerfStream){.fd = fd, .has_samples = has_samples}));
-    Error *error = ring_map(&vector_last(&session->streams)->ring, fd,
-                            has_samples ? session->plan.sample_ring : session->plan.change_ring);
+    TRY(vector_push(&session->streams, (PerfStream){.fd = fd, .kind = kind, .cpu = cpu}));
+    Error *error =
+        ring_map(&vector_last(&session->streams)->ring, fd, ring_size(&session->plan, kind));
     opener->lacks_room = error && (error_code(error) == EPERM || error_code(error) == ENOMEM);
     return error;
 }
@@ -171,7 +197,7 @@ static Error *open_changes(Opener *opener, Place place, int *fd)
     if (*fd < 0 && is_wide(opener))
         return perf_explain_wide_refusal(errno, opener->request->scope->cgroup);
     return *fd < 0 ? perf_explain_refusal(errno, NULL)
-                   : add_counter(opener->session, *fd, NO_ID, place.cpu);
+                   : add_counter(opener->session, *fd, RING_CHANGES, NO_ID, place.cpu);
 }
 
 static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
@@ -184,7 +210,7 @@ static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
         *fd = open_event(sample_attributes(opener, event, place.cpu), place);
     }
     return *fd < 0 ? perf_explain_refusal(errno, &event->spec)
-                   : add_counter(opener->session, *fd, index, place.cpu);
+                   : add_counter(opener->session, *fd, RING_SAMPLES, index, place.cpu);
 }
 
 static Error *share_ring(int fd, int owner)
@@ -194,6 +220,23 @@ static Error *share_ring(int fd, int owner)
                : error_from_errno(errno, "cannot share a buffer between events");
 }
 
+// Their rings are bare ones.
+static Error *open_switches(Opener *opener, Place place)
+{
+    VECTOR_EACH (stream, &opener->session->streams) {
+        if (stream->kind < RING_SWITCHES)
+            break;
+        if (stream->cpu != place.cpu)
+            continue;
+        int fd = open_event(switch_attributes(opener, stream->kind), place);
+        if (fd < 0)
+            return perf_explain_refusal(errno, NULL);
+        TRY(add_counter(opener->session, fd, stream->kind, NO_ID, place.cpu));
+        TRY(share_ring(fd, stream->fd));
+    }
+    return NULL;
+}
+
 // An event that children inherit cannot have a ring unless it is bound to one CPU.
 static Error *open_cpu(Opener *opener, uint32_t cpu)
 {
@@ -201,40 +244,61 @@ static Error *open_cpu(Opener *opener, uint32_t cpu)
                    opener->cgroup >= 0};
     int fd, owner = -1;
     TRY(open_changes(opener, place, &fd));
-    TRY(add_stream(opener, fd, false));
+    TRY(add_stream(opener, fd, RING_CHANGES, cpu));
     for (uint32_t index = 0; index < opener->session->events.count; index++) {
         TRY(open_samples(opener, index, place, &fd));
-        TRY(index ? share_ring(fd, owner) : add_stream(opener, owner = fd, true));
+        TRY(index ? share_ring(fd, owner) : add_stream(opener, owner = fd, RING_SAMPLES, cpu));
     }
-    return NULL;
+    return open_switches(opener, place);
 }
 
 // Any thread of a running process may end first, and its events then wake nobody. So the rings
 // belong to events of the recorder's own, which report nothing.
-static Error *open_bare_ring(Opener *opener, uint32_t cpu, bool has_samples)
+static Error *open_bare_ring(Opener *opener, uint32_t cpu, RingKind kind)
 {
     struct perf_event_attr attributes = common_attributes(opener);
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_DUMMY;
     attributes.read_format = attributes.inherit = attributes.inherit_thread = 0;
-    attributes.wakeup_watermark = has_samples ? sample_watermark(&opener->session->plan) : 1;
+    attributes.wakeup_watermark =
+        kind == RING_CHANGES ? 1 : (uint32_t)(ring_size(&opener->session->plan, kind) / 4);
     int fd = open_event(attributes, (Place){0, cpu});
     if (fd < 0)
         return perf_explain_refusal(errno, NULL);
-    TRY(add_counter(opener->session, fd, NO_ID, cpu));
-    return add_stream(opener, fd, has_samples);
+    TRY(add_counter(opener->session, fd, kind, NO_ID, cpu));
+    return add_stream(opener, fd, kind, cpu);
 }
 
 static Error *open_bare_rings(Opener *opener, uint32_t cpu)
 {
-    TRY(open_bare_ring(opener, cpu, false));
-    return opener->session->events.count ? open_bare_ring(opener, cpu, true) : NULL;
+    TRY(open_bare_ring(opener, cpu, RING_CHANGES));
+    return opener->session->events.count ? open_bare_ring(opener, cpu, RING_SAMPLES) : NULL;
+}
+
+// These come first among the streams.
+static Error *open_switch_rings(Opener *opener)
+{
+    if (!opener->request->with_switches)
+        return NULL;
+    struct perf_event_attr trial = switch_attributes(opener, RING_SWITCH_STACKS);
+    trial.read_format = trial.inherit_thread = 0;
+    AUTO_CLOSE int allowed = opener->request->with_switch_stacks
+                                 ? open_event(trial, (Place){0, *opener->cpus.items})
+                                 : -1;
+    VECTOR_EACH (cpu, &opener->cpus) {
+        TRY(open_bare_ring(opener, *cpu, RING_SWITCHES));
+        if (allowed >= 0)
+            TRY(open_bare_ring(opener, *cpu, RING_SWITCH_STACKS));
+    }
+    return NULL;
 }
 
 static Error *open_thread(Opener *opener, uint32_t tid)
 {
     const PerfSession *session = opener->session;
     const PerfStream *stream = session->streams.items;
+    while (stream->kind >= RING_SWITCHES)
+        stream++;
     VECTOR_EACH (cpu, &opener->cpus) {
         Place place = {(pid_t)tid, *cpu};
         int fd;
@@ -245,6 +309,7 @@ static Error *open_thread(Opener *opener, uint32_t tid)
             TRY(share_ring(fd, stream->fd));
         }
         stream += session->events.count != 0;
+        TRY(open_switches(opener, place));
     }
     return NULL;
 }
@@ -255,6 +320,8 @@ static Error *check_descriptors(const Opener *opener, size_t new_threads)
     enum { SPARE = 256 };
     const PerfSession *session = opener->session;
     uint64_t each = opener->cpus.count * (1 + session->events.count);
+    VECTOR_EACH (stream, &session->streams)
+        each += stream->kind >= RING_SWITCHES;
     uint64_t wanted = session->counters.count + new_threads * each + SPARE;
     if (descriptors_allow(wanted))
         return NULL;
@@ -344,7 +411,7 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
     session->plan = ring_plan_first(&limits, rate);
     for (;;) {
         opener->lacks_room = false;
-        Error *error = NULL;
+        Error *error = open_switch_rings(opener);
         for (size_t i = 0; !error && i < opener->cpus.count; i++)
             error = (is_by_thread ? open_bare_rings : open_cpu)(opener, opener->cpus.items[i]);
         if (!error && is_by_thread)
@@ -363,7 +430,7 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
 void perf_session_start(PerfSession *session, bool of_samples)
 {
     VECTOR_EACH (counter, &session->counters)
-        if ((counter->event != NO_ID) == of_samples && counter->event >= session->held_count)
+        if ((counter->kind != RING_CHANGES) == of_samples && counter->event >= session->held_count)
             ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -418,12 +485,19 @@ void perf_session_stop(PerfSession *session)
         ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-uint64_t perf_session_lost(const PerfSession *session, bool of_samples)
+void perf_session_enable(PerfSession *session, RingKind kind, bool is_on)
+{
+    VECTOR_EACH (counter, &session->counters)
+        if (counter->kind == kind)
+            ioctl(counter->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+uint64_t perf_session_lost(const PerfSession *session, RingKind kind)
 {
     uint64_t total = 0;
     VECTOR_EACH (counter, &session->counters) {
         uint64_t value_and_lost[2];
-        if (session->counts_lost && (counter->event != NO_ID) == of_samples &&
+        if (session->counts_lost && counter->kind == kind &&
             read(counter->fd, value_and_lost, sizeof value_and_lost) == sizeof value_and_lost)
             total += value_and_lost[1];
     }

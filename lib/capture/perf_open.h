@@ -18,9 +18,13 @@ typedef struct {
     bool follow_children;
     const Scope
         *scope; // needs perf_session_start; without one, the exec of `pid` starts the events
-    bool with_switches; // among the changes
-    size_t held_count;  // the first so many events wait for perf_session_switch, and not for exec
+    bool with_switches;
+    bool with_switch_stacks; // if the kernel allows
+    size_t held_count; // the first so many events wait for perf_session_switch, and not for exec
 } PerfRequest;
+
+// Each CPU has a ring for each kind of record, so that a flood of one cannot push out another.
+typedef enum { RING_CHANGES, RING_SAMPLES, RING_SWITCHES, RING_SWITCH_STACKS } RingKind;
 
 // An event as it was granted.
 typedef struct {
@@ -31,9 +35,10 @@ typedef struct {
 // One event on one CPU, for a thread and those that inherit from it.
 typedef struct {
     uint64_t id;    // the kernel's, in each sample
-    uint32_t event; // NO_ID for the one that only reports changes
+    uint32_t event; // NO_ID but for samples
     int fd;
     uint32_t cpu;
+    RingKind kind;
 } PerfCounter;
 
 // The counter whose samples are taken for a thread.
@@ -46,8 +51,11 @@ typedef struct {
 
 typedef struct {
     Ring ring;
-    int fd;           // of the counter that owns it
-    bool has_samples; // or else changes
+    int fd; // of the counter that owns it
+    RingKind kind;
+    uint32_t cpu;
+    uint64_t last_time;     // of the last record that was read
+    bool is_full, was_full; // as the drain began; and since the last report of a loss
 } PerfStream;
 
 typedef struct {
@@ -66,7 +74,7 @@ typedef struct {
 MUST_CHECK Error *perf_session_open(PerfSession *session, const PerfRequest *request);
 void perf_session_close(PerfSession *session);
 
-// Starts the samples, or else the reports of changes.
+// Starts the samples and switches, or else the reports of changes.
 void perf_session_start(PerfSession *session, bool of_samples);
 
 // A thread whose clone was under way during the attaching inherited nothing, and was in no list.
@@ -85,5 +93,7 @@ void perf_session_switch(PerfSession *session, size_t count, bool is_on);
 // No sample is taken after this.
 void perf_session_stop(PerfSession *session);
 
-// All the samples, or all the changes, that found their ring full; 0 if the kernel cannot say.
-uint64_t perf_session_lost(const PerfSession *session, bool of_samples);
+void perf_session_enable(PerfSession *session, RingKind kind, bool is_on);
+
+// All the records of a kind that found their ring full; 0 if the kernel cannot say.
+uint64_t perf_session_lost(const PerfSession *session, RingKind kind);

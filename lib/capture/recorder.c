@@ -30,6 +30,7 @@ struct Recorder {
     PerfSession session;
     Sink sink;
     Guests guests;
+    WallLog wall;
     Reception reception;
     PerfDrain drain;
     Attachment attachment;
@@ -54,6 +55,7 @@ void recorder_destroy(Recorder *recorder)
     attachment_free(&recorder->attachment);
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
+    wall_log_free(&recorder->wall);
     sink_free(&recorder->sink);
     flight_free(&recorder->flight);
     perf_session_close(&recorder->session);
@@ -84,7 +86,9 @@ static Error *open_events(Recorder *recorder)
                            options->frequency,
                            .follow_children = !options->no_inherit,
                            .scope = options->command ? NULL : &options->scope,
-                           .with_switches = options->calls.is_on && !options->calls.only_counts};
+                           .with_switches = options->with_wall ||
+                                            (options->calls.is_on && !options->calls.only_counts),
+                           .with_switch_stacks = options->with_wall};
     if (pausing_holds_at_start(&options->moment, options->starts_paused))
         request.held_count = sampled_event_count(options);
     Error *error = perf_session_open(&recorder->session, &request);
@@ -114,7 +118,7 @@ static Error *prepare_to_drain(Recorder *recorder)
     for (int has_samples = 1; has_samples >= 0; has_samples--) {
         recorder->urgent_count = recorder->watched.count;
         VECTOR_EACH (stream, &recorder->session.streams)
-            if (stream->has_samples == has_samples)
+            if ((stream->kind != RING_CHANGES) == has_samples)
                 TRY(vector_push(&recorder->watched, (struct pollfd){stream->fd, POLLIN, 0}));
     }
     return NULL;
@@ -142,6 +146,8 @@ static Error *open_reception(Recorder *recorder)
 static Error *start_sources(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
+    if (options->with_wall && recorder->session.streams.count)
+        wall_source_start(&recorder->guests.wall, &recorder->wall, &recorder->session);
     if (options->heap_interval)
         TRY(guests_start_heap(&recorder->guests, options->heap_interval));
     if (needs_runtime(options) && !options->pid)
@@ -191,6 +197,8 @@ static Error *start_trace(Recorder *recorder)
     }
     if (recorder->options->calls.is_on && !recorder->sink.metrics.count)
         TRY(vector_push(&recorder->sink.metrics, (TraceMetric){"cpu", UNIT_NANOSECONDS}));
+    if (recorder->options->with_wall)
+        TRY(wall_log_start(&recorder->wall, &recorder->sink));
     TRY(scope_describe(&recorder->options->scope, &recorder->command));
     for (char **word = recorder->options->command; word && *word; word++)
         buffer_put(&recorder->command, *word, strlen(*word) + 1);
@@ -262,8 +270,9 @@ Error *recorder_launch(Recorder *recorder)
     perf_session_start(&recorder->session, true);
     if (options->duration && scope_is_wide(&options->scope))
         recorder->deadline += clock_ns(CLOCK_MONOTONIC) - recorder->now;
-    return attachment_begin(&recorder->attachment, &recorder->guests,
-                            (uint32_t)recorder->target.pid);
+    uint64_t started = clock_ns(CLOCK_MONOTONIC);
+    TRY(attachment_begin(&recorder->attachment, &recorder->guests, (uint32_t)recorder->target.pid));
+    return wall_source_adopt(&recorder->guests.wall, started);
 }
 
 static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_changes)
@@ -305,6 +314,8 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         if (flight_is_on(&recorder->flight))
             target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
         TRY(guests_flush(&recorder->guests, now));
+        TRY(wall_source_flush(&recorder->guests.wall));
+        TRY(wall_log_flush(&recorder->wall, false));
         TRY(sink_flush(&recorder->sink, now));
         TRY(guests_resume(&recorder->guests));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
@@ -334,6 +345,7 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
         timeout = SMALLER(timeout, PROMPT_PAUSE);
     if (recorder->pausing.delay_end)
         timeout = SMALLER(timeout, LARGER(recorder->pausing.delay_end, now) - now);
+    timeout = SMALLER(timeout, wall_source_patience(&recorder->guests.wall, now));
     if (heap->interval)
         timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
     TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
@@ -396,6 +408,8 @@ static Error *finish(Recorder *recorder)
         TRY(attachment_drain(&recorder->attachment));
     TRY(perf_drain_finish(&recorder->drain));
     TRY(guests_finish(&recorder->guests, recorder->end.time));
+    TRY(wall_source_settle(&recorder->guests.wall, recorder->end.time));
+    TRY(wall_log_flush(&recorder->wall, true));
     recorder->has_survivors = count_survivors(recorder) != 0;
     if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
@@ -507,6 +521,7 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .lost_heap_events = sink->totals.lost_heap_events,
         .calls = recorder->guests.calls.log.count,
         .lost_call_events = sink->totals.lost_call_events,
+        .lost_switches = recorder->drain.lost_switches,
         .warnings = &sink->warnings,
     };
 }

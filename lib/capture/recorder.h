@@ -16,7 +16,7 @@ typedef struct {
     const char *path;   // of the trace; "-" is stdout, and NULL a temporary file without a name
     uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
     uint64_t duration;  // 0 for as long as the command runs
-    bool no_inherit, starts_paused;
+    bool no_inherit, starts_paused, with_wall;
     bool ends_at_exec;        // the first in any recorded process
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
@@ -36,7 +36,7 @@ typedef struct {
     bool is_full;          // it ended at its size limit
     uint64_t kept_stretch; // if the trace holds only the last part
     uint64_t allocated_bytes, peak_bytes, lost_heap_events;
-    uint64_t calls, lost_call_events;
+    uint64_t calls, lost_call_events, lost_switches;
     const Strings *warnings;
 } RecordProgress;
 

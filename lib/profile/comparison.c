@@ -194,7 +194,8 @@ static Error *measure_drift(const Profile *profile, Metric *metric, double toler
     enum { LEAST_SAMPLES = 20, LEAST_FUNCTIONS = 5, MOST_TOLERANCES = 5 };
     static const double WIDEST_AGREEMENT = 1.6; // from the lower quartile to the upper
     metric->drift = 1;
-    if (metric->heap || metric->calls == CALL_COUNT) // which do not follow the machine's pace
+    if (metric->heap || metric->is_wall ||
+        metric->calls == CALL_COUNT) // which do not follow the machine's pace
         return NULL;
     AUTO_FREE double(*selves)[2] = NULL; // by function: now, and in the base
     TRY(ALLOCATE(&selves, profile->functions.count));
@@ -301,6 +302,8 @@ void profile_compare_since(Profile *profile, Moment since)
 static double grain_of(const Slice *slice, bool of_base)
 {
     const Metric *metric = slice->metric;
+    if (metric->is_wall) // waits are measured, but time on the CPU is shared out by samples
+        return (double)slice->profile->metrics.items->period;
     if (metric->heap)
         return of_base ? metric->base_grain : metric->grain;
     if (metric->calls)

@@ -53,7 +53,7 @@ Error *filter_add_comm(Filter *filter, const char *name)
 bool filter_is_selective(const Filter *filter)
 {
     return filter->rules.count > count_rules(filter, RULE_HIDE) || filter->pids.count ||
-           filter->tids.count || filter->comms.count;
+           filter->tids.count || filter->comms.count || filter->no_idle;
 }
 
 static bool allows_id(const IdVector *ids, uint64_t id)
@@ -74,7 +74,8 @@ static bool is_named(const char *name, const char *wanted)
 bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thread *thread)
 {
     const Process *process = &profile->processes.items[thread->process];
-    if (!allows_id(&filter->pids, process->key.id) || !allows_id(&filter->tids, thread->key.id))
+    if ((filter->no_idle && thread->is_idle) || !allows_id(&filter->pids, process->key.id) ||
+        !allows_id(&filter->tids, thread->key.id))
         return false;
     VECTOR_EACH (comm, &filter->comms)
         if (is_named(profile_text(profile, thread->name), *comm) ||
@@ -114,6 +115,9 @@ static bool keeps_any_thread(const Filter *filter, const Profile *profile)
 
 Error *filter_explain_emptiness(const Filter *filter, Profile *profile)
 {
+    if (filter->no_idle && !keeps_any_thread(filter, profile))
+        return profile_add_note(profile,
+                                "no thread that is selected did anything; leave out --no-idle");
     if (!keeps_any_thread(filter, profile))
         return profile_add_note(profile,
                                 "no sample matches the selection: no thread has that whole name or "

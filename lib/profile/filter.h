@@ -26,6 +26,7 @@ typedef struct {
     IdVector pids, tids;
     VECTOR(char *) comms;
     bool comms_are_of_threads; // and not of their processes too
+    bool no_idle;
     bool no_inline;
     bool fold_recursion;
 } Filter;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "profile/call_notes.h"
+#include "profile/waits.h"
 
 enum { MOST_MODULES_NAMED = 3 };
 static const double LEAST_PERCENT_NAMED = 0.5;
@@ -114,6 +115,7 @@ Error *notes_collect_caveats(const Slice *slice, Notes *notes)
 {
     TRY(add_own(slice, true, notes));
     TRY(note_empty_heap(slice, notes));
+    TRY(waits_add_notes(slice, notes));
     return note_unnamed(slice, notes);
 }
 

@@ -214,6 +214,8 @@ static const char *default_metric(const Profile *profile)
 {
     const Metric *best = NULL;
     VECTOR_EACH (metric, &profile->metrics) {
+        if (metric->is_wall && (!profile->base.is_present || metric->in_base))
+            return WALL_METRIC;
         if (profile->recording.samples || (profile->base.is_present && !metric->in_base))
             continue;
         if ((metric->calls == CALL_TIME && profile->calls.is_traced) ||
@@ -243,6 +245,9 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
         return error_new(NO_HEAP_MESSAGE, profile->heap.is_recorded
                                               ? profile_text(profile, profile->base.path)
                                               : path);
+    if (!profile->base.is_present &&
+        (strcmp(name, WALL_METRIC) == 0 || strcmp(name, OFF_CPU_METRIC) == 0))
+        return error_new("%s holds no time off the CPU; record with --wall", path);
     bool is_of_calls = strcmp(name, TIME_METRIC) == 0 || strcmp(name, CALLS_METRIC) == 0;
     if (is_of_calls && !profile_call_metric(profile, CALL_COUNT))
         return error_new("%s holds no traced calls; record with --calls", path);

@@ -85,6 +85,7 @@ typedef struct {
     StringId name;
     uint32_t process;
     bool in_base; // see comparison.h
+    bool is_idle; // see waits.h
 } Thread;
 
 typedef struct {
@@ -100,6 +101,7 @@ typedef struct {
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
     HeapMetric heap;
     CallMetric calls;
+    bool is_wall;      // wall or off-cpu: measured, and not counted in samples
     bool is_estimated; // of the heap: scaled up from samples
     double grain;      // of the heap: about what one sample stands for, or 0 if it is exact
     bool in_base;
@@ -110,6 +112,9 @@ typedef struct {
 
 // The metric that counts the samples of the first one.
 #define SAMPLES_METRIC "samples"
+
+#define WALL_METRIC "wall"
+#define OFF_CPU_METRIC "off-cpu"
 
 // A point of the recording. Zeroed is its end, where each process keeps what it had as it ended.
 typedef struct {
@@ -201,6 +206,9 @@ enum { MODULE_ID_NONE = 0 };
 // The root of every stack whose outer frames are missing.
 #define TRUNCATED_NAME "[truncated]"
 
+// The root of wall time whose stack is not known.
+#define NOT_SEEN_NAME "[stack not seen]"
+
 // Given the trace's path.
 #define NO_HEAP_MESSAGE "%s holds no allocations; record with --heap"
 
@@ -230,7 +238,7 @@ MUST_CHECK PRINTF_LIKE(3) Error *profile_add_note_on(Profile *profile, NoteTopic
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 
-// The metric of that name, or for NULL the default: the first, or where there are no samples
+// The metric of that name, or for NULL the default: wall, the first, or where there are no samples
 // time, alloc-bytes or calls. With a base, only those that both have count. The error lists the
 // choices.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);

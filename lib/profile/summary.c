@@ -87,7 +87,7 @@ void slice_summarize(const Slice *slice, Buffer *line)
         buffer_put_format(line, " selected, %.1f%% of %s",
                           units_percent(slice_total(slice), slice->unfiltered_total),
                           units_format(unit, slice->unfiltered_total).text);
-    uint64_t samples = slice->metric->sample_count;
+    uint64_t samples = slice->metric->is_wall ? 0 : slice->metric->sample_count;
     if (samples && (int64_t)samples != slice->unfiltered_total)
         buffer_put_format(line, " in %s sample%s", units_count((int64_t)samples).text,
                           units_plural(samples));

@@ -26,10 +26,23 @@ static Error *set_unnamed(Names *names, size_t place, const RawModule *module, u
 
 static const char *marker_name(uint64_t marker)
 {
-    return marker && marker <= TRACE_LAST_CUT ? TRUNCATED_NAME
-           : marker == TRACE_ROOT_MAPPED      ? "[mmap]"
-           : marker == TRACE_ROOT_CUSTOM      ? "[custom]"
-                                              : "[unknown]";
+    static const char *const names[] = {
+        [TRACE_ROOT_MAPPED] = "[mmap]",
+        [TRACE_ROOT_CUSTOM] = "[custom]",
+        [TRACE_ROOT_NOT_SEEN] = NOT_SEEN_NAME,
+        [TRACE_LEAF_SLEEP] = "[sleeping]",
+        [TRACE_LEAF_LOCK] = "[waiting on a lock]",
+        [TRACE_LEAF_IO] = "[waiting for I/O]",
+        [TRACE_LEAF_EVENTS] = "[waiting for events]",
+        [TRACE_LEAF_CHILD] = "[waiting for a child]",
+        [TRACE_LEAF_BLOCKED] = "[blocked]",
+        [TRACE_LEAF_RUNNABLE] = "[waiting for a CPU]",
+        [TRACE_LEAF_UNSAMPLED] = "[on the CPU]",
+        [TRACE_LEAF_LOST] = "[switches lost]",
+    };
+    if (marker && marker <= TRACE_LAST_CUT)
+        return TRUNCATED_NAME;
+    return marker < COUNT_OF(names) && names[marker] ? names[marker] : "[unknown]";
 }
 
 static Error *name_markers(const RawModule *module, const Addresses *offsets, Names *names)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "replay/attachments.h"
 #include "replay/reading.h"
+#include "replay/wall_values.h"
 
 static const char CPU_METRIC[] = "cpu";
 
@@ -91,6 +92,7 @@ static Error *read_metric(Reading *reading, const TraceMetric *source)
                            source->unit <= UNIT_BYTES ? source->unit : UNIT_COUNT, &id));
     profile->metrics.items[id].frequency = source->frequency;
     profile->metrics.items[id].period = source->period;
+    wall_values_see_metric(reading->raw, profile, id);
     return vector_push(&reading->metrics, id);
 }
 
@@ -182,7 +184,7 @@ static Error *read_stack(Reading *reading, TraceStack source)
     return vector_push(&reading->stacks, id);
 }
 
-static Error *add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight)
+Error *raw_add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight)
 {
     RawSample *sample;
     TRY(table_put(&raw->samples, &key, &sample));
@@ -199,6 +201,8 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
         TRY(profile_add_metric(reading->profile, CPU_METRIC, UNIT_NANOSECONDS, metric));
     RawSampleKey key = {reading->stacks.items[source->stack],
                         reading->threads.items[source->thread], *metric};
+    if (reading->profile->metrics.items[key.metric].is_wall)
+        return wall_values_add_stretch(raw, key, pass_time(reading, source->time), source->weight);
     reading->profile->recording.samples++;
     raw->sampled_cpu += key.metric == 0 ? source->weight : 0;
     raw->cuts[raw->stacks.items[key.stack].cut]++;
@@ -206,9 +210,9 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
     const Window *window = &raw->window;
     if (time < window->from.time || (window->to.is_set && time >= window->to.time))
         return NULL;
-    TRY(add_sample(raw, key, source->weight));
+    TRY(raw_add_sample(raw, key, source->weight));
     key.is_base = true;
-    return time < window->since.time ? add_sample(raw, key, source->weight) : NULL;
+    return time < window->since.time ? raw_add_sample(raw, key, source->weight) : NULL;
 }
 
 static void read_heap(Heap *heap, TraceHeap source)
@@ -252,7 +256,8 @@ static void read_loss(Reading *reading, TraceLoss loss)
     reading->raw->lost_changes += loss.kind == TRACE_LOST_CHANGES ? loss.count : 0;
     reading->profile->heap.lost += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
     reading->profile->calls.lost += loss.kind == TRACE_LOST_CALLS ? loss.count : 0;
-    reading->raw->other_losses += loss.kind > TRACE_LOST_CALLS ? loss.count : 0;
+    reading->raw->lost_switches += loss.kind == TRACE_LOST_SWITCHES ? loss.count : 0;
+    reading->raw->other_losses += loss.kind > TRACE_LOST_SWITCHES ? loss.count : 0;
 }
 
 static void read_end(Reading *reading, const TraceEnd *end)

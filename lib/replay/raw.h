@@ -76,6 +76,9 @@ typedef struct {
     TraceEnding ending;
     uint64_t flags, stack_bytes, lost_changes, other_losses;
     uint64_t sampled_cpu;
+    uint64_t lost_switches;
+    bool has_wall;
+    uint32_t wall_metric;
     uint64_t cuts[TRACE_LAST_CUT + 1];     // samples, by TraceMarker
     int64_t heap_cuts[TRACE_LAST_CUT + 1]; // the same in allocated bytes
     History history;
@@ -89,3 +92,5 @@ MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOpt
 MUST_CHECK Error *raw_read_file(RawProfile *raw, const char *path, const ReplayOptions *options,
                                 Profile *profile, int *fd);
 void raw_free(RawProfile *raw);
+
+MUST_CHECK Error *raw_add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight);

@@ -8,6 +8,7 @@
 #include "replay/caveats.h"
 #include "replay/heap_values.h"
 #include "replay/transfer.h"
+#include "replay/wall_values.h"
 
 // Adds the stacks that the samples use, with their names. `stacks` maps the raw ones to them.
 static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile *profile,
@@ -104,6 +105,7 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     TRY(ALLOCATE(&stacks, raw.stacks.count));
     TRY(add_stacks(&raw, options, profile, stacks));
     TRY(add_values(&raw, stacks, profile));
+    TRY(wall_values_finish(&raw, profile));
     TRY(add_heap_values(&raw, stacks, profile));
     TRY(add_call_values(&raw, stacks, profile));
     set_stretch(&raw, profile);

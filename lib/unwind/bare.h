@@ -24,4 +24,10 @@ typedef struct {
     bool is_exact; // the pc is where the thread stood, and no return address
 } BareFrame;
 
+// Whether a call instruction ends at `address`. *callee is 0 unless the call is direct.
+bool bare_follows_call(const SpaceProcess *process, uint64_t address, uint64_t *callee);
+
+// Whether it is where a signal handler returns to.
+bool bare_returns_from_signal(const SpaceProcess *process, uint64_t address);
+
 StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *registers);

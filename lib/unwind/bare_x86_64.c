@@ -69,8 +69,7 @@ static size_t indirect_call_size(Bytes code)
     return 2 + has_index + (mode == 2 || is_absolute ? 4 : mode == 1);
 }
 
-// Whether a call instruction ends at `address`. *callee is 0 unless the call is direct.
-static bool follows_call(const SpaceProcess *process, uint64_t address, uint64_t *callee)
+bool bare_follows_call(const SpaceProcess *process, uint64_t address, uint64_t *callee)
 {
     *callee = 0;
     const Mapping *mapping = space_find_mapping(process, address - 1);
@@ -92,6 +91,12 @@ static bool is_signal_return(Bytes code)
 {
     return STARTS_WITH(code, "\x48\xc7\xc0\x0f\0\0\0" SYSCALL) ||
            STARTS_WITH(code, "\xb8\x0f\0\0\0" SYSCALL);
+}
+
+bool bare_returns_from_signal(const SpaceProcess *process, uint64_t address)
+{
+    const Mapping *mapping = space_find_mapping(process, address);
+    return mapping && is_signal_return(mapping_code(mapping, address));
 }
 
 static StepResult step_signal_frame(const StackCopy *stack, Registers *registers)
@@ -120,9 +125,8 @@ static StepResult try_rule(const BareFrame *frame, const SimpleRule *rule, const
     if (result != STEP_CALLER)
         return distance > LARGEST_FRAME ? STEP_FAILED : result;
     uint64_t pc = caller.values[REGISTER_PC], callee;
-    const Mapping *mapping = space_find_mapping(frame->process, pc);
-    if (!follows_call(frame->process, pc, &callee) &&
-        !(mapping && is_signal_return(mapping_code(mapping, pc))))
+    if (!bare_follows_call(frame->process, pc, &callee) &&
+        !bare_returns_from_signal(frame->process, pc))
         return STEP_FAILED;
     *registers = caller;
     return STEP_CALLER;
@@ -170,7 +174,8 @@ static uint64_t find_start_on_stack(const BareFrame *frame, uint64_t floor, uint
 {
     uint64_t start = 0, word, callee;
     for (size_t i = 0; i < SLOTS_SEARCHED && stack_read(stack, sp + i * WORD, &word); i++)
-        if (follows_call(frame->process, word, &callee) && callee >= floor && callee <= address)
+        if (bare_follows_call(frame->process, word, &callee) && callee >= floor &&
+            callee <= address)
             start = LARGER(start, callee);
     return start;
 }
@@ -211,13 +216,13 @@ static bool is_outside_frame(const BareFrame *frame, uint64_t start, const Stack
 {
     uint64_t top, callee, framed_return, framed_function;
     if (!frame->is_exact || !stack_read(stack, registers->values[REGISTER_SP], &top) ||
-        !follows_call(frame->process, top, &callee))
+        !bare_follows_call(frame->process, top, &callee))
         return false;
     if (callee == start)
         return true;
     // The call was indirect: is it in the function that the frame pointer belongs to?
     return !callee && stack_read(stack, registers->values[REGISTER_FP] + WORD, &framed_return) &&
-           follows_call(frame->process, framed_return, &framed_function) &&
+           bare_follows_call(frame->process, framed_return, &framed_function) &&
            framed_function != start && top - framed_function < LONGEST_FUNCTION &&
            (top < start || framed_function > start);
 }

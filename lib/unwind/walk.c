@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "unwind/beyond.h"
+#include "unwind/lost_frame.h"
 
 enum { LIVE_STACK_SIZE = 64 << 10, HALF_A_COPY = 32 << 10 };
 
@@ -11,8 +12,9 @@ typedef struct {
     const SampledStack *sample;
     StackCopy stack;
     Registers registers;
-    Mapping *mapping; // of the last frame
-    Rule rule;        // likewise
+    Mapping *mapping;   // of the last frame
+    Rule rule;          // likewise
+    size_t sure_frames; // if not 0, those beyond count only if they lead to the root
 } Walk;
 
 void unwinder_free(Unwinder *unwinder)
@@ -91,11 +93,30 @@ static Error *step_across(Walk *walk, StepResult *result)
     return NULL;
 }
 
+static Error *find_frame_pointer(Walk *walk, StepResult *result)
+{
+    const Unwinder *unwinder = walk->unwinder;
+    LostFrame frame = {walk->process, walk->mapping, &walk->rule.simple,
+                       vector_last(&unwinder->frames)->address};
+    bool is_searched = false;
+    TRY(lost_frame_find(&frame, &walk->stack, &walk->registers, result, &is_searched));
+    if (is_searched && !walk->sure_frames)
+        walk->sure_frames = unwinder->frames.count;
+    return NULL;
+}
+
 static Error *step(Walk *walk, bool is_exact, StepResult *result)
 {
     const Rule *rule = &walk->rule;
     if (rule->kind == RULE_SIMPLE && rule->hint >= HINT_SWITCHES_STACK)
         return step_across(walk, result);
+    if (walk->sample->lacks_registers && rule->kind == RULE_SIMPLE &&
+        rule->simple.cfa_register == REGISTER_FP &&
+        !register_is_known(&walk->registers, REGISTER_FP)) {
+        TRY(find_frame_pointer(walk, result));
+        if (*result != STEP_CALLER)
+            return NULL;
+    }
     if (rule->kind == RULE_SIMPLE)
         *result = step_simple(&rule->simple, &walk->stack, &walk->registers);
     else if (rule->kind == RULE_GENERAL)
@@ -141,9 +162,11 @@ static uint64_t frame_address(const Walk *walk)
                : 0;
 }
 
-Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const SampledStack *sample)
+static Error *walk_frames(Walk *walk)
 {
-    Walk walk = {unwinder, process, sample, sample->copy, sample->registers};
+    Unwinder *unwinder = walk->unwinder;
+    const SpaceProcess *process = walk->process;
+    const SampledStack *sample = walk->sample;
     unwinder->frames.count = 0;
     unwinder->end = WALK_NO_RULE;
     unwinder->wanted_live_stack = false;
@@ -156,30 +179,39 @@ Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const Samp
         // A call that never returns may be its function's last instruction, so look inside it.
         bool is_exact = result == STEP_INTERRUPTED;
         if (process->detours)
-            leave_detours(&walk, &is_exact);
-        uint64_t pc = walk.registers.values[REGISTER_PC];
-        TRY(add_frame(&walk, pc - !is_exact));
-        if (!walk.mapping)
+            leave_detours(walk, &is_exact);
+        uint64_t pc = walk->registers.values[REGISTER_PC];
+        TRY(add_frame(walk, pc - !is_exact));
+        if (!walk->mapping)
             return NULL;
-        uint64_t frame = frame_address(&walk);
+        uint64_t frame = frame_address(walk);
         if (frame && frame == sample->stop_at) {
             unwinder->end = WALK_STOPPED;
-            unwinder->rest = (SampledStack){walk.registers, .is_in_call = !is_exact};
+            unwinder->rest = (SampledStack){walk->registers, .is_in_call = !is_exact};
             return NULL;
         }
         if (frame && unwinder->midway < sample->copy.address + HALF_A_COPY)
             unwinder->midway = frame;
-        TRY(step(&walk, is_exact, &result));
+        TRY(step(walk, is_exact, &result));
         // Nothing called a signal handler: it returns to the start of a function.
         if (result == STEP_INTERRUPTED)
             vector_last(&unwinder->frames)->address = pc;
-        if (result == STEP_CALLER && !walk.registers.values[REGISTER_PC])
+        if (result == STEP_CALLER && !walk->registers.values[REGISTER_PC])
             result = STEP_OUTERMOST;
     }
     if (result == STEP_OUTERMOST)
         unwinder->end = WALK_WHOLE;
     if (result != STEP_BEYOND_COPY)
         return NULL;
-    unwinder->end = has_left_stack(&walk) ? WALK_OTHER_STACK : WALK_BEYOND_COPY;
-    return follow_chain(&walk);
+    unwinder->end = has_left_stack(walk) ? WALK_OTHER_STACK : WALK_BEYOND_COPY;
+    return follow_chain(walk);
+}
+
+Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const SampledStack *sample)
+{
+    Walk walk = {unwinder, process, sample, sample->copy, sample->registers};
+    TRY(walk_frames(&walk));
+    if (walk.sure_frames && unwinder->end != WALK_WHOLE)
+        unwinder->frames.count = walk.sure_frames;
+    return NULL;
 }

@@ -10,6 +10,7 @@ typedef struct {
     bool is_fresh;    // it was taken a moment ago, so the live process may still look the same
     bool is_in_call;  // the pc is a return address
     uint64_t stop_at; // the canonical frame address of a frame whose callers are not wanted; or 0
+    bool lacks_registers; // but for sp and pc, so a frame pointer may have to be found
 } SampledStack;
 
 typedef struct {

@@ -1,0 +1,108 @@
+#include "profile/waits.h"
+
+static const double MOST_IDLE_CPU_PERCENT = 0.1, LEAST_IDLE_WAIT_PERCENT = 99;
+static const double LEAST_UNSEEN_PERCENT = 5, LEAST_IDLE_PERCENT = 50;
+
+static const Metric *find_off_cpu(const Profile *profile)
+{
+    VECTOR_EACH (metric, &profile->metrics)
+        if (metric->is_wall && strcmp(profile_text(profile, metric->name), OFF_CPU_METRIC) == 0)
+            return metric;
+    return NULL;
+}
+
+bool waits_is_kind(const Profile *profile, uint32_t function)
+{
+    const char *name = profile_label(profile, function);
+    return profile_module_of(profile, function)->kind == MODULE_NONE &&
+           (strcmp(name, "[sleeping]") == 0 || strcmp(name, "[blocked]") == 0 ||
+            strncmp(name, "[waiting ", strlen("[waiting ")) == 0);
+}
+
+static ModuleKind kind_of(const Slice *slice, uint32_t node)
+{
+    return profile_module_of(slice->profile, slice->nodes.items[node].function)->kind;
+}
+
+static Wait describe(const Slice *slice, uint32_t leaf)
+{
+    const SliceNode *nodes = slice->nodes.items;
+    uint32_t inner = nodes[leaf].parent, call = NO_ID;
+    for (uint32_t at = inner; at != STACK_ROOT; call = nodes[at].function, at = nodes[at].parent)
+        if (kind_of(slice, at) == MODULE_PROGRAM || kind_of(slice, at) == MODULE_JIT)
+            return (Wait){{nodes[leaf].function, nodes[at].function, call}};
+    return (Wait){{nodes[leaf].function, nodes[inner].function, NO_ID}};
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const Wait *a = left, *b = right;
+    return a->time != b->time ? COMPARE(b->time, a->time) : memcmp(&a->key, &b->key, sizeof a->key);
+}
+
+Error *waits_collect(const Slice *slice, Waits *waits)
+{
+    const Metric *off_cpu = slice->metric->is_wall ? find_off_cpu(slice->profile) : NULL;
+    VECTOR_EACH (sample, &slice->samples) {
+        int64_t time = off_cpu ? metric_value(off_cpu, sample->sample) : 0;
+        if (!time || !waits_is_kind(slice->profile, slice->nodes.items[sample->node].function) ||
+            slice->nodes.items[sample->node].parent == STACK_ROOT)
+            continue;
+        Wait found = describe(slice, sample->node), *wait;
+        TRY(table_put(waits, &found.key, &wait));
+        wait->time = value_add(wait->time, time);
+    }
+    vector_sort(waits, longest_first);
+    return NULL;
+}
+
+Error *waits_mark_idle_threads(Profile *profile)
+{
+    uint32_t wall;
+    TRY(profile_find_metric(profile, WALL_METRIC, &wall));
+    const Metric *off_cpu = find_off_cpu(profile);
+    AUTO_FREE struct {
+        int64_t wall, waiting, longest;
+    } *times = NULL;
+    TRY(ALLOCATE(&times, profile->threads.count));
+    for (uint32_t i = 0; off_cpu && i < profile->samples.count; i++) {
+        __auto_type own = &times[profile->samples.items[i].thread];
+        own->wall = value_add(own->wall, metric_value(&profile->metrics.items[wall], i));
+        own->waiting = value_add(own->waiting, metric_value(off_cpu, i));
+        own->longest = LARGER(own->longest, metric_value(off_cpu, i));
+    }
+    for (size_t i = 0; i < profile->threads.count; i++)
+        profile->threads.items[i].is_idle =
+            units_percent(times[i].waiting, times[i].wall) > 100 - MOST_IDLE_CPU_PERCENT &&
+            units_percent(times[i].longest, times[i].wall) >= LEAST_IDLE_WAIT_PERCENT;
+    return NULL;
+}
+
+Error *waits_add_notes(const Slice *slice, Notes *notes)
+{
+    const Profile *profile = slice->profile;
+    if (!slice->metric->is_wall || profile->base.is_present)
+        return NULL;
+    int64_t unseen = 0, idle = 0;
+    VECTOR_EACH (node, &slice->nodes)
+        if (node->function != NO_ID &&
+            strcmp(profile_label(profile, node->function), NOT_SEEN_NAME) == 0)
+            unseen = value_add(unseen, node->total);
+    VECTOR_EACH (sample, &slice->samples)
+        if (profile->threads.items[profile->samples.items[sample->sample].thread].is_idle)
+            idle = value_add(idle, metric_value(slice->metric, sample->sample));
+    double percent = units_percent(unseen, slice_total(slice));
+    if (percent >= LEAST_UNSEEN_PERCENT)
+        TRY(notes_add(notes,
+                      "%.0f%% is under " NOT_SEEN_NAME
+                      ": waits too short to catch, waits for a CPU, or CPU time without a sample%s",
+                      percent,
+                      profile->recording.kernel_sampled ? "" : "; recording as root sees more"));
+    percent = units_percent(idle, slice_total(slice));
+    if (percent < LEAST_IDLE_PERCENT || idle == slice_total(slice))
+        return NULL;
+    return notes_add(
+        notes,
+        "%.0f%% is in threads that only waited, each at one place; --no-idle leaves them out",
+        percent);
+}
