@@ -59,6 +59,9 @@ static Error *flush_calls(Guests *guests, uint64_t time)
 
 Error *guests_flush(Guests *guests, uint64_t now)
 {
+    TRY(wall_source_flush(&guests->wall));
+    if (guests->sink->wall)
+        TRY(wall_log_flush(guests->sink->wall, false));
     TRY(flush_calls(guests, now));
     return heap_source_flush(&guests->heap, now);
 }

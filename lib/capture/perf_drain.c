@@ -213,6 +213,9 @@ static Error *count_lost_switches(PerfDrain *drain, uint64_t count, uint64_t tim
 static Error *handle_loss(PerfDrain *drain, PerfStream *stream, uint64_t count, uint64_t time)
 {
     WallSource *wall = &drain->guests->wall;
+    // The end of a thread may be among them.
+    if (stream->kind == RING_CHANGES)
+        TRY(wall_source_see_loss(wall, time, time));
     if (stream->kind < RING_SWITCHES)
         return count_loss(drain, stream->kind == RING_SAMPLES, count, time);
     if (stream->kind == RING_SWITCH_STACKS) {

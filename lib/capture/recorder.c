@@ -314,8 +314,6 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         if (flight_is_on(&recorder->flight))
             target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
         TRY(guests_flush(&recorder->guests, now));
-        TRY(wall_source_flush(&recorder->guests.wall));
-        TRY(wall_log_flush(&recorder->wall, false));
         TRY(sink_flush(&recorder->sink, now));
         TRY(guests_resume(&recorder->guests));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;

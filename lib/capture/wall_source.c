@@ -184,6 +184,8 @@ static Error *look_at(WallSource *wall, WallThread *thread)
                            (TaskMoment){thread->pid, thread->tid, wall->drained}, &result,
                            &thread->read_stack));
     thread->read_at = clock_ns(CLOCK_MONOTONIC);
+    if (thread->is_unknown && result == BLOCKED_IS_GONE)
+        return wall_source_see_exit(wall, (TaskMoment){thread->pid, thread->tid, thread->since});
     // Its next switch tells which it was, if it comes before the next flush.
     if (thread->is_unknown && result == BLOCKED_IS_RUNNING)
         thread->state = WALL_RUNNING;
@@ -226,7 +228,7 @@ Error *wall_source_poll(WallSource *wall, uint64_t drained)
             continue;
         used = used ? used : clock_ns(CLOCK_THREAD_CPUTIME_ID);
         TRY(look_at(wall, thread));
-        may_look = thread->read_at < deadline;
+        may_look = clock_ns(CLOCK_MONOTONIC) < deadline;
     }
     wall->queue.count = kept;
     wall->credit -= used ? (int64_t)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - used) : 0;
@@ -235,8 +237,13 @@ Error *wall_source_poll(WallSource *wall, uint64_t drained)
 
 Error *wall_source_settle(WallSource *wall, uint64_t time)
 {
-    VECTOR_EACH (thread, &wall->threads)
+    VECTOR_EACH (thread, &wall->threads) {
+        // The switches that would disprove the latest readings may still be in the rings.
+        uint32_t unproven = thread->read_at >= wall->drained ? thread->read_stack : 0;
+        thread->read_stack -= unproven;
         TRY(advance(wall, thread, time));
+        thread->read_stack += unproven;
+    }
     return NULL;
 }
 

@@ -26,9 +26,7 @@ static Error *add_part(RawProfile *raw, RawSampleKey key, uint64_t start, uint64
 Error *wall_values_add_stretch(RawProfile *raw, RawSampleKey key, uint64_t end, uint64_t duration)
 {
     const Window *window = &raw->window;
-    // Times are rounded down, so the first stretch may seem to start before the recording.
-    end = LARGER(end, duration);
-    uint64_t start = LARGER(end - duration, window->from.time);
+    uint64_t start = LARGER(end - SMALLER(end, duration), window->from.time);
     end = window->to.is_set ? SMALLER(end, window->to.time) : end;
     TRY(add_part(raw, key, start, end));
     key.is_base = true;
