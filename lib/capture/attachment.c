@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "capture/proc_news.h"
+
 static const uint64_t ROLL_CALL_INTERVAL = 100 * NS_PER_MS;
 
 Error *attachment_begin(Attachment *attachment, Guests *guests, uint32_t pid)
@@ -47,23 +49,6 @@ static Error *add_new_threads(const Attachment *attachment, uint64_t now)
     return NULL;
 }
 
-static Error *hash_mapping(void *hash, const MappingEvent *event)
-{
-    uint64_t words[] = {*(uint64_t *)hash, event->start, event->size, event->offset, event->inode};
-    *(uint64_t *)hash = hash_bytes(words, sizeof words);
-    return NULL;
-}
-
-static Error *refresh_mappings(Attachment *attachment)
-{
-    uint64_t hash = 0;
-    TRY(error_tolerate(proc_read_mappings(attachment->pid, hash_mapping, &hash)));
-    if (hash == attachment->mappings_hash)
-        return NULL;
-    attachment->mappings_hash = hash;
-    return space_refresh(&attachment->guests->sink->space);
-}
-
 // A thread that had ended before the rings were read has nothing more in its own; and mappings that
 // are read after them hold the code of every event.
 Error *attachment_drain(Attachment *attachment)
@@ -73,8 +58,7 @@ Error *attachment_drain(Attachment *attachment)
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     TRY(guests_begin_drain(guests, now));
     TRY(add_new_threads(attachment, now));
-    if (guests->merge.count)
-        TRY(refresh_mappings(attachment));
+    TRY(proc_news_prepare_guests(guests));
     TRY(guests_end_drain(guests));
     VECTOR_EACH (tid, &attachment->tids) {
         TaskMoment task = {attachment->pid, *tid, now};

@@ -12,8 +12,9 @@
 #include "capture/flight.h"
 #include "capture/pausing.h"
 #include "capture/perf_drain.h"
+#include "capture/proc_news.h"
 #include "capture/reception.h"
-#include "capture/target.h"
+#include "capture/tracer.h"
 
 static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
 static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
@@ -37,6 +38,7 @@ struct Recorder {
     Pausing pausing;
     Flight flight;
     uint64_t saved_snapshots;
+    Tracer tracer;
     Buffer command;
     struct utsname system;
     VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
@@ -51,6 +53,7 @@ void recorder_destroy(Recorder *recorder)
 {
     if (!recorder)
         return;
+    tracer_free(&recorder->tracer);
     perf_drain_free(&recorder->drain);
     attachment_free(&recorder->attachment);
     reception_close(&recorder->reception);
@@ -255,7 +258,9 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     TRY(open_reception(recorder));
     TRY(open_events(recorder));
     TRY(prepare_to_drain(recorder));
-    return start_trace(recorder);
+    TRY(start_trace(recorder));
+    return tracer_start(&recorder->tracer, &recorder->target, &recorder->drain,
+                        !options->no_inherit);
 }
 
 Error *recorder_launch(Recorder *recorder)
@@ -332,6 +337,14 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
     return NULL;
 }
 
+static Error *drain(Recorder *recorder)
+{
+    TRY(tracer_serve(&recorder->tracer));
+    return recorder->session.streams.count   ? perf_drain(&recorder->drain)
+           : tracer_is_on(&recorder->tracer) ? proc_news_drain(&recorder->guests)
+                                             : attachment_drain(&recorder->attachment);
+}
+
 static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
 {
     Sink *sink = &recorder->sink;
@@ -346,9 +359,9 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
     timeout = SMALLER(timeout, wall_source_patience(&recorder->guests.wall, now));
     if (heap->interval)
         timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
+    timeout = SMALLER(timeout, tracer_patience(&recorder->tracer, now));
     TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
-    TRY(recorder->session.streams.count ? perf_drain(&recorder->drain)
-                                        : attachment_drain(&recorder->attachment));
+    TRY(drain(recorder));
     TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
     if (sink_has_chores(sink))
         TRY(sink_do_chore(sink));
@@ -401,9 +414,9 @@ static Error *finish(Recorder *recorder)
     if (recorder->guests.memory.session)
         recorder->guests.memory.session->heap_interval = 0;
     perf_session_stop(&recorder->session);
+    TRY(drain(recorder));
     recorder->end = describe_end(&recorder->target);
-    if (!recorder->session.streams.count)
-        TRY(attachment_drain(&recorder->attachment));
+    tracer_leave(&recorder->tracer);
     TRY(perf_drain_finish(&recorder->drain));
     TRY(guests_finish(&recorder->guests, recorder->end.time));
     TRY(wall_source_settle(&recorder->guests.wall, recorder->end.time));
@@ -421,6 +434,7 @@ static Error *finish(Recorder *recorder)
 // The command may run on for long, and should not pay for events that nobody reads.
 static void close_sources(Recorder *recorder)
 {
+    tracer_leave(&recorder->tracer);
     perf_session_close(&recorder->session);
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);

@@ -171,7 +171,7 @@ Error *sink_push_frame(Sink *sink, PlacedFrame frame)
 
 static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)
 {
-    if (!sample->user.copy.size)
+    if (!sample->user.copy.size && !sample->is_unwound)
         return TRACE_CUT_NO_STACK;
     if (end == WALK_NO_RULE || sample->is_foreign)
         return TRACE_CUT_NO_RULE;
@@ -233,9 +233,10 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
         return NULL;
     Unwinder *unwinder = &sink->unwinder;
     SampledStack stack = sample->is_foreign ? (SampledStack){sample->user.registers} : sample->user;
-    DeepStack *deep = deep_stacks_find(&sink->deep, sample->task);
+    DeepStack *deep = sample->is_unwound ? NULL : deep_stacks_find(&sink->deep, sample->task);
     stack.stop_at = deep ? deep->frame : 0;
-    TRY(unwinder_walk(unwinder, process, &stack));
+    if (!sample->is_unwound)
+        TRY(unwinder_walk(unwinder, process, &stack));
     // Inside exec, the registers are still those of the program that is gone.
     if (sink->frames.count && !unwinder->frames.items->mapping)
         return NULL;
@@ -248,6 +249,8 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
     if (deep && unwinder->end == WALK_STOPPED)
         return join_callers(sink, process, deep, sample->task.time, base);
     *cut = unwinder->end == WALK_WHOLE ? 0 : reason_for_cut(unwinder->end, sample);
+    if (sample->is_unwound)
+        return NULL;
     if (unwinder->wanted_live_stack)
         sink->prompt_until = sample->task.time + PROMPT_TIME;
     bool is_too_deep = *cut == TRACE_CUT_TOO_DEEP || *cut == TRACE_CUT_AT_HOLE;

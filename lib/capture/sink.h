@@ -20,6 +20,7 @@ typedef struct {
     bool stack_is_full;    // the stack may go on beyond the copy
     bool is_foreign;       // a 32-bit process
     bool is_kernel_thread; // its stack is whole without user frames
+    bool is_unwound;       // the sink's unwinder has its frames already
 } RawSample;
 
 typedef struct {

@@ -119,10 +119,31 @@ Error *target_attach(Target *target, const Scope *scope, bool counts_children)
     return take_signals(target);
 }
 
+// Waits for a signal, for `fd` or for the attendant's time. False, at once, when all have ended.
+static bool wait_once(Target *target, int fd)
+{
+    bool is_needed = false;
+    target_attend(target);
+    uint64_t patience =
+        target->attendant ? target->attendant(target->attendant_context, &is_needed) : UINT64_MAX;
+    if (target->has_ended && !is_needed)
+        return false;
+    struct timespec limit = {(time_t)(patience / NS_PER_SECOND), (long)(patience % NS_PER_SECOND)};
+    ppoll((struct pollfd[]){{target->signals, POLLIN, 0}, {fd, POLLIN, 0}}, 2, &limit, NULL);
+    return true;
+}
+
+static bool is_readable(int fd)
+{
+    return poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) > 0;
+}
+
 Error *target_release(Target *target, const char *name)
 {
     int code = 0;
     send(target->channel, "", 1, MSG_NOSIGNAL);
+    while (target->attendant && !is_readable(target->channel) && wait_once(target, target->channel))
+        continue;
     ssize_t size = TEMP_FAILURE_RETRY(read(target->channel, &code, sizeof code));
     file_close(&target->channel);
     if (size != sizeof code)
@@ -161,10 +182,16 @@ void target_attend(Target *target)
         if (info.ssi_signo != SIGCHLD && !has_reached_target && !target->has_ended)
             kill(target->pid, (int)info.ssi_signo);
     }
+    target_reap(target);
+}
+
+void target_reap(Target *target)
+{
     int status;
     siginfo_t ended = {0};
     if (target->has_ended ||
-        waitid(P_PID, (id_t)target->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || !ended.si_pid)
+        waitid(P_PID, (id_t)target->pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+        !ended.si_pid || ended.si_code == CLD_TRAPPED)
         return;
     // Only until it is reaped can its own time be told from its children's.
     if (!target->counts_children)
@@ -194,8 +221,8 @@ void target_read_times(Target *target, uint64_t *user, uint64_t *system)
 
 void target_wait(Target *target)
 {
-    for (target_attend(target); !target->has_ended; target_attend(target))
-        poll((struct pollfd[]){{target->signals, POLLIN, 0}, {target->handle, POLLIN, 0}}, 2, -1);
+    while (wait_once(target, target->handle))
+        continue;
 }
 
 void target_free(Target *target)

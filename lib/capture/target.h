@@ -8,6 +8,10 @@
 #include "capture/running.h"
 #include "capture/scope.h"
 
+// Does what a traced target needs while it is waited for. Gives the time until it must be called
+// again, and sets *is_needed to be called even after the target's end.
+typedef uint64_t TargetAttendant(void *context, bool *is_needed);
+
 typedef struct {
     pid_t pid;   // the first, if there are several; 0 for a cgroup or the machine
     int channel; // to the child, until it has run exec
@@ -22,6 +26,8 @@ typedef struct {
     struct rusage usage;
     bool counts_children;          // in its times
     uint64_t own_user, own_system; // as it ended, if not
+    TargetAttendant *attendant;
+    void *attendant_context;
 } Target;
 
 #define NO_TARGET ((Target){.channel = -1, .signals = -1, .handle = -1})
@@ -50,6 +56,9 @@ MUST_CHECK Error *target_release(Target *target, const char *name);
 // Notices the target's end, and passes on signals that were sent to this process alone. An
 // attached process is sent none.
 void target_attend(Target *target);
+
+// Takes the command's status, if it has ended.
+void target_reap(Target *target);
 
 // Its CPU time so far, in ns. That of an attached process counts from the attaching, and once it
 // has ended is what the last call found.

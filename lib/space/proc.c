@@ -178,6 +178,19 @@ TaskOrigin proc_read_origin(uint32_t pid)
                         last_number_of(status, "\nTgid:", pid)};
 }
 
+TaskStatus proc_read_status(uint32_t tid)
+{
+    static const char label[] = "\nState:\t";
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(read_entry(tid, "status", &contents));
+    const char *status = buffer_text(&contents), *state = strstr(status, label);
+    if (!state)
+        return (TaskStatus){0};
+    return (TaskStatus){state[strlen(label)], last_number_of(status, "\nTgid:", 0),
+                        last_number_of(status, "\nTracerPid:", 0),
+                        last_number_of(status, "\nvoluntary_ctxt_switches:", 0)};
+}
+
 uint64_t proc_read_pid_namespace(uint32_t tid)
 {
     char path[64];

@@ -43,6 +43,14 @@ typedef struct {
 // A process that is gone is taken to have been this user's, and in this namespace.
 TaskOrigin proc_read_origin(uint32_t pid);
 
+typedef struct {
+    char state; // as ps shows it; 0 if the thread is gone
+    uint32_t pid, tracer;
+    uint64_t sleeps; // how often it has given up the CPU of its own accord
+} TaskStatus;
+
+TaskStatus proc_read_status(uint32_t tid);
+
 // The inode that stands for the thread's pid namespace; 0 if it is gone.
 uint64_t proc_read_pid_namespace(uint32_t tid);
 

@@ -211,6 +211,24 @@ Error *space_refresh(Space *space)
     return NULL;
 }
 
+static Error *hash_mapping(void *hash, const MappingEvent *event)
+{
+    uint64_t words[] = {*(uint64_t *)hash, event->start, event->size, event->offset, event->inode};
+    *(uint64_t *)hash = hash_bytes(words, sizeof words);
+    return NULL;
+}
+
+Error *space_reread(Space *space, SpaceProcess *process, uint32_t tid, bool *has_changed)
+{
+    uint64_t hash = 0;
+    TRY(error_tolerate(proc_read_mappings(tid, hash_mapping, &hash)));
+    *has_changed = hash && hash != process->listing_hash;
+    if (!*has_changed)
+        return NULL;
+    process->listing_hash = hash;
+    return error_tolerate(proc_read_mappings(tid, add_mapping, &(MappingTarget){space, process}));
+}
+
 void space_close_unused(Space *space)
 {
     VECTOR_EACH (entry, &space->processes)

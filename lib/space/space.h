@@ -20,7 +20,9 @@ typedef struct {
     uint32_t thread_count;
     bool has_program; // the first file that is mapped after an exec
     Image *generated;
-    Detours *detours; // NULL unless it is patched
+    Detours *detours;      // NULL unless it is patched
+    uint64_t listing_hash; // of the mappings, as space_reread last found them
+    uint64_t next_reading; // for the user
 } SpaceProcess;
 
 typedef struct {
@@ -64,6 +66,10 @@ void space_exit(Space *space, TaskMoment task);
 
 // After changes were lost: takes every process's mappings from /proc.
 MUST_CHECK Error *space_refresh(Space *space);
+
+// The same for one process, through any living thread of it. Does nothing if they are as they were.
+MUST_CHECK Error *space_reread(Space *space, SpaceProcess *process, uint32_t tid,
+                               bool *has_changed);
 
 // Closes the files that no process has mapped since the call before, so that a long recording does
 // not hold on to every program that was ever run.

@@ -5,6 +5,7 @@
 #include "unwind/lost_frame.h"
 
 enum { LIVE_STACK_SIZE = 64 << 10, HALF_A_COPY = 32 << 10 };
+enum { FIRST_READ = 8 << 10, LARGEST_STACK = 1 << 30, MOST_LIVE_FRAMES = 1 << 22 };
 
 typedef struct {
     Unwinder *unwinder;
@@ -21,6 +22,7 @@ void unwinder_free(Unwinder *unwinder)
 {
     rules_free(&unwinder->rules);
     vector_free(&unwinder->live_stack);
+    vector_free(&unwinder->stopped_stack);
     vector_free(&unwinder->frames);
 }
 
@@ -130,6 +132,58 @@ static Error *step(Walk *walk, bool is_exact, StepResult *result)
     return NULL;
 }
 
+// Doubles what has been read of a stopped thread's stack, or starts anew if the walk has left that.
+static Error *read_on(Walk *walk, bool *has_more)
+{
+    typeof(walk->unwinder->stopped_stack) *room = &walk->unwinder->stopped_stack;
+    StackCopy *stack = &walk->stack;
+    uint64_t sp = walk->registers.values[REGISTER_SP];
+    if (stack->bytes != room->items || sp - stack->address > stack->size)
+        *stack = (StackCopy){sp};
+    size_t wanted = stack->size < LARGEST_STACK ? LARGER(stack->size, FIRST_READ) : 0;
+    TRY(vector_reserve(room, stack->size + wanted));
+    size_t size = proc_read_memory(walk->sample->stopped_tid, stack->address + stack->size,
+                                   room->items + stack->size, wanted);
+    *stack = (StackCopy){stack->address, stack->size + size, room->items};
+    *has_more = size != 0;
+    return NULL;
+}
+
+// The frame pointer leads to Go's other stack, as it does for the kernel's chain.
+static Error *step_stopped_across(Walk *walk, StepResult *result)
+{
+    if (!register_is_known(&walk->registers, REGISTER_FP) || !walk->registers.values[REGISTER_FP])
+        return NULL;
+    if (!beyond_is_framed(&walk->rule))
+        TRY(vector_push(&walk->unwinder->frames, (UnwoundFrame){0}));
+    walk->registers.values[REGISTER_SP] = walk->registers.values[REGISTER_FP];
+    bool has_more;
+    walk->stack = (StackCopy){0};
+    TRY(read_on(walk, &has_more));
+    *result = beyond_step_frame_pointer(&walk->stack, &walk->registers);
+    return NULL;
+}
+
+static Error *step_stopped(Walk *walk, bool is_exact, StepResult *result)
+{
+    enum { MARGIN = 1024 }; // steps without a rule look this far, and do not ask for more
+    Registers before = walk->registers;
+    bool has_more = true;
+    if (before.values[REGISTER_SP] - walk->stack.address + MARGIN > walk->stack.size)
+        TRY(read_on(walk, &has_more));
+    for (;;) {
+        TRY(step(walk, is_exact, result));
+        if (*result != STEP_BEYOND_COPY)
+            return NULL;
+        walk->registers = before;
+        if (walk->rule.hint >= HINT_SWITCHES_STACK)
+            return step_stopped_across(walk, result);
+        TRY(read_on(walk, &has_more));
+        if (!has_more)
+            return NULL;
+    }
+}
+
 // A signal handler may run on a stack of its own, far from the one that it interrupted.
 static bool has_left_stack(const Walk *walk)
 {
@@ -173,6 +227,10 @@ static Error *walk_frames(Walk *walk)
     unwinder->midway = 0;
     // Twice what fits into the copy, should a walk go round in circles.
     size_t most_frames = LARGER(sample->copy.size, LIVE_STACK_SIZE) / 4;
+    if (sample->stopped_tid) {
+        most_frames = MOST_LIVE_FRAMES;
+        TRY(read_on(walk, &(bool){0}));
+    }
     StepResult result = sample->is_in_call ? STEP_CALLER : STEP_INTERRUPTED;
     while ((result == STEP_CALLER || result == STEP_INTERRUPTED) &&
            unwinder->frames.count < most_frames) {
@@ -192,7 +250,7 @@ static Error *walk_frames(Walk *walk)
         }
         if (frame && unwinder->midway < sample->copy.address + HALF_A_COPY)
             unwinder->midway = frame;
-        TRY(step(walk, is_exact, &result));
+        TRY((sample->stopped_tid ? step_stopped : step)(walk, is_exact, &result));
         // Nothing called a signal handler: it returns to the start of a function.
         if (result == STEP_INTERRUPTED)
             vector_last(&unwinder->frames)->address = pc;
@@ -201,7 +259,7 @@ static Error *walk_frames(Walk *walk)
     }
     if (result == STEP_OUTERMOST)
         unwinder->end = WALK_WHOLE;
-    if (result != STEP_BEYOND_COPY)
+    if (result != STEP_BEYOND_COPY || sample->stopped_tid) // there, the rule leads to no memory
         return NULL;
     unwinder->end = has_left_stack(walk) ? WALK_OTHER_STACK : WALK_BEYOND_COPY;
     return follow_chain(walk);

@@ -11,6 +11,7 @@ typedef struct {
     bool is_in_call;  // the pc is a return address
     uint64_t stop_at; // the canonical frame address of a frame whose callers are not wanted; or 0
     bool lacks_registers; // but for sp and pc, so a frame pointer may have to be found
+    uint32_t stopped_tid; // if set, there is no copy: memory is read from that thread as needed
 } SampledStack;
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_OTHER_STACK, WALK_NO_RULE, WAL
 // Zeroed is ready.
 typedef struct {
     Rules rules;
-    VECTOR(uint8_t) live_stack;
+    VECTOR(uint8_t) live_stack, stopped_stack;
     // Of the last walk:
     VECTOR(UnwoundFrame) frames; // leaf first
     WalkEnd end;

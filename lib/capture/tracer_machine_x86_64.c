@@ -1,0 +1,30 @@
+#include "capture/tracer_machine.h"
+
+#include <stddef.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+enum { CODE_SEGMENT_32 = 0x23 };
+
+bool thread_state_read(uint32_t tid, ThreadState *state)
+{
+    struct user_regs_struct all;
+    if (ptrace(PTRACE_GETREGS, tid, 0, &all) != 0)
+        return false;
+    *state = (ThreadState){
+        .registers = {{all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp,
+                       all.r8, all.r9, all.r10, all.r11, all.r12, all.r13, all.r14, all.r15,
+                       all.rip},
+                      (1u << REGISTER_COUNT) - 1},
+        .is_foreign = all.cs == CODE_SEGMENT_32,
+        .call = (long)all.orig_rax,
+        .arguments = {all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9},
+        .result = (int64_t)all.rax,
+    };
+    return true;
+}
+
+void thread_set_result(uint32_t tid, int64_t result)
+{
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
+}

@@ -1,0 +1,198 @@
+#include "capture/tracer_restart.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "space/proc.h"
+
+enum { RESTART_UNLESS_HANDLED = -514 }; // the kernel's ERESTARTNOHAND
+
+typedef enum { UNTIMED, IN_MILLISECONDS, IN_TIMESPEC, TO_RECEIVE, TO_SEND } TimeoutKind;
+
+typedef struct {
+    long call;
+    TimeoutKind timeout;
+    uint8_t argument; // the timeout, or the socket that has it
+    int timeout_result;
+} FragileCall;
+
+// Each has done nothing if it fails with EINTR. That does not hold for all calls: not for close.
+static const FragileCall fragile_calls[] = {
+#ifdef SYS_epoll_wait
+    {SYS_epoll_wait, IN_MILLISECONDS, 3},
+#endif
+    {SYS_epoll_pwait, IN_MILLISECONDS, 3},
+    {SYS_epoll_pwait2, IN_TIMESPEC, 3},
+    {SYS_rt_sigtimedwait, IN_TIMESPEC, 2, -EAGAIN},
+    {SYS_semop},
+    {SYS_semtimedop, IN_TIMESPEC, 3, -EAGAIN},
+    {SYS_io_getevents, IN_TIMESPEC, 4},
+    {SYS_io_uring_enter},
+    {SYS_accept, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_accept4, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_read, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_readv, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_recvfrom, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_recvmsg, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_recvmmsg, TO_RECEIVE, 0, -EAGAIN},
+    {SYS_write, TO_SEND, 0, -EAGAIN},
+    {SYS_writev, TO_SEND, 0, -EAGAIN},
+    {SYS_sendto, TO_SEND, 0, -EAGAIN},
+    {SYS_sendmsg, TO_SEND, 0, -EAGAIN},
+    {SYS_sendmmsg, TO_SEND, 0, -EAGAIN},
+    {SYS_sendfile, TO_SEND, 0, -EAGAIN},
+    {SYS_splice},
+    {SYS_connect},
+};
+
+static const FragileCall *find_fragile(long call)
+{
+    for (size_t i = 0; i < COUNT_OF(fragile_calls); i++)
+        if (fragile_calls[i].call == call)
+            return &fragile_calls[i];
+    return NULL;
+}
+
+static uint64_t span_ns(int64_t seconds, int64_t ns)
+{
+    return seconds < 0 || seconds > INT32_MAX ? 0
+                                              : (uint64_t)seconds * NS_PER_SECOND + (uint64_t)ns;
+}
+
+static uint64_t read_socket_timeout(uint32_t pid, int fd, int option)
+{
+    AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    struct timeval time = {0};
+    getsockopt(copy, SOL_SOCKET, option, &time, &(socklen_t){sizeof time});
+    return span_ns(time.tv_sec, time.tv_usec * (int64_t)NS_PER_US);
+}
+
+// 0 for none.
+static uint64_t read_timeout(uint32_t pid, uint32_t tid, const FragileCall *call, uint64_t argument)
+{
+    struct timespec time = {0};
+    switch (call->timeout) {
+    case IN_MILLISECONDS:
+        return (int)argument > 0 ? (uint32_t)argument * NS_PER_MS : 0;
+    case IN_TIMESPEC:
+        proc_read_memory(tid, argument, &time, sizeof time);
+        return span_ns(time.tv_sec, time.tv_nsec);
+    case TO_RECEIVE:
+    case TO_SEND:
+        return read_socket_timeout(pid, (int)argument,
+                                   call->timeout == TO_SEND ? SO_SNDTIMEO : SO_RCVTIMEO);
+    default:
+        return 0;
+    }
+}
+
+void restart_see_asleep(Restart *restart, uint32_t tid)
+{
+    TaskStatus status = proc_read_status(tid);
+    if (status.state != 'S' || (restart->asleep_at && status.sleeps == restart->sleeps))
+        return;
+    restart->asleep_at = clock_ns(CLOCK_MONOTONIC);
+    restart->sleeps = status.sleeps;
+}
+
+// Never too early, or the timeout would be cut short. The stop itself counts as one sleep.
+static uint64_t start_of_wait(const Restart *restart, uint32_t tid, uint64_t now)
+{
+    if (restart->entered_at)
+        return restart->entered_at;
+    return restart->asleep_at && proc_read_status(tid).sleeps == restart->sleeps + 1
+               ? restart->asleep_at
+               : now;
+}
+
+void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now)
+{
+    restart->entered_at = now;
+    if (call != restart->call || sp != restart->sp) // a handler has run
+        restart->deadline = 0;
+}
+
+void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now)
+{
+    ThreadState state;
+    if (!thread_state_read(tid, &state) || state.is_foreign || state.result != -EINTR)
+        return;
+    const FragileCall *call = find_fragile(state.call);
+    if (!call)
+        return;
+    if (!restart->deadline) {
+        uint64_t timeout = read_timeout(pid, tid, call, state.arguments[call->argument]);
+        restart->deadline = timeout ? start_of_wait(restart, tid, now) + timeout : 0;
+        restart->call = state.call;
+        restart->sp = state.registers.values[REGISTER_SP];
+        restart->timeout_result = call->timeout_result;
+    } else if (is_at_exit && now >= restart->deadline) {
+        thread_set_result(tid, restart->timeout_result);
+        restart->deadline = 0;
+        return;
+    }
+    // The kernel looks at this result only on its way through signal handling.
+    if (is_at_exit)
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    thread_set_result(tid, RESTART_UNLESS_HANDLED);
+}
+
+// Regular files heed only fatal signals.
+static mode_t kind_of_file(uint32_t tid, uint64_t fd)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/fd/%d", tid, (int)fd);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
+}
+
+bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CALL_ARGUMENTS])
+{
+    switch (call) {
+    case SYS_getrandom:
+        return arguments[1] > PIPE_BUF;
+    case SYS_read: // from a pipe or a socket, a short count is the rule anyway
+        return arguments[2] > PIPE_BUF && kind_of_file(tid, arguments[0]) == S_IFCHR;
+    case SYS_recvfrom:
+        return arguments[3] & MSG_WAITALL;
+    case SYS_recvmsg:
+        return arguments[2] & MSG_WAITALL;
+    case SYS_write:
+    case SYS_sendto:
+        return arguments[2] > PIPE_BUF && kind_of_file(tid, arguments[0]) != S_IFREG;
+    case SYS_writev:
+    case SYS_sendmsg:
+        return kind_of_file(tid, arguments[0]) != S_IFREG;
+    default:
+        return false;
+    }
+}
+
+WaitKind restart_judge_wait(uint32_t tid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%u/syscall", tid);
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(file_read_all(path, &contents));
+    char *at;
+    long number = strtol(buffer_text(&contents), &at, 10);
+    if (*at != ' ')
+        return WAIT_STURDY;
+    uint64_t arguments[CALL_ARGUMENTS];
+    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
+        arguments[i] = strtoull(at, &at, 16);
+    if (restart_may_cut_short(tid, number, arguments))
+        return WAIT_PARTIAL;
+    const FragileCall *call = find_fragile(number);
+    return call && read_timeout(proc_read_status(tid).pid, tid, call, arguments[call->argument])
+               ? WAIT_TIMED
+               : WAIT_STURDY;
+}

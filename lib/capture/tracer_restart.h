@@ -1,0 +1,39 @@
+// Some calls fail with EINTR after any stop, such as epoll_wait (see signal(7)); and a traced
+// thread stops even for a signal that it ignores. Such a call is restarted, unless a handler runs.
+//
+// It would then wait its whole timeout again. Changing its arguments would leave a register to put
+// back, so it is instead interrupted when the first timeout is up, and given that result.
+#pragma once
+
+#include "capture/tracer_machine.h"
+
+// Zeroed is ready.
+typedef struct {
+    uint64_t entered_at; // the call in hand, if its entry was seen
+    // When the thread was last known to be asleep, and how often it had slept by then.
+    uint64_t asleep_at, sleeps;
+    // While a restarted call has a timeout; the thread must then stop at calls.
+    uint64_t deadline;
+    long call;
+    uint64_t sp;
+    int64_t timeout_result;
+} Restart;
+
+void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now);
+
+// At a call's exit with EINTR, and at a stop for a signal or an interrupt.
+void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now);
+
+// Notes a time by which the thread's present wait had begun.
+void restart_see_asleep(Restart *restart, uint32_t tid);
+
+typedef enum {
+    WAIT_STURDY,  // or none: a stop leaves no mark on it
+    WAIT_TIMED,   // the thread must be held on to, to keep its timeout
+    WAIT_PARTIAL, // it may return a short count
+} WaitKind;
+
+WaitKind restart_judge_wait(uint32_t tid);
+
+// Whether a stop could cut this call's count short.
+bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CALL_ARGUMENTS]);

@@ -1,0 +1,11 @@
+// What the tracer does about each stop and each end of a thread.
+#pragma once
+
+#include "capture/tracer.h"
+
+// Always resumes the thread, which must be known, or lets go of it.
+MUST_CHECK Error *tracer_answer_stop(Tracer *tracer, TracerReport report);
+
+MUST_CHECK Error *tracer_see_exit(Tracer *tracer, uint32_t tid);
+
+MUST_CHECK Error *tracer_add_tracee(Tracer *tracer, uint32_t pid, uint32_t tid, bool is_left_out);
