@@ -11,7 +11,7 @@
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
 
-enum { DEFAULT_FREQUENCY = 999, MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
+enum { MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
 
 typedef struct {
     RecordOptions record;

@@ -1,10 +1,9 @@
-#include "tui/tui.h"
+#include "cmd/tui.h"
 
 #include <signal.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/input.h"
 #include "cmd/output.h"
 #include "formats/text/info.h"
 
@@ -39,6 +38,26 @@ static Error *describe(void *context, const Slice *slice, FILE *stream)
     return info_write(&(TextOutput){stream}, FORMAT_TABLE, slice, &notes);
 }
 
+TuiSession tui_session_for(Input *input, InputOptions *options, Syntax syntax)
+{
+    TextOutput out = output_for(stdout);
+    return (TuiSession){
+        .profile = &input->profile,
+        .slice = &input->slice,
+        .filter = &options->filter,
+        .time = options->replay.time,
+        .moments = options->replay.moments,
+        .annotate = {ANNOTATE_BOTH, syntax, &options->replay.search},
+        .color = out.color,
+        .unicode = out.unicode,
+        .keyboard = stdin,
+        .display = stdout,
+        .context = options,
+        .load = load,
+        .describe = describe,
+    };
+}
+
 static void terminal_release(FILE **terminal)
 {
     if (*terminal)
@@ -62,22 +81,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     options->input.shows_progress_at_once = options->input.replay.with_events = true;
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_LINES_AND_CODE));
-    TextOutput out = output_for(stdout);
-    TuiSession session = {
-        .profile = &input.profile,
-        .slice = &input.slice,
-        .filter = &options->input.filter,
-        .time = options->input.replay.time,
-        .moments = options->input.replay.moments,
-        .annotate = {ANNOTATE_BOTH, options->syntax, &options->input.replay.search},
-        .color = out.color,
-        .unicode = out.unicode,
-        .keyboard = keyboard,
-        .display = stdout,
-        .context = &options->input,
-        .load = load,
-        .describe = describe,
-    };
+    TuiSession session = tui_session_for(&input, &options->input, options->syntax);
+    session.keyboard = keyboard;
     int signal_number = 0;
     TRY(tui_run(&session, &signal_number));
     if (signal_number)

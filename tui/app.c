@@ -83,6 +83,14 @@ void app_say(App *app, const char *format, ...)
     buffer_put_text(&app->message, text);
 }
 
+Error *app_open_view(App *app, ViewId id)
+{
+    const ViewType *type = frame_view_type(id);
+    TRY(memory_allocate(&app->views[id], 1, type->size));
+    *app->views[id] = (View){type, app, {.height = frame_body_height(app)}};
+    return type->open(app->views[id]);
+}
+
 Error *app_show(App *app, ViewId id)
 {
     if (app->current >= TAB_COUNT)
@@ -90,14 +98,10 @@ Error *app_show(App *app, ViewId id)
     else
         app->covered = app->current;
     app->current = id;
-    const ViewType *type = frame_view_type(id);
-    bool is_new = !app->views[id];
-    if (is_new) {
-        TRY(memory_allocate(&app->views[id], 1, type->size));
-        *app->views[id] = (View){type, app, {.height = frame_body_height(app)}};
-        TRY(type->open(app->views[id]));
-    }
+    if (!app->views[id])
+        TRY(app_open_view(app, id));
     View *view = app->views[id];
+    const ViewType *type = view->type;
     if (type->follow && app->function != NO_ID && type->function(view) != app->function)
         TRY(type->follow(view, app->function));
     return NULL;
@@ -165,7 +169,7 @@ Filter app_filter(App *app)
     return filter;
 }
 
-static Error *rebuild_slice(App *app)
+Error *app_rebuild_slice(App *app)
 {
     Filter filter = app_filter(app);
     TRY(slice_build(app->slice, app->profile, &filter, app->selection.metric));
@@ -226,7 +230,7 @@ static Error *go_to(App *app, const Milestone *goal, bool *has_moved)
     if (!is_same(&goal->selection, &app->selection)) {
         close_views(app);
         app->selection = goal->selection;
-        TRY(rebuild_slice(app));
+        TRY(app_rebuild_slice(app));
     }
     app->function = find_function(app, &goal->function);
     return app_show(app, goal->view);

@@ -51,6 +51,8 @@ struct App {
     bool *matching; // by function; NULL without a query
     Buffer message; // shown until the next key
     bool is_done;
+    bool is_frozen; // news is ignored
+    bool is_held;   // the news lacks the function that the view is about
 };
 
 MUST_CHECK Error *app_init(App *app, TuiSession *session);
@@ -72,6 +74,11 @@ Filter app_filter(App *app);
 
 // Goes to a view, with App.function selected in it.
 MUST_CHECK Error *app_show(App *app, ViewId view);
+
+// Builds a view that is not there yet, without going to it.
+MUST_CHECK Error *app_open_view(App *app, ViewId view);
+
+MUST_CHECK Error *app_rebuild_slice(App *app);
 
 // Builds the current view again, after a change of preference.
 MUST_CHECK Error *app_reopen(App *app);

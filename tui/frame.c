@@ -114,10 +114,25 @@ static void draw_selection(const App *app, Line *line)
     }
 }
 
+static void draw_live_state(const App *app, Line *line)
+{
+    const TuiFeed *feed = app->session->feed;
+    if (!feed)
+        return;
+    bool is_live = !feed->has_ended && !app->is_frozen && !app->is_held;
+    line_print(line, is_live ? PEN_GOOD : PEN_HOT, "[%s, %.0f s] ",
+               is_live           ? "live"
+               : feed->has_ended ? "ended"
+               : app->is_frozen  ? "frozen"
+                                 : "held until it runs again",
+               (double)app->profile->recording.duration_ns / NS_PER_SECOND);
+}
+
 static Error *draw_summary(const App *app)
 {
     Line line = screen_line(&app->screen, FRAME_TABS_Y + 1, false);
     line_print(&line, PEN_PLAIN, " ");
+    draw_live_state(app, &line);
     draw_selection(app, &line);
     SCOPED(buffer_free) Buffer summary = {0};
     slice_summarize(app->slice, &summary);
@@ -199,6 +214,8 @@ static void draw_last_line(App *app, const char *prompt, const char *typed)
         snprintf(position, sizeof position, "%zu/%zu%s ", SMALLER(list->cursor + 1, list->count),
                  list->count, list->has_more ? "+" : "");
     line_print(&line, PEN_FAINT, "? keys  ");
+    if (app->session->feed)
+        line_print(&line, PEN_FAINT, "z %s  S save  ", app->is_frozen ? "go on" : "freeze");
     const char *hints = view->type->hints;
     int length = (int)strlen(hints);
     while (length > 0 && (length >= line_room(&line) - width ||

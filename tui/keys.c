@@ -45,6 +45,8 @@ const Binding BINDINGS[] = {
     {"Selecting", "t", "choose a time range, such as 1s-2.5s", ACTION_TIME, "t"},
     {"Selecting", "u, Backspace", "go back a step", ACTION_BACK, "u" ERASERS, KEY_BACKSPACE},
     {"Selecting", "U", "go back to the start", ACTION_RESET, "U"},
+    {"Other", "z", "in top: freeze the picture, or let it go on", ACTION_FREEZE, "z"},
+    {"Other", "S", "in top: save the trace that is shown", ACTION_SAVE, "S"},
     {"Other", "?", "this list", ACTION_HELP, "?", KEY_F(1)},
     {"Other", "Ctrl-L", "draw the screen again", ACTION_REPAINT, CONTROL_L},
     {"Other", "Escape", "end the search; close this list", ACTION_CANCEL, "\033"},

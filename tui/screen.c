@@ -200,7 +200,7 @@ static bool read_waiting(Keystroke *input)
 }
 
 // Signals are let in only while waiting, so that none can slip between the check and the wait.
-Keystroke screen_read(Screen *screen)
+Keystroke screen_read_or_news(Screen *screen, int news)
 {
     sigset_t held, usual;
     sigemptyset(&held);
@@ -209,16 +209,24 @@ Keystroke screen_read(Screen *screen)
         sigaddset(&held, ending_signals[i]);
     sigprocmask(SIG_BLOCK, &held, &usual);
     Keystroke input;
-    struct pollfd keyboard = {fileno(screen->keyboard), POLLIN, 0};
+    struct pollfd watched[] = {{fileno(screen->keyboard), POLLIN, 0}, {news, POLLIN, 0}};
     for (;;) {
         input = (Keystroke){INPUT_END, ending_signal};
-        if (ending_signal || (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL)) ||
+        if (ending_signal || (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL)) ||
             read_waiting(&input))
             break;
-        ppoll(&keyboard, 1, NULL, &usual);
+        input = (Keystroke){INPUT_NEWS};
+        if (watched[1].revents)
+            break;
+        ppoll(watched, COUNT_OF(watched), NULL, &usual);
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
     return input;
+}
+
+Keystroke screen_read(Screen *screen)
+{
+    return screen_read_or_news(screen, -1);
 }
 
 // Enter ends the typing of a search, and so must not stop it. What follows it still may.

@@ -44,6 +44,7 @@ typedef enum {
     INPUT_WHEEL_UP,
     INPUT_WHEEL_DOWN,
     INPUT_RESIZE,
+    INPUT_NEWS,
     INPUT_END, // the code is the signal that came, or 0 if the terminal is gone
 } InputKind;
 
@@ -72,6 +73,9 @@ void screen_lend(void);
 void screen_take_back(void);
 
 Keystroke screen_read(Screen *screen);
+
+// The same, or INPUT_NEWS if no key waits and the descriptor is readable.
+Keystroke screen_read_or_news(Screen *screen, int news);
 
 // During long work: whether a signal has asked to end, or a key other than Enter waits to be read.
 bool screen_is_interrupted(void);

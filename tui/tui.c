@@ -3,6 +3,7 @@
 #include "profile/events.h"
 #include "tui/editor.h"
 #include "tui/frame.h"
+#include "tui/live.h"
 #include "tui/prompt.h"
 #include "tui/search.h"
 
@@ -161,6 +162,9 @@ static Error *act_anywhere(App *app, Action action, Keystroke input)
     case ACTION_BACK:
     case ACTION_RESET:
         return app_go_back(app, action == ACTION_RESET);
+    case ACTION_FREEZE:
+    case ACTION_SAVE:
+        return live_act(app, action);
     case ACTION_REPAINT:
         screen_repaint();
         return NULL;
@@ -241,12 +245,12 @@ Error *tui_run(TuiSession *session, int *signal_number)
     TRY(app_show(&app, VIEW_TREE));
     while (!app.is_done) {
         TRY(frame_draw(&app, NULL, NULL));
-        Keystroke input = screen_read(&app.screen);
+        Keystroke input = screen_read_or_news(&app.screen, live_descriptor(&app));
         if (input.kind == INPUT_END) {
             *signal_number = input.code;
             break;
         }
-        TRY(handle(&app, input));
+        TRY(input.kind == INPUT_NEWS ? live_take_news(&app) : handle(&app, input));
     }
     return NULL;
 }

@@ -46,6 +46,9 @@ struct ViewType {
     bool (*source_line)(const View *view, const char **file, uint32_t *line);
     // May: the list whose position is told, where that is not the view's own.
     const List *(*counted)(const View *view);
+    // May: takes over the place from a view of the profile before, given the new id of each of its
+    // functions. Otherwise the cursor keeps its row.
+    Error *(*carry)(View *view, const View *old, const uint32_t *functions);
     bool has_own_cursor; // the cursor's row is not to be highlighted
 };
 

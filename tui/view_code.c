@@ -64,6 +64,25 @@ static uint32_t shown_function(const View *view)
     return ((const CodeView *)view)->function;
 }
 
+// Rows come and go with their samples, so the nearest of the same line and address is taken.
+static Error *carry(View *view, const View *old, const uint32_t *functions)
+{
+    ((CodeView *)view)->skipped_columns = ((const CodeView *)old)->skipped_columns;
+    const AnnotationRow *chosen = row_at(old, old->list.cursor);
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; chosen && row_at(view, i); i++) {
+        const AnnotationRow *row = row_at(view, i);
+        size_t distance = LARGER(i, old->list.cursor) - SMALLER(i, old->list.cursor);
+        if (row->kind == chosen->kind && row->line == chosen->line &&
+            row->address == chosen->address && distance < least) {
+            least = distance;
+            view->list.cursor = i;
+        }
+    }
+    list_settle(&view->list);
+    return NULL;
+}
+
 static Error *act(View *view, Action action, bool *is_done)
 {
     CodeView *self = (CodeView *)view;
@@ -200,6 +219,7 @@ const ViewType code_view = {
     .function = shown_function,
     .follow = show_function,
     .act = act,
+    .carry = carry,
     .row_matches = row_matches,
     .source_line = source_line,
 };

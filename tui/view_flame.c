@@ -2,6 +2,7 @@
 
 #include "profile/comparison.h"
 #include "profile/tree_search.h"
+#include "tui/live.h"
 #include "tui/search.h"
 
 enum { COMFORTABLE_WIDTH = 4 };
@@ -205,6 +206,16 @@ static Error *restore(View *view, uint64_t saved)
     return start_layout(self);
 }
 
+static Error *carry(View *view, const View *old_view, const uint32_t *functions)
+{
+    FlameView *self = (FlameView *)view;
+    const FlameView *old = (const FlameView *)old_view;
+    AUTO_VECTOR IdVector nodes = {0};
+    TRY(live_match_nodes(&self->tree, &old->tree, functions, &nodes));
+    return restore(view, (uint64_t)live_nearest_node(&old->tree, &nodes, old->zoom) << 32 |
+                             live_nearest_node(&old->tree, &nodes, old->chosen));
+}
+
 static Error *find(View *view, int step, bool *found)
 {
     FlameView *self = (FlameView *)view;
@@ -350,5 +361,6 @@ const ViewType flame_view = {
     .find = find,
     .position = position,
     .restore = restore,
+    .carry = carry,
     .has_own_cursor = true,
 };

@@ -55,6 +55,18 @@ static Error *follow(View *view, uint32_t function)
     return NULL;
 }
 
+// On the first row, the cursor stays with whatever is costliest.
+static Error *carry(View *view, const View *old, const uint32_t *functions)
+{
+    uint32_t function = function_at_cursor(old);
+    for (size_t row = 0; old->list.cursor && function != NO_ID && row < view->list.count; row++)
+        if (group_at(view, row)->key.id == functions[function] &&
+            group_at(view, row)->key.line == group_at(old, old->list.cursor)->key.line)
+            view->list.cursor = row;
+    list_settle(&view->list);
+    return NULL;
+}
+
 static Error *act(View *view, Action action, bool *is_done)
 {
     App *app = view->app;
@@ -136,6 +148,7 @@ const ViewType functions_view = {
     .draw_row = draw_row,
     .function = function_at_cursor,
     .follow = follow,
+    .carry = carry,
     .act = act,
     .row_matches = row_matches,
     .source_line = source_line,

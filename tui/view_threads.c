@@ -67,6 +67,16 @@ static void close_list(View *view)
     vector_free(&((ThreadsView *)view)->rows);
 }
 
+static Error *carry(View *view, const View *old, const uint32_t *functions)
+{
+    const Row *chosen = old->list.count ? row_at(old, old->list.cursor) : NULL;
+    for (size_t i = 0; chosen && i < view->list.count; i++)
+        if (row_at(view, i)->id == chosen->id && row_at(view, i)->is_process == chosen->is_process)
+            view->list.cursor = i;
+    list_settle(&view->list);
+    return NULL;
+}
+
 static Error *act(View *view, Action action, bool *is_done)
 {
     App *app = view->app;
@@ -126,5 +136,6 @@ const ViewType threads_view = {
     .draw_titles = draw_titles,
     .draw_row = draw_row,
     .act = act,
+    .carry = carry,
     .row_matches = row_matches,
 };

@@ -3,6 +3,7 @@
 
 #include "profile/tree_search.h"
 #include "tui/columns.h"
+#include "tui/live.h"
 #include "tui/search.h"
 
 enum { MOST_TREES = 2, GUIDE_WIDTH = 2, DEEPEST_HOT_PATH = 4096, HOT_PATH_SHARE = 8 };
@@ -87,10 +88,11 @@ static Error *show(TreeView *self, uint32_t index, uint32_t node)
     return NULL;
 }
 
+// A function whose first part was inlined only seems to.
 static bool recurs(const CallNode *nodes, uint32_t node)
 {
     for (uint32_t at = nodes[node].parent; at != NO_ID; at = nodes[at].parent)
-        if (nodes[at].function == nodes[node].function)
+        if (nodes[at].function == nodes[node].function && !nodes[at].inlined)
             return true;
     return false;
 }
@@ -207,6 +209,33 @@ static Error *restore(View *view, uint64_t saved)
 {
     TreeView *self = (TreeView *)view;
     return self->rows.count ? show(self, (uint32_t)(saved >> 32), (uint32_t)saved) : NULL;
+}
+
+static Error *carry(View *view, const View *old_view, const uint32_t *functions)
+{
+    TreeView *self = (TreeView *)view;
+    const TreeView *old = (const TreeView *)old_view;
+    if (!old->rows.count || old->tree_count != self->tree_count) {
+        if (view->type != &tree_view)
+            return NULL;
+        return open_hot_path(self, 0, CALL_TREE_ROOT);
+    }
+    Row cursor = cursor_row(old);
+    uint32_t node = CALL_TREE_ROOT;
+    for (uint32_t i = 0; i < self->tree_count; i++) {
+        AUTO_VECTOR IdVector nodes = {0};
+        Tree *tree = &self->trees[i];
+        TRY(live_match_nodes(&tree->calls, &old->trees[i].calls, functions, &nodes));
+        tree->is_open.count = 0;
+        for (uint32_t at = 0; at < nodes.count; at++)
+            if (nodes.items[at] != NO_ID && is_open(&old->trees[i], at))
+                TRY(set_open(tree, nodes.items[at], true));
+        if (i == cursor.tree)
+            node = live_nearest_node(&old->trees[i].calls, &nodes, cursor.node);
+    }
+    TRY(show(self, cursor.tree, node));
+    list_settle(&view->list);
+    return NULL;
 }
 
 static Error *collapse_all(TreeView *self, Row row)
@@ -341,7 +370,7 @@ static void draw_row(View *view, size_t index, Line *line)
 #define TREE_CALLBACKS                                                              \
     .size = sizeof(TreeView), .close = close_trees, .draw_titles = draw_titles,     \
     .draw_row = draw_row, .function = function_at_cursor, .act = act, .find = find, \
-    .position = position, .restore = restore
+    .position = position, .restore = restore, .carry = carry
 
 #define TREE_HINTS "Enter open  * hot path  / search  f focus  a code  u back  q quit"
 

@@ -9,6 +9,8 @@
 #include "capture/moment_options.h"
 #include "capture/scope.h"
 
+enum { DEFAULT_FREQUENCY = 999 };
+
 typedef struct {
     char **command;
     Scope scope;        // in place of a command

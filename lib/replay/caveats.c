@@ -165,7 +165,7 @@ static Error *note_limits(const RawProfile *raw, Profile *profile)
     const Recording *recording = &profile->recording;
     if (raw->reached_size)
         TRY(profile_add_note(profile, TRACE_SIZE_NOTE));
-    if (!recording->dropped_ns)
+    if (!recording->dropped_ns || raw->is_live)
         return NULL;
     return profile_add_note(profile,
                             "the trace holds only the last %s of a recording of %s, and times "

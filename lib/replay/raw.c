@@ -62,6 +62,7 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
     if (reading->raw->has_recording)
         return NULL;
     reading->raw->has_recording = true;
+    reading->raw->is_live = reading->options->is_live;
     reading->raw->flags = source->flags;
     reading->raw->stack_bytes = source->stack_bytes;
     reading->start_time = reading->last_time = trace_segment_start(source);

@@ -72,7 +72,7 @@ typedef struct {
     bool has_code;
 
     // Of the whole recording, whatever the time range:
-    bool has_recording, has_end, reached_size;
+    bool has_recording, has_end, reached_size, is_live;
     TraceEnding ending;
     uint64_t flags, stack_bytes, lost_changes, other_losses;
     uint64_t sampled_cpu;

@@ -18,6 +18,7 @@ typedef struct {
     bool prefers_files;          // to its packed names
     bool with_events;            // make Profile.events; a pipe is then copied to a file
     bool skips_call_sums;        // leave the timed calls out of the metrics
+    bool is_live;                // it goes without saying that only the last stretch is there
     ReplayProgress *progress;    // may be NULL
     void *progress_context;
 } ReplayOptions;

@@ -1,6 +1,6 @@
-// Threads that each wait in their own way. With no argument they end, and print how long they lived.
-// "idle N" leaves N threads blocked beside one that works a little, and "switch" has two threads
-// hand a byte to and fro; both go on until the standard input ends.
+// Threads that each wait in their own way. With no argument they end, and print how long they
+// lived. "idle N" leaves N threads blocked beside one that works a little, and "switch" has two
+// threads hand a byte to and fro; both go on until the standard input ends.
 #define _GNU_SOURCE
 #include <poll.h>
 #include <pthread.h>
@@ -23,10 +23,22 @@ static long long now(void)
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-PHASE void sleeper(void) { usleep(600000); }
-PHASE void locker(void) { pthread_mutex_lock(&lock); }
-PHASE void reader(void) { (void)!read(there[0], &(char){0}, 1); }
-PHASE void poller(void) { poll(&(struct pollfd){back[0], POLLIN, 0}, 1, 600); }
+PHASE void sleeper(void)
+{
+    usleep(600000);
+}
+PHASE void locker(void)
+{
+    pthread_mutex_lock(&lock);
+}
+PHASE void reader(void)
+{
+    (void)!read(there[0], &(char){0}, 1);
+}
+PHASE void poller(void)
+{
+    poll(&(struct pollfd){back[0], POLLIN, 0}, 1, 600);
+}
 
 PHASE void parent(void)
 {

@@ -1,0 +1,114 @@
+"""The live browser, in a real terminal, on a process that does one thing after another."""
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from phases import Phases
+from recording import wait_until
+from test_tui import Browser, watched
+
+
+@pytest.fixture
+def target(dprof, programs):
+    return Phases(dprof, programs)
+
+
+def top(dprof, target, options=""):
+    browser = Browser(dprof, watched(f"dprof top -p {target.pid} {options}"), columns=100)
+    browser.shows("[live")
+    return browser
+
+
+def processes_of(dprof, target):
+    """The ids of the browser and of its recorder."""
+    def is_top(folder):
+        try:
+            return (folder / "cmdline").read_bytes().startswith(
+                f"{dprof.binary}\0top\0-p\0{target.pid}\0".encode())
+        except OSError:
+            return False
+
+    pids = [int(folder.name) for folder in Path("/proc").glob("[0-9]*") if is_top(folder)]
+    return sorted(pids, key=lambda pid: os.getpgid(pid) == pid)
+
+
+def test_it_follows_the_process_to_its_end(dprof, target):
+    browser = top(dprof, target, "--last 1s")
+    target.do("a 200")
+    browser.shows("first")
+    browser.until(lambda screen: "first" not in screen)
+    target.do("b 200")
+    target.finish()
+    browser.shows("[ended", "second", "the process has ended")
+    browser.keys("q").has_restored_terminal(0)
+    assert processes_of(dprof, target) == []
+    assert not list(dprof.folder.glob("*.data*"))
+
+
+def test_the_place_is_kept(dprof, target):
+    browser = top(dprof, target, "--last 1h")
+    target.do("a 100")
+    browser.shows("first")
+    browser.keys("/ f i r s t Enter Escape").is_on("first")
+    target.do("b 400")  # which goes above it
+    browser.shows("second")
+    browser.is_on("first")
+    browser.keys("3 Home Down").is_on("first")
+    target.do("a 800")
+    browser.until(lambda screen: "first" in screen.splitlines()[3])
+    browser.is_on("first")
+    browser.keys("1 / m a i n Enter").shows("main")
+    browser.keys("Escape / s e c o n d Enter Left Left").until(
+        lambda screen: "second" not in screen and "first" not in screen)
+    target.finish()
+    screen = browser.shows("[ended")
+    assert "second" not in screen
+    browser.is_on("main")
+
+
+def test_a_frozen_picture_is_the_one_that_is_saved(dprof, target):
+    browser = top(dprof, target, "--last 1h")
+    target.do("a 100")
+    browser.shows("first")
+    browser.keys("z").shows("[frozen")
+    target.do("b 100")
+    target.finish()
+    browser.keys("S n o / x Enter").shows("cannot write no/x")
+    browser.keys("S Enter").shows("saved dprof.data")
+    names = dprof.folded().names()
+    assert "first" in names and "second" not in names and dprof.info()["complete"]
+    browser.keys("z").shows("[ended", "second")
+
+
+def test_code_stays_when_its_function_has_gone(dprof, target):
+    browser = top(dprof, target, "--last 2s")
+    target.do("a 200")
+    browser.shows("first")
+    browser.keys("z / f i r s t Enter a z").shows("[held", "BUSY(ms)")
+    browser.keys("1").shows("[live")
+
+
+def test_wall_time_shows_a_waiting_process(dprof, target):
+    top(dprof, target, "--wall --last 1s").shows("wall:", "main", "read")
+
+
+@pytest.mark.parametrize("victim", [0, 1], ids=["browser", "recorder"])
+def test_the_process_outlives_either_half(dprof, target, victim):
+    browser = top(dprof, target)
+    os.kill(processes_of(dprof, target)[victim], signal.SIGKILL)
+    if victim:
+        browser.shows("the recorder was killed")
+        browser.keys("q").has_restored_terminal(0)
+    wait_until(lambda: not processes_of(dprof, target))
+    target.do("a 1")
+    target.finish()
+
+
+def test_errors(dprof, target):
+    assert "-p PID" in dprof.error("top", status=2)
+    assert "needs a terminal" in dprof.error("top", "-p", target.pid)
+    browser = Browser(dprof, watched(f"dprof top -p {2**31 - 1}"), columns=200)
+    browser.has_restored_terminal(1)
+    browser.shows(f"process {2**31 - 1}")
