@@ -71,7 +71,8 @@ const Option selection_options[] = {
     {"metric", 0, "METRIC",
      "what to measure by: cpu (the default), samples, an event recorded with -e; with --wall: wall "
      "(then the default), off-cpu; with --calls: "
-     "time, calls; with --heap: "
+     "time, calls; with --syscalls: syscalls (then the default), syscall-time, syscall-errors; "
+     "with --heap: "
      "alloc-bytes, alloc-count, live-bytes, live-count, peak-bytes, short-lived-count, "
      "short-lived-bytes",
      option_text, FIELD(metric)},

@@ -7,6 +7,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/record_moment.h"
+#include "cmd/record_syscalls.h"
 #include "cmd/record_target.h"
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
@@ -95,6 +96,7 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     if (options->frequency && (options->calls.is_on || result->calls))
         output_message("%s %s%s", count(result->calls).text,
                        options->calls.is_on ? "call" : "region", units_plural(result->calls));
+    record_syscalls_summarize(options, result);
     bool has_warnings = strings_count(result->warnings) > 1; // which give their own remedies
     const char *about = options->heap_interval > 1 ? "about " : "";
     if (options->heap_interval > 1 && !result->allocated_bytes)
@@ -113,8 +115,10 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     if (!to_stdout)
         output_message("next: dprof report%s%s", buffer_text(&input),
                        options->heap_interval ? " --metric alloc-bytes"
-                       : options->calls.is_on && !options->calls.only_counts ? ", or dprof replay"
-                                                                             : "");
+                       : options->syscalls.is_on ||
+                               (options->calls.is_on && !options->calls.only_counts)
+                           ? ", or dprof replay"
+                           : "");
     if (options->command && !result->command_ended)
         output_message("the recording is over, and %s runs on; Ctrl-C ends it",
                        options->command[0]);
@@ -164,6 +168,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(settle(&options->record));
     TRY(record_target_settle(&options->record, arguments));
     TRY(record_moment_settle(&options->record));
+    TRY(record_syscalls_settle(&options->record));
     SCOPED(recorder_release) Recorder *recorder = NULL;
     TRY(recorder_create(&options->record, &recorder));
     Error *error = recorder_launch(recorder);
@@ -311,6 +316,7 @@ const Command record_command = {
     .groups = {{"Options", own_options},
                {"In place of a command", record_target_options, FIELD(record)},
                {"Choosing the moment", record_moment_options, FIELD(record)},
+               {"System calls", syscall_options, FIELD(record.syscalls)},
                {"Tracing calls (each implies --calls)", call_options}},
     .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH}},
     .options_size = sizeof(RecordCommandOptions),

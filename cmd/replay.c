@@ -115,7 +115,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(read_trace(&input, options));
     if (options->slowest) {
         uint32_t metric;
-        TRY(profile_find_metric(profile, TIME_METRIC, &metric));
+        bool has_times = profile_call_metric(profile, CALL_TIME);
+        TRY(profile_find_metric(profile, has_times ? TIME_METRIC : NULL, &metric));
         TRY(slice_build(&input.slice, profile, &options->input.filter, metric));
     }
     SCOPED(call_rules_free) CallRules rules = {0};
@@ -161,8 +162,9 @@ const Command replay_command = {
     .summary = "list the traced calls in order of time",
     .arguments = "[FUNCTION]",
     .most_arguments = 1,
-    .description = "Lists the calls of 'dprof record --calls' in order of time, indented, with\n"
-                   "their durations, threads, arguments and results. FUNCTION is for --slowest.",
+    .description = "Lists the calls of 'dprof record --calls' or '--syscalls' in order of time,\n"
+                   "indented, with their durations, threads, arguments and results. FUNCTION is\n"
+                   "for --slowest.",
     .examples = "  dprof replay\n"
                 "  dprof replay --focus parse --depth 3\n"
                 "  dprof replay --slowest 5 handle_request --min-time 100us",

@@ -5,6 +5,7 @@
 #include "formats/text/groups.h"
 #include "formats/text/heap_stacks.h"
 #include "profile/durations.h"
+#include "profile/syscall_totals.h"
 
 static const char *const order_names[] = {"self",   "total", "calls", "min", "mean",
                                           "median", "p99",   "max",   NULL};
@@ -70,6 +71,7 @@ Error *report_run(ReportOptions *options, Input *input)
     TRY(totals_compute(&totals, &input->slice, options->grouping));
     drop_uncalled(&totals);
     TRY(totals_add_durations(&totals));
+    TRY(totals_add_syscalls(&totals, &input->profile, &options->input.filter));
     TotalsOrder order;
     TRY(choose_order(options, &totals, &order));
     totals_sort(&totals, order);

@@ -437,7 +437,8 @@ static void draw_row(View *view, size_t index, Line *line)
     CallIndent indent = call_indent(row->line.level);
     line_print(line, PEN_FAINT, "%s%*s", indent.depth.text, (int)indent.spaces, "");
 
-    static const Pen pens[] = {[CALL_OF_REGION] = PEN_GOOD, [CALL_OFF_CPU] = PEN_KERNEL};
+    static const Pen pens[] = {
+        [CALL_OF_REGION] = PEN_GOOD, [CALL_OFF_CPU] = PEN_KERNEL, [CALL_OF_KERNEL] = PEN_KERNEL};
     bool matches =
         name_matches(app, &row->line) || (row->has_values && search_matches_text(app, row->code));
     line_text(line, matches ? PEN_MATCH : pens[call->kind], row->code, line_room(line));

@@ -106,7 +106,8 @@ static Error *put_line(Writer *writer, const CallLine *line)
     put(writer, INK_FAINT, indent.depth.text, 0);
     put_spaces(writer, indent.spaces);
 
-    static const Ink inks[] = {[CALL_OF_REGION] = INK_GOOD, [CALL_OFF_CPU] = INK_KERNEL};
+    static const Ink inks[] = {
+        [CALL_OF_REGION] = INK_GOOD, [CALL_OFF_CPU] = INK_KERNEL, [CALL_OF_KERNEL] = INK_KERNEL};
     CallText *text = &writer->text;
     TRY(call_text_set(text, line));
     put(writer, inks[line->call.kind], buffer_text(&text->code), 0);

@@ -4,6 +4,7 @@
 #include "formats/text/diff.h"
 #include "formats/text/groups.h"
 #include "formats/text/heap.h"
+#include "formats/text/syscall_columns.h"
 #include "formats/text/waits.h"
 
 enum {
@@ -44,18 +45,21 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
     bool compares = totals->slice->profile->base.is_present;
     size_t used =
         compares ? diff_columns_width(out, totals) : cost_column_count(totals) * (COST_WIDTH + 2);
+    used += syscall_columns_width(totals);
     CallColumns calls = call_columns(out, totals, count, used);
     GroupColumns columns = group_columns(out, totals, count, used + calls.width);
     style_heading(out, totals->slice);
     heap_print_chart(out, chart, totals->slice->profile);
     waits_print(out, totals->slice, waits);
     (compares ? diff_print_titles : print_titles)(out, totals);
+    syscall_columns_print(out, totals, NULL);
     call_columns_print_titles(out, &calls);
     group_print_titles(out, &columns);
     fputc('\n', out->stream);
     for (size_t i = 0; i < count; i++) {
         const Group *group = &totals->groups.items[i];
         (compares ? diff_print_costs : print_costs)(out, totals, group);
+        syscall_columns_print(out, totals, group);
         call_columns_print(out, &calls, group);
         group_print(out, &columns, group);
         fputc('\n', out->stream);
@@ -84,6 +88,7 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
     data_decimal(writer, "self_percent", units_percent(self, slice_total(totals->slice)));
     data_integer(writer, "total", total);
     data_decimal(writer, "total_percent", units_percent(total, slice_total(totals->slice)));
+    syscall_columns_write(writer, totals, group);
     call_columns_write(writer, totals, group);
 }
 

@@ -44,6 +44,8 @@ typedef enum {
     TRACE_LEFT_OUT = 23,
     TRACE_CALLS_AHEAD = 24,
     TRACE_EARLIER = 25,
+    TRACE_SYSCALLS = 30,
+    TRACE_SYSCALL = 31,
 } TraceKind;
 
 enum {
@@ -191,6 +193,7 @@ typedef enum {
     TRACE_LOST_HEAP = 4,    // allocations and frees
     TRACE_LOST_CALLS = 5,   // entries and returns
     TRACE_LOST_SWITCHES = 6,
+    TRACE_LOST_SYSCALLS = 7, // entries and exits
 } TraceLossKind;
 
 #define TRACE_LOSS_REMEDY                                                                      \
@@ -295,6 +298,7 @@ typedef enum {
     TRACE_FUNCTION_IMPORT = 1,  // a library call; `name` is the symbol, and `module` the library
     TRACE_FUNCTION_REGION = 2,  // named by the program, through dprof.h
     TRACE_FUNCTION_OFF_CPU = 3, // stands for a time when the thread was not running
+    TRACE_FUNCTION_SYSCALL = 4, // no part of the sums of calls; syscalls/forms.h has its signature
 } TraceFunctionKind;
 
 // Something that calls enter. In another segment, the same first four make the same function.
@@ -357,6 +361,27 @@ typedef struct {
     uint64_t size, count;    // the chunk's bytes in the file, and its records
     uint64_t time, end_time; // of their earliest operation that is not restated, and their latest
 } TraceCallsAhead;
+
+typedef enum { TRACE_BY_TRACEPOINTS = 1, TRACE_BY_PTRACE = 2 } TraceSyscallTracer;
+
+// Says that system calls are recorded. It comes before a segment's first one.
+typedef struct {
+    TraceSyscallTracer tracer;
+    uint64_t stack_bytes; // copied by a tracepoint
+} TraceSyscalls;
+
+// A system call that has returned. Its values are among the thread's calls.
+typedef struct {
+    uint32_t thread, function, stack;
+    uint64_t error;        // the errno value, or 0
+    uint64_t microseconds; // the time of its return
+    uint64_t duration;
+} TraceSyscall;
+
+// Given their number.
+#define TRACE_LOST_SYSCALLS_NOTE                                                                 \
+    "%s entries and exits of system calls were lost when the buffers filled; choose calls with " \
+    "--syscalls=NAMES, lower --syscall-stack, or use --syscall-tracer ptrace, which loses none"
 
 // The header is a zstd skippable frame.
 void trace_header_encode(uint8_t header[TRACE_HEADER_SIZE]);

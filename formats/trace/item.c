@@ -181,6 +181,16 @@ static void left_out_fields(Codec *codec, TraceLeftOut *left_out)
     text(codec, &left_out->reason);
 }
 
+static void syscall_fields(Codec *codec, TraceSyscall *call)
+{
+    small(codec, &call->thread);
+    small(codec, &call->function);
+    small(codec, &call->stack);
+    number(codec, &call->error);
+    number(codec, &call->microseconds);
+    number(codec, &call->duration);
+}
+
 static bool item_fields(Codec *codec, TraceItem *item)
 {
     switch (item->kind) {
@@ -249,6 +259,13 @@ static bool item_fields(Codec *codec, TraceItem *item)
     case TRACE_EARLIER:
         number(codec, &item->earlier.user_time);
         number(codec, &item->earlier.system_time);
+        return true;
+    case TRACE_SYSCALLS:
+        small(codec, &item->syscalls.tracer);
+        number(codec, &item->syscalls.stack_bytes);
+        return true;
+    case TRACE_SYSCALL:
+        syscall_fields(codec, &item->syscall);
         return true;
     case TRACE_CALLS_AHEAD:
         number(codec, &item->calls_ahead.size);

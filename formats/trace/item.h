@@ -32,6 +32,8 @@ typedef struct {
         TraceLeftOut left_out;
         TraceCallsAhead calls_ahead;
         TraceEarlier earlier;
+        TraceSyscalls syscalls;
+        TraceSyscall syscall;
     };
 } TraceItem;
 

@@ -218,6 +218,9 @@ static bool refers_to_known(const Counts *counts, const TraceItem *item)
         return item->left_out.module < counts->modules;
     case TRACE_CALLS:
         return item->calls.thread < counts->threads;
+    case TRACE_SYSCALL:
+        return item->syscall.thread < counts->threads &&
+               item->syscall.function < counts->functions && item->syscall.stack < counts->stacks;
     case TRACE_CALL_COUNT:
         return item->call_count.thread < counts->threads &&
                item->call_count.function < counts->functions &&

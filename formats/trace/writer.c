@@ -268,7 +268,7 @@ Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
         TRY(add_calls(writer));
     if (item->kind == TRACE_CALLS)
         count_calls(&writer->ahead, &item->calls);
-    if (item->kind == TRACE_CALL_COUNT) {
+    if (item->kind == TRACE_CALL_COUNT || item->kind == TRACE_SYSCALL) {
         TRY(add_batch(writer, TRACE_FRAME, &writer->frames));
         TRY(add_batch(writer, TRACE_STACK, &writer->stacks));
     }

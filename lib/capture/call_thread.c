@@ -59,7 +59,8 @@ static Error *put_entry(CallThread *thread, const OpenCall *call, TraceOp prefix
     TRY(call_functions_write(&log->functions, log->sink, thread->pid, call->function, &id));
     if (prefix)
         buffer_put_varint(&thread->ops, prefix);
-    log->count += !prefix && call->function != log->functions.off_cpu;
+    log->count +=
+        !prefix && !(call->flags & OPEN_IS_SYSCALL) && call->function != log->functions.off_cpu;
     put_op(thread, TRACE_OP_ENTER + 2 * (uint64_t)id, call->time, values);
     return NULL;
 }
@@ -118,6 +119,17 @@ static Error *pop(CallThread *thread, TraceOp op, Bytes value)
 static bool is_region(const OpenCall *call)
 {
     return call->flags & OPEN_IS_REGION;
+}
+
+static bool is_in_syscall(const CallThread *thread)
+{
+    return thread->open.count && (vector_last(&thread->open)->flags & OPEN_IS_SYSCALL);
+}
+
+// Any other event shows that the thread is back, though the exit was lost or comes late.
+static Error *forget_syscall(CallThread *thread)
+{
+    return is_in_syscall(thread) ? pop(thread, TRACE_OP_RETURN, (Bytes){0}) : NULL;
 }
 
 static Error *leave_until(CallThread *thread, size_t depth)
@@ -266,6 +278,7 @@ static Error *come_back(CallThread *thread, uint32_t place, Bytes value)
 static Error *read_one(CallThread *thread, const CallEvent *event, uint64_t time)
 {
     thread->time = LARGER(thread->time, time);
+    TRY(forget_syscall(thread));
     CallEventKind kind = (uint8_t)event->tag;
     OpenCall call = {event->place, event->tag >> TAG_FUNCTION_SHIFT};
     Bytes values = buffer_bytes(&thread->next_values);
@@ -329,9 +342,10 @@ static const CallEvent *read_plain(CallThread *thread, const CallEvent *event,
 static bool may_read_plain(const CallThread *thread)
 {
     const CallLog *log = thread->log;
-    return thread->open.count && thread->open.count < MOST_OPEN && buffer_size(&thread->gaps) &&
-           thread->written_depth == thread->open.count && !buffer_size(&thread->next_values) &&
-           !log->least_time && !is_paused(thread) && log->functions.segment == log->sink->segment;
+    return thread->open.count && thread->open.count < MOST_OPEN && !is_in_syscall(thread) &&
+           buffer_size(&thread->gaps) && thread->written_depth == thread->open.count &&
+           !buffer_size(&thread->next_values) && !log->least_time && !is_paused(thread) &&
+           log->functions.segment == log->sink->segment;
 }
 
 Error *call_thread_read(CallThread *thread, Bytes records, const TickClock *clock, uint64_t end,
@@ -366,6 +380,7 @@ Error *call_thread_read(CallThread *thread, Bytes records, const TickClock *cloc
 Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t time)
 {
     thread->time = LARGER(thread->time, time);
+    TRY(forget_syscall(thread));
     uint32_t place = thread->open.count ? vector_last(&thread->open)->place : 0;
     TRY(push(thread, (OpenCall){place, function, OPEN_IS_REGION}, (Bytes){0}));
     return buffer_size(&thread->gaps) >= LARGEST_RECORD ? write_record(thread) : NULL;
@@ -374,6 +389,7 @@ Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t 
 Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t time)
 {
     thread->time = LARGER(thread->time, time);
+    TRY(forget_syscall(thread));
     size_t depth = thread->open.count;
     while (depth && thread->open.items[depth - 1].function != function)
         depth--;
@@ -408,12 +424,30 @@ Error *call_thread_switch(CallThread *thread, bool is_out, uint64_t time)
     return pop(thread, TRACE_OP_RETURN, (Bytes){0});
 }
 
+Error *call_thread_begin_syscall(CallThread *thread, uint32_t function, uint64_t time, Bytes values)
+{
+    thread->time = LARGER(thread->time, time);
+    TRY(forget_syscall(thread));
+    uint32_t place = thread->open.count ? vector_last(&thread->open)->place : 0;
+    return function ? push(thread, (OpenCall){place, function, OPEN_IS_SYSCALL}, values) : NULL;
+}
+
+Error *call_thread_end_syscall(CallThread *thread, uint64_t time, Bytes values)
+{
+    thread->time = LARGER(thread->time, time);
+    if (is_in_syscall(thread))
+        TRY(pop(thread, TRACE_OP_RETURN, values));
+    size_t size = buffer_size(&thread->gaps) + buffer_size(&thread->values);
+    return size >= LARGEST_RECORD ? write_record(thread) : NULL;
+}
+
 Error *call_thread_inherit(CallThread *thread, const CallThread *parent, uint64_t time)
 {
     thread->time = time;
     VECTOR_EACH (call, &parent->open)
-        TRY(vector_push(&thread->open, (OpenCall){call->place, call->function,
-                                                  call->flags | OPEN_IS_RESUMED, 0, time}));
+        if (!(call->flags & OPEN_IS_SYSCALL))
+            TRY(vector_push(&thread->open, (OpenCall){call->place, call->function,
+                                                      call->flags | OPEN_IS_RESUMED, 0, time}));
     return NULL;
 }
 

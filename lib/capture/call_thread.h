@@ -15,6 +15,7 @@ typedef enum {
     OPEN_IS_TAIL = 1,
     OPEN_IS_REGION = 2, // it has the place of the call beneath it
     OPEN_IS_RESUMED = 4,
+    OPEN_IS_SYSCALL = 8, // likewise; only time off the CPU goes beneath it
 } OpenFlags;
 
 typedef struct {
@@ -67,6 +68,10 @@ MUST_CHECK Error *call_thread_read(CallThread *thread, Bytes records, const Tick
 MUST_CHECK Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t time);
 MUST_CHECK Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t time);
 MUST_CHECK Error *call_thread_switch(CallThread *thread, bool is_out, uint64_t time);
+
+MUST_CHECK Error *call_thread_begin_syscall(CallThread *thread, uint32_t function, uint64_t time,
+                                            Bytes values);
+MUST_CHECK Error *call_thread_end_syscall(CallThread *thread, uint64_t time, Bytes values);
 
 // For a forked child.
 MUST_CHECK Error *call_thread_inherit(CallThread *thread, const CallThread *parent, uint64_t time);

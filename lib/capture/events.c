@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "capture/tracefs.h"
 
 enum { MOST_CPUS = 1 << 16, PMU_TYPE_SHIFT = 32, SHORTEST_CLOCK_PERIOD = 10000 };
 
@@ -83,22 +84,17 @@ static bool find_raw(const char *name, EventSpec *event)
 
 static Error *find_tracepoint(const char *name, EventSpec *event)
 {
-    static const char *const roots[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
     const char *colon = strchr(name, ':');
-    for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/events/%.*s/%s/id", roots[i], (int)(colon - name), name,
-                 colon + 1);
-        long id = file_read_number(path, -1);
-        if (id >= 0) {
-            event->type = PERF_TYPE_TRACEPOINT;
-            event->config = (uint64_t)id;
-            return NULL;
-        }
-    }
-    return error_new("no tracepoint '%s' can be read under %s; check the name, and that tracefs is "
-                     "mounted and open to you",
-                     name, roots[0]);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/%s", (int)(colon - name), name, colon + 1);
+    long id = tracefs_find(path);
+    if (id < 0)
+        return error_new("no tracepoint '%s' can be read under /sys/kernel/tracing; check the "
+                         "name, and that tracefs is mounted and open to you",
+                         name);
+    event->type = PERF_TYPE_TRACEPOINT;
+    event->config = (uint64_t)id;
+    return NULL;
 }
 
 static bool parse_modifiers(const char *text, EventSpec *event)

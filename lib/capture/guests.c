@@ -33,6 +33,7 @@ void guests_close(Guests *guests)
     vector_free(&guests->merge);
     heap_source_free(&guests->heap);
     call_source_free(&guests->calls);
+    syscall_log_free(&guests->syscalls);
     lasting_stacks_free(&guests->stacks);
     shared_memory_close(&guests->memory);
 }
@@ -378,6 +379,7 @@ static Error *end_process(Guests *guests, TaskMoment task)
 
 Error *guests_see_exit(Guests *guests, TaskMoment task)
 {
+    syscall_log_see_exit(&guests->syscalls, task.tid);
     const SpaceThread *thread = table_find(&guests->sink->space.threads, &task.tid);
     return thread && thread->process->thread_count == 1 ? end_process(guests, task)
                                                         : let_go(guests, task);
@@ -385,6 +387,7 @@ Error *guests_see_exit(Guests *guests, TaskMoment task)
 
 Error *guests_see_exec(Guests *guests, TaskMoment task)
 {
+    TRY(syscall_log_see_exec(&guests->syscalls, task));
     TRY(end_process(guests, task));
     return guests->heap.interval ? heap_blind_spots_see_exec(&guests->heap.blind_spots, task.pid)
                                  : NULL;

@@ -6,6 +6,7 @@
 #include "capture/heap_source.h"
 #include "capture/merge.h"
 #include "capture/shared_memory.h"
+#include "capture/syscall_log.h"
 #include "capture/tick_clock.h"
 #include "capture/wall_source.h"
 
@@ -47,6 +48,7 @@ typedef struct Guests {
     void *heap_watcher_context;
     CallSource calls;
     WallSource wall;
+    SyscallLog syscalls; // which go among the calls
     uint64_t lost_heap_events, lost_call_events, strangers_events;
     uint64_t snapshot_count;
 } Guests;

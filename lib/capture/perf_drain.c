@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "capture/perf_registers.h"
+#include "capture/syscall_events.h"
 
 enum {
     WORD = 8,
@@ -145,6 +146,8 @@ static Error *handle_fork_or_exit(PerfDrain *drain, Cursor *record, bool is_fork
     TaskMoment task = {pids.pid, tids.pid, time};
     if (!is_fork)
         perf_session_see_exit(drain->session, task.tid);
+    if (!is_fork && drain->syscalls)
+        perf_session_see_exit(drain->syscalls, task.tid);
     if (!is_wanted(drain, task))
         return NULL;
     if (is_fork) {
@@ -271,6 +274,37 @@ static Error *handle_record(PerfDrain *drain, PerfStream *stream, struct perf_ev
     }
 }
 
+static Error *handle_syscall(PerfDrain *drain, const PerfStream *stream,
+                             struct perf_event_header header, uint64_t time)
+{
+    Cursor record = cursor_over(ring_record(&stream->ring, header.size, drain->spare));
+    cursor_bytes(&record, sizeof header);
+    uint64_t id = cursor_u64(&record);
+    if (header.type == PERF_RECORD_LOST)
+        return syscall_log_lose(&drain->guests->syscalls, cursor_u64(&record), time);
+    TaskMoment task = read_task(&record, time);
+    const PerfCounter *counter = table_find(&drain->syscalls->counters, &id);
+    if (header.type != PERF_RECORD_SAMPLE || !counter || !is_wanted(drain, task))
+        return NULL;
+    bool is_echo;
+    TRY(perf_session_is_echo(drain->syscalls, counter, task.tid, &is_echo));
+    cursor_u64(&record); // the time
+    return is_echo ? NULL
+                   : syscall_events_read(&drain->guests->syscalls, stream->kind == RING_SAMPLES,
+                                         task, &record);
+}
+
+// Those of system calls are numbered after the others. NULL beyond the last.
+static PerfStream *stream_at(const PerfDrain *drain, size_t index)
+{
+    size_t own = drain->session->streams.count;
+    if (index < own)
+        return &drain->session->streams.items[index];
+    return drain->syscalls && index - own < drain->syscalls->streams.count
+               ? &drain->syscalls->streams.items[index - own]
+               : NULL;
+}
+
 // Whether the stream has a record from before `limit`; gives its time.
 static bool look_ahead(PerfStream *stream, uint64_t limit, uint64_t *time)
 {
@@ -287,28 +321,29 @@ static bool look_ahead(PerfStream *stream, uint64_t limit, uint64_t *time)
 // the mapping of its code, was published before the sample was taken, and so is seen here too.
 static Error *drain_until(PerfDrain *drain, uint64_t limit)
 {
-    PerfStream *streams = drain->session->streams.items;
     drain->started = clock_ns(CLOCK_MONOTONIC);
     drain->own_pid = drain->own_pid ? drain->own_pid : (uint32_t)getpid();
     Merge *merge = &drain->merge;
     merge->count = 0;
     TRY(guests_begin_drain(drain->guests, limit));
-    for (uint32_t i = 0; i < drain->session->streams.count; i++) {
-        Ring *ring = &streams[i].ring;
+    for (uint32_t i = 0; stream_at(drain, i); i++) {
+        Ring *ring = &stream_at(drain, i)->ring;
         ring_refresh(ring);
-        streams[i].is_full = ring->head - ring->tail + 2 * SWITCH_SIZE > ring->size;
+        stream_at(drain, i)->is_full = ring->head - ring->tail + 2 * SWITCH_SIZE > ring->size;
         uint64_t time;
-        if (look_ahead(&streams[i], limit, &time))
+        if (look_ahead(stream_at(drain, i), limit, &time))
             TRY(vector_push(merge, (MergeEntry){time, i}));
     }
     merge_begin(merge);
     while (merge->count) {
-        PerfStream *stream = &streams[merge->items->stream];
+        PerfStream *stream = stream_at(drain, merge->items->stream);
+        bool is_syscall = merge->items->stream >= drain->session->streams.count;
         uint64_t time = merge->items->time;
         TRY(guests_drain_until(drain->guests, time));
         struct perf_event_header header;
         ring_peek(&stream->ring, &header);
-        TRY(handle_record(drain, stream, header, time));
+        TRY(is_syscall ? handle_syscall(drain, stream, header, time)
+                       : handle_record(drain, stream, header, time));
         ring_advance(&stream->ring, header.size);
         stream->last_time = time;
         TRY(watch_for_gap(drain, stream));
@@ -340,5 +375,10 @@ Error *perf_drain_finish(PerfDrain *drain)
         TRY(count_loss(drain, true, samples - drain->lost_samples, now));
     if (changes > drain->lost_changes)
         TRY(count_loss(drain, false, changes - drain->lost_changes, now));
-    return NULL;
+    if (!drain->syscalls)
+        return NULL;
+    SyscallLog *log = &drain->guests->syscalls;
+    uint64_t calls = perf_session_lost(drain->syscalls, RING_SAMPLES) +
+                     perf_session_lost(drain->syscalls, RING_CHANGES);
+    return calls > log->lost ? syscall_log_lose(log, calls - log->lost, now) : NULL;
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t only_pid; // if set, other processes are left out, but for those of the scope
     const Scope *scope;
     bool ends_at_exec;
+    PerfSession *syscalls; // if set, those tracepoints are merged in too
     uint32_t own_pid;
     uint64_t lost_samples, lost_changes, lost_switches;
     bool has_ended;             // at an exec

@@ -86,8 +86,30 @@ static struct perf_event_attr common_attributes(const Opener *opener)
     };
 }
 
+// A quiet program should not wake the recorder at each event, nor a busy one fill the ring first.
+static uint32_t tracepoint_watermark(size_t ring)
+{
+    return (uint32_t)(ring / 16);
+}
+
+static struct perf_event_attr tracepoint_attributes(const Opener *opener, uint64_t id, size_t ring)
+{
+    struct perf_event_attr attributes = common_attributes(opener);
+    attributes.type = PERF_TYPE_TRACEPOINT;
+    attributes.config = id;
+    attributes.exclude_kernel = 0;
+    attributes.sample_period = 1;
+    attributes.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER;
+    attributes.sample_regs_user = perf_registers_pc_mask();
+    attributes.wakeup_watermark = tracepoint_watermark(ring);
+    return attributes;
+}
+
 static struct perf_event_attr change_attributes(const Opener *opener)
 {
+    if (opener->request->tracepoints)
+        return tracepoint_attributes(opener, opener->request->tracepoints->other,
+                                     opener->session->plan.change_ring);
     struct perf_event_attr attributes = common_attributes(opener);
     attributes.type = PERF_TYPE_SOFTWARE;
     attributes.config = PERF_COUNT_SW_DUMMY;
@@ -109,6 +131,14 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
                                                 uint32_t cpu)
 {
     const RingPlan *plan = &opener->session->plan;
+    if (opener->request->tracepoints) {
+        struct perf_event_attr attributes =
+            tracepoint_attributes(opener, event->spec.config, plan->sample_ring);
+        attributes.sample_type |= PERF_SAMPLE_STACK_USER;
+        attributes.sample_regs_user = perf_registers_mask();
+        attributes.sample_stack_user = plan->stack_bytes;
+        return attributes;
+    }
     uint32_t core_type = cpu < opener->core_types.count ? opener->core_types.items[cpu] : 0;
     EventSpec spec = event_for_core_type(&event->spec, core_type);
     struct perf_event_attr attributes = common_attributes(opener);
@@ -179,6 +209,16 @@ static Error *add_counter(PerfSession *session, int fd, RingKind kind, uint32_t 
     return error;
 }
 
+static Error *add_filtered(Opener *opener, int fd, RingKind kind, uint32_t event, uint32_t cpu)
+{
+    TRY(add_counter(opener->session, fd, kind, event, cpu));
+    const PerfTracepoints *tracepoints = opener->request->tracepoints;
+    if (tracepoints && tracepoints->filter &&
+        ioctl(fd, PERF_EVENT_IOC_SET_FILTER, tracepoints->filter) != 0)
+        return error_from_errno(errno, "cannot filter a tracepoint");
+    return NULL;
+}
+
 static Error *add_stream(Opener *opener, int fd, RingKind kind, uint32_t cpu)
 {
     PerfSession *session = opener->session;
@@ -197,7 +237,7 @@ static Error *open_changes(Opener *opener, Place place, int *fd)
     if (*fd < 0 && is_wide(opener))
         return perf_explain_wide_refusal(errno, opener->request->scope->cgroup);
     return *fd < 0 ? perf_explain_refusal(errno, NULL)
-                   : add_counter(opener->session, *fd, RING_CHANGES, NO_ID, place.cpu);
+                   : add_filtered(opener, *fd, RING_CHANGES, NO_ID, place.cpu);
 }
 
 static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
@@ -210,7 +250,7 @@ static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
         *fd = open_event(sample_attributes(opener, event, place.cpu), place);
     }
     return *fd < 0 ? perf_explain_refusal(errno, &event->spec)
-                   : add_counter(opener->session, *fd, RING_SAMPLES, index, place.cpu);
+                   : add_filtered(opener, *fd, RING_SAMPLES, index, place.cpu);
 }
 
 static Error *share_ring(int fd, int owner)
@@ -262,6 +302,8 @@ static Error *open_bare_ring(Opener *opener, uint32_t cpu, RingKind kind)
     attributes.read_format = attributes.inherit = attributes.inherit_thread = 0;
     attributes.wakeup_watermark =
         kind == RING_CHANGES ? 1 : (uint32_t)(ring_size(&opener->session->plan, kind) / 4);
+    if (opener->request->tracepoints)
+        attributes.wakeup_watermark = tracepoint_watermark(ring_size(&opener->session->plan, kind));
     int fd = open_event(attributes, (Place){0, cpu});
     if (fd < 0)
         return perf_explain_refusal(errno, NULL);
@@ -408,7 +450,8 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
         TRY(event_core_types("/sys/bus/event_source/devices", &opener->core_types));
 
     LockLimits limits = lock_limits_claim(opener->cpus.count);
-    session->plan = ring_plan_first(&limits, rate);
+    session->plan =
+        request->tracepoints ? request->tracepoints->plan : ring_plan_first(&limits, rate);
     for (;;) {
         opener->lacks_room = false;
         Error *error = open_switch_rings(opener);

@@ -10,6 +10,14 @@
 #include "capture/ring_plan.h"
 #include "capture/scope.h"
 
+// For a session of two tracepoints, which give their fields: the request's one event with a stack,
+// and in place of the changes this other one, with only the user's pc.
+typedef struct {
+    uint64_t other;
+    const char *filter; // for both; or NULL
+    RingPlan plan;
+} PerfTracepoints;
+
 typedef struct {
     pid_t pid;
     const EventSpec *events;
@@ -21,6 +29,7 @@ typedef struct {
     bool with_switches;
     bool with_switch_stacks; // if the kernel allows
     size_t held_count; // the first so many events wait for perf_session_switch, and not for exec
+    const PerfTracepoints *tracepoints; // or NULL; they must outlive the session
 } PerfRequest;
 
 // Each CPU has a ring for each kind of record, so that a flood of one cannot push out another.

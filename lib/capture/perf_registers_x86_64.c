@@ -25,6 +25,11 @@ uint64_t perf_registers_mask(void)
     return mask;
 }
 
+uint64_t perf_registers_pc_mask(void)
+{
+    return UINT64_C(1) << PERF_REG_X86_IP;
+}
+
 void perf_registers_read(Cursor *sample, Registers *registers)
 {
     for (size_t i = 0; i < COUNT_OF(sampled); i++)

@@ -14,6 +14,8 @@
 #include "capture/perf_drain.h"
 #include "capture/proc_news.h"
 #include "capture/reception.h"
+#include "capture/syscall_events.h"
+#include "capture/syscall_stops.h"
 #include "capture/tracer.h"
 
 static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
@@ -29,6 +31,7 @@ struct Recorder {
     Destination destination;
     Target target;
     PerfSession session;
+    SyscallEvents syscalls;
     Sink sink;
     Guests guests;
     WallLog wall;
@@ -59,6 +62,7 @@ void recorder_destroy(Recorder *recorder)
     reception_close(&recorder->reception);
     guests_close(&recorder->guests);
     wall_log_free(&recorder->wall);
+    syscall_events_close(&recorder->syscalls);
     sink_free(&recorder->sink);
     flight_free(&recorder->flight);
     perf_session_close(&recorder->session);
@@ -94,6 +98,12 @@ static Error *open_events(Recorder *recorder)
                            .with_switch_stacks = options->with_wall};
     if (pausing_holds_at_start(&options->moment, options->starts_paused))
         request.held_count = sampled_event_count(options);
+    TRY(syscall_events_open(&recorder->syscalls, &options->syscalls, request));
+    if (syscall_events_are_missing(&recorder->syscalls, &options->syscalls)) {
+        request.with_switches = options->with_wall; // or each stop would show as [off cpu]
+        TRY(tracer_add_client(&recorder->tracer, syscall_stops_client(&recorder->guests.syscalls,
+                                                                      &options->syscalls)));
+    }
     Error *error = perf_session_open(&recorder->session, &request);
     if (!error || options->frequency || !options->pid)
         return error;
@@ -105,6 +115,7 @@ static Error *prepare_to_drain(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
     recorder->drain.session = &recorder->session;
+    recorder->drain.syscalls = &recorder->syscalls.session;
     recorder->drain.sink = &recorder->sink;
     recorder->drain.guests = &recorder->guests;
     recorder->drain.only_pid = options->no_inherit ? (uint32_t)recorder->target.pid : 0;
@@ -118,6 +129,8 @@ static Error *prepare_to_drain(Recorder *recorder)
                          [WATCH_VISITORS] = meeting->is_open ? meeting->events : -1};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         TRY(vector_push(&recorder->watched, (struct pollfd){first[i], POLLIN, 0}));
+    VECTOR_EACH (stream, &recorder->syscalls.session.streams)
+        TRY(vector_push(&recorder->watched, (struct pollfd){stream->fd, POLLIN, 0}));
     for (int has_samples = 1; has_samples >= 0; has_samples--) {
         recorder->urgent_count = recorder->watched.count;
         VECTOR_EACH (stream, &recorder->session.streams)
@@ -151,6 +164,8 @@ static Error *start_sources(Recorder *recorder)
     const RecordOptions *options = recorder->options;
     if (options->with_wall && recorder->session.streams.count)
         wall_source_start(&recorder->guests.wall, &recorder->wall, &recorder->session);
+    TRY(syscall_events_start_log(&recorder->syscalls, &options->syscalls, options->command,
+                                 &recorder->guests));
     if (options->heap_interval)
         TRY(guests_start_heap(&recorder->guests, options->heap_interval));
     if (needs_runtime(options) && !options->pid)
@@ -236,7 +251,8 @@ static Error *take_target(Recorder *recorder)
     if (!options->command)
         return target_attach(&recorder->target, &options->scope, !options->no_inherit);
     TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
-                     options->path && strcmp(options->path, "-") == 0));
+                     options->path && strcmp(options->path, "-") == 0,
+                     options->syscalls.with_seccomp ? &options->syscalls.choice : NULL));
     recorder->target.counts_children = !options->no_inherit;
     return NULL;
 }
@@ -273,6 +289,8 @@ Error *recorder_launch(Recorder *recorder)
     perf_session_start(&recorder->session, false);
     TRY(census_take(&recorder->sink, &options->scope, !options->no_inherit));
     perf_session_start(&recorder->session, true);
+    perf_session_start(&recorder->syscalls.session, true);
+    perf_session_start(&recorder->syscalls.session, false);
     if (options->duration && scope_is_wide(&options->scope))
         recorder->deadline += clock_ns(CLOCK_MONOTONIC) - recorder->now;
     uint64_t started = clock_ns(CLOCK_MONOTONIC);
@@ -324,6 +342,7 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
     TRY(perf_session_catch_up(&recorder->session));
+    TRY(perf_session_catch_up(&recorder->syscalls.session));
     // These are the program's own, which may be too many to write each.
     if (flight_is_on(&recorder->flight) &&
         recorder->saved_snapshots != recorder->guests.snapshot_count)
@@ -414,6 +433,7 @@ static Error *finish(Recorder *recorder)
     if (recorder->guests.memory.session)
         recorder->guests.memory.session->heap_interval = 0;
     perf_session_stop(&recorder->session);
+    perf_session_stop(&recorder->syscalls.session);
     TRY(drain(recorder));
     recorder->end = describe_end(&recorder->target);
     tracer_leave(&recorder->tracer);
@@ -434,6 +454,7 @@ static Error *finish(Recorder *recorder)
 // The command may run on for long, and should not pay for events that nobody reads.
 static void close_sources(Recorder *recorder)
 {
+    syscall_events_close(&recorder->syscalls);
     tracer_leave(&recorder->tracer);
     perf_session_close(&recorder->session);
     reception_close(&recorder->reception);
@@ -534,6 +555,9 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .calls = recorder->guests.calls.log.count,
         .lost_call_events = sink->totals.lost_call_events,
         .lost_switches = recorder->drain.lost_switches,
+        .syscalls = recorder->guests.syscalls.count,
+        .lost_syscalls = recorder->guests.syscalls.lost,
+        .syscalls_by_ptrace = recorder->guests.syscalls.tracing.tracer == TRACE_BY_PTRACE,
         .warnings = &sink->warnings,
     };
 }

@@ -8,6 +8,7 @@
 #include "capture/events.h"
 #include "capture/moment_options.h"
 #include "capture/scope.h"
+#include "capture/syscall_options.h"
 
 enum { DEFAULT_FREQUENCY = 999 };
 
@@ -23,6 +24,7 @@ typedef struct {
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time
     CallOptions calls;
+    SyscallOptions syscalls;
     MomentOptions moment;
 } RecordOptions;
 
@@ -39,6 +41,8 @@ typedef struct {
     uint64_t kept_stretch; // if the trace holds only the last part
     uint64_t allocated_bytes, peak_bytes, lost_heap_events;
     uint64_t calls, lost_call_events, lost_switches;
+    uint64_t syscalls, lost_syscalls;
+    bool syscalls_by_ptrace;
     const Strings *warnings;
 } RecordProgress;
 

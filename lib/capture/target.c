@@ -14,12 +14,13 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "capture/syscall_filter.h"
 #include "space/proc.h"
 
 static const int passed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 static _Noreturn void become_target(int channel, char **command, char **settings,
-                                    bool stdout_to_stderr)
+                                    bool stdout_to_stderr, const SyscallChoice *filter)
 {
     char go;
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
@@ -27,7 +28,8 @@ static _Noreturn void become_target(int channel, char **command, char **settings
             dup2(STDERR_FILENO, STDOUT_FILENO);
         while (*settings)
             putenv(*settings++);
-        execvp(command[0], command);
+        if (!filter || syscall_filter_install(filter))
+            execvp(command[0], command);
         int code = errno;
         send(channel, &code, sizeof code, MSG_NOSIGNAL);
     }
@@ -86,7 +88,8 @@ static bool read_signal(Target *target, struct signalfd_siginfo *info)
     return false;
 }
 
-Error *target_spawn(Target *target, char **command, char **settings, bool stdout_to_stderr)
+Error *target_spawn(Target *target, char **command, char **settings, bool stdout_to_stderr,
+                    const SyscallChoice *filter)
 {
     *target = NO_TARGET;
     int ends[2];
@@ -99,7 +102,7 @@ Error *target_spawn(Target *target, char **command, char **settings, bool stdout
         return error_from_errno(errno, "cannot start %s", command[0]);
     if (pid == 0) {
         close(target->channel);
-        become_target(child_end, command, settings, stdout_to_stderr);
+        become_target(child_end, command, settings, stdout_to_stderr, filter);
     }
     target->pid = pid;
     drop_inherited_descriptors();

@@ -7,6 +7,7 @@
 
 #include "capture/running.h"
 #include "capture/scope.h"
+#include "syscalls/choice.h"
 
 // Does what a traced target needs while it is waited for. Gives the time until it must be called
 // again, and sets *is_needed to be called even after the target's end.
@@ -39,9 +40,10 @@ static inline bool target_is_attached(const Target *target)
 
 // Forks. From here on this process takes its signals through target->signals, and holds none of
 // the descriptors that the target inherited but stderr. `stdout_to_stderr` is for when the trace
-// goes to stdout. `settings` are NAME=VALUE for its environment, and end in NULL.
+// goes to stdout. `settings` are NAME=VALUE for its environment, and end in NULL. With a `filter`,
+// it stops for its tracer at those system calls.
 MUST_CHECK Error *target_spawn(Target *target, char **command, char **settings,
-                               bool stdout_to_stderr);
+                               bool stdout_to_stderr, const SyscallChoice *filter);
 
 // Takes signals and drops descriptors as target_spawn does. It ends when all the processes that
 // the scope names have, and a wide one never does.

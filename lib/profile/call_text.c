@@ -41,7 +41,7 @@ static void put_name(Buffer *out, const Call *call, const char *name)
 static void put_code(Buffer *code, const EventSource *source, const CallLine *line,
                      const char *name)
 {
-    bool is_function = line->call.kind == CALL_OF_FUNCTION;
+    bool is_function = line->call.kind == CALL_OF_FUNCTION || line->call.kind == CALL_OF_KERNEL;
     if (line->kind == LINE_CLOSE) {
         buffer_put_text(code, "}");
     } else {

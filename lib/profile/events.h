@@ -9,7 +9,7 @@
 
 typedef enum { EVENT_NONE, EVENT_ENTRY, EVENT_EXIT } EventKind;
 
-typedef enum { CALL_OF_FUNCTION, CALL_OF_REGION, CALL_OFF_CPU } CallKind;
+typedef enum { CALL_OF_FUNCTION, CALL_OF_REGION, CALL_OFF_CPU, CALL_OF_KERNEL } CallKind;
 
 typedef enum {
     CALL_ENTERED,
@@ -78,7 +78,7 @@ struct EventSource {
 };
 
 // Given the trace's path.
-#define NO_EVENTS_MESSAGE "%s holds no timed calls; record with --calls"
+#define NO_EVENTS_MESSAGE "%s holds no timed calls; record with --calls or --syscalls"
 
 // After an error too, the caller releases the stream.
 MUST_CHECK static inline Error *events_open(EventSource *source, TimeRange range,

@@ -216,6 +216,8 @@ static const char *default_metric(const Profile *profile)
     VECTOR_EACH (metric, &profile->metrics) {
         if (metric->is_wall && (!profile->base.is_present || metric->in_base))
             return WALL_METRIC;
+        if (metric->is_of_syscalls && (!profile->base.is_present || metric->in_base))
+            return SYSCALL_METRICS[SYSCALL_COUNT];
         if (profile->recording.samples || (profile->base.is_present && !metric->in_base))
             continue;
         if ((metric->calls == CALL_TIME && profile->calls.is_traced) ||
@@ -248,6 +250,9 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
     if (!profile->base.is_present &&
         (strcmp(name, WALL_METRIC) == 0 || strcmp(name, OFF_CPU_METRIC) == 0))
         return error_new("%s holds no time off the CPU; record with --wall", path);
+    for (size_t i = 0; i < SYSCALL_FIGURES && !profile->base.is_present; i++)
+        if (strcmp(name, SYSCALL_METRICS[i]) == 0)
+            return error_new("%s holds no system calls; record with --syscalls", path);
     bool is_of_calls = strcmp(name, TIME_METRIC) == 0 || strcmp(name, CALLS_METRIC) == 0;
     if (is_of_calls && !profile_call_metric(profile, CALL_COUNT))
         return error_new("%s holds no traced calls; record with --calls", path);

@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "profile/calls.h"
 #include "profile/heap.h"
+#include "profile/syscalls.h"
 
 typedef enum {
     MODULE_NONE, // of made-up frames such as [truncated]
@@ -101,7 +102,8 @@ typedef struct {
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
     HeapMetric heap;
     CallMetric calls;
-    bool is_wall;      // wall or off-cpu: measured, and not counted in samples
+    bool is_wall; // wall or off-cpu: measured, and not counted in samples
+    bool is_of_syscalls;
     bool is_estimated; // of the heap: scaled up from samples
     double grain;      // of the heap: about what one sample stands for, or 0 if it is exact
     bool in_base;
@@ -164,7 +166,7 @@ typedef struct {
 } PackedSource;
 
 // The metrics that a note bears on.
-typedef enum { TOPIC_ANY, TOPIC_SAMPLES, TOPIC_HEAP, TOPIC_CALLS } NoteTopic;
+typedef enum { TOPIC_ANY, TOPIC_SAMPLES, TOPIC_HEAP, TOPIC_CALLS, TOPIC_SYSCALLS } NoteTopic;
 
 typedef struct {
     StringId text;
@@ -282,7 +284,10 @@ static inline int64_t metric_value(const Metric *metric, uint32_t sample)
 
 static inline bool note_bears_on(const Note *note, const Metric *metric)
 {
-    NoteTopic own = metric->heap ? TOPIC_HEAP : metric->calls ? TOPIC_CALLS : TOPIC_SAMPLES;
+    NoteTopic own = metric->is_of_syscalls ? TOPIC_SYSCALLS
+                    : metric->heap         ? TOPIC_HEAP
+                    : metric->calls        ? TOPIC_CALLS
+                                           : TOPIC_SAMPLES;
     return note->topic == TOPIC_ANY || note->topic == own;
 }
 

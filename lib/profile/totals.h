@@ -22,6 +22,7 @@ typedef struct {
     CallCost calls;
     bool is_timed; // it has durations; see durations.h
     int64_t durations[DURATION_COUNT];
+    int64_t syscalls[SYSCALL_FIGURES]; // in total; see syscall_totals.h
 } Group;
 
 typedef enum {
@@ -42,7 +43,7 @@ typedef struct {
     Grouping grouping;
     VECTOR(Group) groups; // only those with a cost
     TotalsOrder order;
-    bool has_durations;
+    bool has_durations, has_syscalls;
     bool has_loose_quantiles; // some are of more calls than were selected
 } Totals;
 

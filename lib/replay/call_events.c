@@ -4,6 +4,7 @@
 #include "profile/trail.h"
 #include "replay/call_merge.h"
 #include "replay/values.h"
+#include "syscalls/text.h"
 
 enum { FIRST_SPACING = 1 << 14, MOST_OPEN_CALLS = 1 << 23 };
 
@@ -227,12 +228,18 @@ static Bytes signature_of(const EventSource *source, const Call *call)
 
 static void put_arguments(const EventSource *source, const Call *call, Bytes values, Buffer *out)
 {
-    values_put_arguments(signature_of(source, call), values, out);
+    if (call->kind == CALL_OF_KERNEL)
+        syscall_put_arguments(signature_of(source, call), values, out);
+    else
+        values_put_arguments(signature_of(source, call), values, out);
 }
 
 static void put_result(const EventSource *source, const Call *call, Bytes values, Buffer *out)
 {
-    values_put_result(signature_of(source, call), values, out);
+    if (call->kind == CALL_OF_KERNEL)
+        syscall_put_result(signature_of(source, call), values, out);
+    else
+        values_put_result(signature_of(source, call), values, out);
 }
 
 static void destroy(EventSource *events)

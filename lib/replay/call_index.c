@@ -86,9 +86,10 @@ Error *call_index_finish(CallIndex *index, const RawCalls *calls, const Profile 
     for (size_t i = 0; i < index->functions.count; i++) {
         const RawFunction *raw = &calls->functions.items[i];
         index->functions.items[i].function = profile->frames.items[raw->frame].function;
-        index->functions.items[i].kind = raw->key.kind == TRACE_FUNCTION_REGION ? CALL_OF_REGION
-                                         : raw->key.kind == TRACE_FUNCTION_OFF_CPU
-                                             ? CALL_OFF_CPU
+        index->functions.items[i].kind = raw->key.kind == TRACE_FUNCTION_REGION    ? CALL_OF_REGION
+                                         : raw->key.kind == TRACE_FUNCTION_OFF_CPU ? CALL_OFF_CPU
+                                         : raw->key.kind == TRACE_FUNCTION_SYSCALL
+                                             ? CALL_OF_KERNEL
                                              : CALL_OF_FUNCTION;
     }
     uint64_t *horizons = index->horizons.items;

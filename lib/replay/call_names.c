@@ -1,6 +1,7 @@
 #include "replay/call_names.h"
 
 #include "object/demangle.h"
+#include "replay/syscall_sums.h"
 
 typedef struct {
     uint32_t module_and_signature[2];
@@ -57,6 +58,8 @@ static Error *name_function(const RawProfile *raw, NamedFrames *named, const Kno
     Frame frame = {0};
     if (key.kind == TRACE_FUNCTION_CODE) {
         frame = frame_of_code(profile, named, function->raw_frame);
+    } else if (key.kind == TRACE_FUNCTION_SYSCALL && key.name) {
+        return add_syscall_frame(profile, (StringId)key.name, &function->frame);
     } else if (key.kind == TRACE_FUNCTION_IMPORT && key.name) {
         uint32_t module;
         TRY(name_module_alone(raw, key.module, profile, named, &module));

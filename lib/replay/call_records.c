@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "object/demangle.h"
+#include "replay/syscall_sums.h"
 
 static void read_tracing(Calls *calls, TraceTracing source)
 {
@@ -26,8 +27,10 @@ static Error *read_function(Reading *reading, const TraceFunction *source)
         TRY(table_intern(&reading->raw->frames, &((RawFrame){key.offset, key.module}), &frame));
     calls->functions.items[id].raw_frame = frame;
     TRY(vector_push(&calls->defined, id));
+    bool is_syscall = key.kind == TRACE_FUNCTION_SYSCALL;
+    calls->has_own_functions |= !is_syscall;
     return vector_push(&reading->functions,
-                       (SegmentFunction){id, key.kind != TRACE_FUNCTION_OFF_CPU});
+                       (SegmentFunction){id, key.kind != TRACE_FUNCTION_OFF_CPU, is_syscall});
 }
 
 static uint64_t on_clock(const Reading *reading, uint64_t time)
@@ -48,7 +51,7 @@ static Error *read_calls(Reading *reading, const TraceCalls *source)
     uint32_t thread = reading->threads.items[source->thread];
     CallRecord record = {source, &reading->functions, reading->segment_count + 1, thread,
                          reading->profile->threads.items[thread].key};
-    raw->calls.has_times = true;
+    raw->calls.has_times = raw->calls.has_own_functions;
     pass_time(reading, source->end_time);
     if (reading->options->skips_call_sums)
         return NULL;
@@ -62,7 +65,7 @@ static Error *read_calls_ahead(Reading *reading, const TraceCallsAhead *ahead)
 {
     if (!reading->options->skips_call_sums || !trace_skip_calls(reading->reader, ahead))
         return NULL;
-    reading->raw->calls.has_times = true;
+    reading->raw->calls.has_times = reading->raw->calls.has_own_functions;
     pass_time(reading, ahead->end_time);
     return call_index_add_records(&reading->raw->call_index, ahead->count, ahead->time);
 }
@@ -149,6 +152,12 @@ Error *read_call_item(Reading *reading, const TraceItem *item)
         return read_calls_ahead(reading, &item->calls_ahead);
     case TRACE_CALL_COUNT:
         return read_count(reading, &item->call_count);
+    case TRACE_SYSCALLS:
+        reading->raw->calls.syscalls.is_recorded = true;
+        reading->raw->calls.syscalls.tracing = item->syscalls;
+        return NULL;
+    case TRACE_SYSCALL:
+        return read_syscall(reading, &item->syscall);
     case TRACE_PATCHED:
         return read_patched(reading, item->patched);
     case TRACE_LEFT_OUT:

@@ -82,6 +82,10 @@ INLINED bool add_duration(CallPath *path, const Histogram *histograms, uint64_t 
 static Error *enter(CallSums *sums, CallThread *thread, SegmentFunction function,
                     const TraceCallOp *op)
 {
+    if (function.is_syscall) {
+        thread->syscall_depth = thread->open.count + 1;
+        return NULL;
+    }
     if (thread->open.count == thread->open.capacity)
         TRY(deepen(sums, thread));
     bool is_counted = function.is_call && !op->resumed && !op->restated && op->time >= sums->from &&
@@ -121,7 +125,9 @@ static Error *add_operation(CallSums *sums, CallThread *thread, const CallRecord
                             const TraceCallOp *op)
 {
     sums->paths.paths.items[thread->path].self += clip(sums, op->time) - clip(sums, thread->time);
-    if (op->kind != TRACE_OP_ENTER)
+    if (op->kind != TRACE_OP_ENTER && thread->syscall_depth == thread->open.count + 1)
+        thread->syscall_depth = 0;
+    else if (op->kind != TRACE_OP_ENTER)
         TRY(leave(sums, thread, op));
     else if (!op->restated || thread->first_segment == record->segment)
         TRY(enter(sums, thread, record->functions->items[op->function], op));
@@ -174,7 +180,8 @@ static Error *add_operations(CallSums *sums, CallThread *thread, const CallRecor
     cursor.time = LARGER(cursor.time, thread->time);
     for (TraceCallOp op; trace_calls_next(&cursor, &op);) {
         TRY(add_operation(sums, thread, record, &op));
-        if (thread->time >= sums->from && thread->open.items && !thread->is_ending)
+        if (thread->time >= sums->from && thread->open.items && !thread->is_ending &&
+            !thread->syscall_depth)
             add_plain_operations(sums, thread, record->functions->items, &cursor);
     }
     sums->is_damaged |= cursor.failed;

@@ -8,6 +8,7 @@
 typedef struct {
     uint32_t id;  // the raw one
     bool is_call; // unlike time off the CPU
+    bool is_syscall;
 } SegmentFunction;
 
 typedef VECTOR(SegmentFunction) SegmentFunctions;
@@ -25,8 +26,9 @@ typedef struct {
     uint32_t path;
     uint64_t time;
     size_t first_segment;
-    bool is_ending;    // its last operation left a call unfinished
-    CallEnding ending; // of raw functions
+    size_t syscall_depth; // from 1, of an open system call, whose time stays with its caller
+    bool is_ending;       // its last operation left a call unfinished
+    CallEnding ending;    // of raw functions
 } CallThread;
 
 typedef struct {

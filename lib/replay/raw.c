@@ -258,7 +258,8 @@ static void read_loss(Reading *reading, TraceLoss loss)
     reading->profile->heap.lost += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
     reading->profile->calls.lost += loss.kind == TRACE_LOST_CALLS ? loss.count : 0;
     reading->raw->lost_switches += loss.kind == TRACE_LOST_SWITCHES ? loss.count : 0;
-    reading->raw->other_losses += loss.kind > TRACE_LOST_SWITCHES ? loss.count : 0;
+    reading->raw->calls.syscalls.lost += loss.kind == TRACE_LOST_SYSCALLS ? loss.count : 0;
+    reading->raw->other_losses += loss.kind > TRACE_LOST_SYSCALLS ? loss.count : 0;
 }
 
 static void read_end(Reading *reading, const TraceEnd *end)
@@ -342,7 +343,7 @@ static Error *check_expansion(const Reading *reading)
                                   raw->attached_size / BYTES_AS_AN_ENTRY);
     entries += raw->calls.defined.count + raw->calls.counts.count +
                call_sums_size(&raw->calls.sums) + reading->profile->calls.left_out.count;
-    entries += call_index_size(&raw->call_index);
+    entries += call_index_size(&raw->call_index) + raw->calls.syscalls.sums.count;
     if (entries <= FREE_ENTRIES ||
         entries - FREE_ENTRIES <=
             trace_reader_ending(reading->reader).whole_size * ENTRIES_FOR_EACH_BYTE)

@@ -28,10 +28,25 @@ typedef struct {
 } RawCount;
 
 typedef struct {
+    RawCountKey key;
+    uint64_t figures[SYSCALL_FIGURES];
+} RawSyscallSum;
+
+typedef struct {
+    TABLE(RawSyscallSum) sums;
+    // Whatever the time range:
+    bool is_recorded;
+    TraceSyscalls tracing;
+    uint64_t count, lost, too_deep, without_stack;
+} RawSyscalls;
+
+typedef struct {
     TABLE(RawFunction) functions;
     IdVector defined; // the function of each record that defines one
     CallSums sums, base_sums;
     TABLE(RawCount) counts;
+    RawSyscalls syscalls;
+    bool has_own_functions;     // and not only system calls
     bool has_times, has_counts; // whatever the time range
 } RawCalls;
 
@@ -42,4 +57,5 @@ static inline void raw_calls_free(RawCalls *calls)
     call_sums_free(&calls->sums);
     call_sums_free(&calls->base_sums);
     table_free(&calls->counts);
+    table_free(&calls->syscalls.sums);
 }

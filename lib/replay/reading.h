@@ -31,5 +31,5 @@ static inline uint64_t pass_time(Reading *reading, uint64_t time)
     return LARGER(time, reading->start_time) - reading->start_time;
 }
 
-// Takes the kinds from TRACE_TRACING to TRACE_CALLS_AHEAD, and ignores others.
+// Takes the kinds about calls and system calls, and ignores others.
 MUST_CHECK Error *read_call_item(Reading *reading, const TraceItem *item);

@@ -7,6 +7,7 @@
 #include "replay/call_values.h"
 #include "replay/caveats.h"
 #include "replay/heap_values.h"
+#include "replay/syscall_sums.h"
 #include "replay/transfer.h"
 #include "replay/wall_values.h"
 
@@ -24,6 +25,8 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         stack_wanted[row->key.stack] = true;
     VECTOR_EACH (count, &raw->calls.counts)
         stack_wanted[count->key.stack] = true;
+    VECTOR_EACH (sum, &raw->calls.syscalls.sums)
+        stack_wanted[sum->key.stack] = true;
     VECTOR_EACH (function, &raw->calls.functions)
         if (function->raw_frame != NO_ID)
             frame_wanted[function->raw_frame] = true;
@@ -108,6 +111,7 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     TRY(wall_values_finish(&raw, profile));
     TRY(add_heap_values(&raw, stacks, profile));
     TRY(add_call_values(&raw, stacks, profile));
+    TRY(add_syscall_values(&raw, stacks, profile));
     set_stretch(&raw, profile);
     return options->with_events && raw.call_index.record_count ? add_events(&raw, &fd, profile)
                                                                : NULL;
