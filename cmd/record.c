@@ -184,12 +184,15 @@ static Error *run(void *parsed, char **arguments, int *status)
     error = recorder_run(recorder, show_status, options->quiet ? NULL : &line);
     status_line_hide(&line);
     RecordProgress result = recorder_progress(recorder);
+    const char *stopped = options->record.moment.last
+                              ? "the recording has stopped"
+                              : "the recording has stopped, and what was written can be read";
     if (error && !*arguments)
-        return error_wrap(error, "the recording has stopped, and what was written can be read");
+        return error_wrap(error, "%s", stopped);
     if (error) {
         output_error(error);
         error_free(error);
-        output_message("the recording has stopped, and what was written can be read");
+        output_message("%s", stopped);
         return error_new("%s ended with status %d", arguments[0], recorder_wait(recorder));
     }
     if (!options->quiet)

@@ -54,6 +54,8 @@ static Error *serve(const Feed *feed, Recorder *recorder)
         if (!has_ended) {
             TRY(recorder_step(recorder, NULL, NULL));
             has_ended = recorder_is_done(recorder);
+            if (has_ended && !recorder_progress(recorder).command_ended)
+                return error_new("the recorder was told to stop; start dprof top again");
             if (has_ended)
                 TRY(recorder_finish(recorder));
         }

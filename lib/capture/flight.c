@@ -89,3 +89,15 @@ Error *flight_save(Flight *flight, const char *path, const TraceEnd *end)
     TRY(destination_explain(path, flight_write(flight, destination.fd, end)));
     return destination_commit(&destination, true);
 }
+
+Error *flight_finish(Flight *flight, const Destination *destination, Error *failure)
+{
+    if (!flight_is_on(flight))
+        return failure;
+    Error *error = destination->path ? flight_save(flight, destination->path, NULL)
+                                     : error_wrap(flight_write(flight, destination->fd, NULL),
+                                                  "cannot write the trace");
+    if (failure)
+        error_free(error);
+    return failure ? failure : error;
+}

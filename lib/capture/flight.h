@@ -40,3 +40,6 @@ MUST_CHECK Error *flight_write(Flight *flight, int fd, const TraceEnd *end);
 
 // The same to a file that replaces `path` in one step; one that was there becomes PATH.old.
 MUST_CHECK Error *flight_save(Flight *flight, const char *path, const TraceEnd *end);
+
+// After the sink's end, or after a `failure`, which it passes on: even then the stretch is written.
+MUST_CHECK Error *flight_finish(Flight *flight, const Destination *destination, Error *failure);

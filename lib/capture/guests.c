@@ -58,11 +58,15 @@ static Error *flush_calls(Guests *guests, uint64_t time)
     return call_source_flush(&guests->calls, time);
 }
 
-Error *guests_flush(Guests *guests, uint64_t now)
+static Error *flush_wall(Guests *guests)
 {
     TRY(wall_source_flush(&guests->wall));
-    if (guests->sink->wall)
-        TRY(wall_log_flush(guests->sink->wall, false));
+    return guests->sink->wall ? wall_log_flush(guests->sink->wall, false) : NULL;
+}
+
+Error *guests_flush(Guests *guests, uint64_t now)
+{
+    TRY(flush_wall(guests));
     TRY(flush_calls(guests, now));
     return heap_source_flush(&guests->heap, now);
 }
@@ -92,6 +96,7 @@ Error *guests_snapshot(Guests *guests, TaskMoment task, char label[MEETING_LABEL
     guests->snapshot_count++;
     if (!*label)
         snprintf(label, MEETING_LABEL_SIZE, "snapshot-%" PRIu64, guests->snapshot_count);
+    TRY(flush_wall(guests));
     TRY(write_mark(guests, (TraceMark){TRACE_SNAPSHOT, task.time, task.pid, label}));
     return sink_publish(guests->sink);
 }

@@ -472,21 +472,6 @@ Error *recorder_finish(Recorder *recorder)
     return error;
 }
 
-// Even after a failure, what was kept is worth having.
-static Error *save_flight(Recorder *recorder, Error *failure)
-{
-    Flight *flight = &recorder->flight;
-    const Destination *place = &recorder->destination;
-    if (!flight_is_on(flight))
-        return failure;
-    Error *error = place->path
-                       ? flight_save(flight, place->path, NULL)
-                       : describe_write_failure(recorder, flight_write(flight, place->fd, NULL));
-    if (failure)
-        error_free(error);
-    return failure ? failure : error;
-}
-
 Error *recorder_write_stretch(Recorder *recorder, int fd)
 {
     if (recorder->has_finished)
@@ -506,7 +491,7 @@ Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)
         close_sources(recorder);
     else
         error = recorder_finish(recorder);
-    error = save_flight(recorder, error);
+    error = flight_finish(&recorder->flight, &recorder->destination, error);
     // A reader of the trace should not wait for the command.
     destination_close(&recorder->destination);
     return error;

@@ -12,8 +12,8 @@ class Phases:
         require_sampling()
         self.dprof = dprof
         recorder = [dprof.binary, "record", *options, "--"] if options else []
-        self.process = dprof.start_program(*recorder, programs.build("phases.c", *flags),
-                                           stdin=subprocess.PIPE)
+        program = programs.build("phases.c", f"-I{dprof.binary.parent}", *flags)
+        self.process = dprof.start_program(*recorder, program, stdin=subprocess.PIPE)
         self.pid = int(self.process.stdout.readline())
 
     def start(self, line):

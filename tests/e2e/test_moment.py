@@ -79,7 +79,7 @@ def test_the_trace_ends_within_its_size(dprof, programs, size):
 
 
 def test_only_the_last_stretch_is_kept(dprof, programs):
-    target = Phases(dprof, programs, "--last", "1s", "--heap=1")
+    target = Phases(dprof, programs, "--last", "1s", "--heap=1", "--wall")
     target.do("k 10")
     target.do("a 300")
     assert list(dprof.folder.iterdir()) == []
@@ -93,9 +93,10 @@ def test_only_the_last_stretch_is_kept(dprof, programs):
     info = dprof.info()
     assert info["complete"] and info["duration_ns"] >= 1e9 and info["user_ns"] < 300e6
     assert "holds only the last" in dprof.run("info").out
-    stacks = dprof.folded()
+    assert dprof.folded("--metric", "wall").total() == pytest.approx(info["duration_ns"], rel=0.2)
+    stacks = dprof.folded("--metric", "cpu")
     assert "second" in stacks.names() and "first" not in stacks.names()
-    assert dprof.folded("--time", f"-{info['duration_ns']}ns") == stacks
+    assert dprof.folded("--metric", "cpu", "--time", f"-{info['duration_ns']}ns") == stacks
     assert dprof.folded("--metric", "live-count").value("**;keep") == 15
     assert dprof.folded("--metric", "alloc-count").value("**;keep") == 5
 
@@ -133,6 +134,20 @@ def test_the_stretch_is_bounded_in_size(dprof, programs):
     assert 1 << 20 < (dprof.folder / "dprof.data").stat().st_size <= 2 << 20
     assert dprof.info()["dropped_ns"]
     assert dprof.folded("--metric", "calls").value("**;main;keep") == 1
+
+
+def test_the_program_can_ask_for_the_stretch(dprof, programs):
+    target = Phases(dprof, programs, "--last", "1m")
+    target.do("a 50")
+    target.do("s")
+    wait_until((dprof.folder / "dprof.data").exists)
+    assert "first" in dprof.folded("--time", "-own").names()
+    target.finish()
+
+
+def test_a_pipe_gets_the_stretch_once(dprof):
+    trace = dprof.record("--last", "1m", "-o", "-", "true").stdout
+    assert dprof.info("-i", "-", input=trace)["complete"]
 
 
 def test_a_snapshot_that_cannot_be_written_costs_nothing(dprof, programs):

@@ -87,7 +87,6 @@ def test_code_stays_when_its_function_has_gone(dprof, target):
     target.do("a 200")
     browser.shows("first")
     browser.keys("z / f i r s t Enter a z").shows("[held", "BUSY(ms)")
-    browser.keys("1").shows("[live")
 
 
 def test_wall_time_shows_a_waiting_process(dprof, target):

@@ -2,6 +2,7 @@
 //   a MS, b MS   spends that long in first() or second()
 //   k N          allocates N blocks and keeps them
 //   c N          calls tiny() N times
+//   s            takes a snapshot
 //   x            crashes
 // Exits with 7 at the end of the input.
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "busy.h"
+#include "dprof.h"
 
 static void *volatile kept;
 static volatile long counter;
@@ -50,6 +52,8 @@ int main(void)
             keep(amount);
         while (*line == 'c' && amount--)
             tiny();
+        if (*line == 's')
+            dprof_snapshot("own");
         if (*line == 'x')
             raise(SIGSEGV);
         dprintf(STDOUT_FILENO, "done\n");
