@@ -122,8 +122,10 @@ Error *lost_frame_find(const LostFrame *frame, const StackCopy *stack, Registers
     TRY(find_function(frame->mapping, frame->address, &function));
     if (!function.end || frame->rule->cfa_offset != 2 * WORD)
         return NULL;
-    uint64_t first = registers->values[REGISTER_SP] + fixed_size(frame, function.start);
-    first = (first + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    uint64_t size = (fixed_size(frame, function.start) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    uint64_t first = (registers->values[REGISTER_SP] + size) / ALIGNMENT * ALIGNMENT;
+    uint64_t own_return = 0; // the first into this function, beyond an indirect call
+    bool passed_indirect = false;
     for (uint64_t at = first, address; at - first < LARGEST_FRAME; at += ALIGNMENT) {
         if (!stack_read(stack, at + WORD, &address)) {
             *result = STEP_BEYOND_COPY;
@@ -134,12 +136,19 @@ Error *lost_frame_find(const LostFrame *frame, const StackCopy *stack, Registers
         // A frame holds what earlier calls left there, and any of those may have been indirect.
         if (kind == CALL_LEADS_THERE ||
             (kind == CALL_INDIRECT && at == first && !may_grow(frame, function))) {
+            // If the call that was passed is the true one, this frame is an outer call's.
+            if (own_return && own_return + ALIGNMENT + size != at)
+                return NULL;
             registers->values[REGISTER_FP] = at;
             registers->known |= 1u << REGISTER_FP;
             *is_searched = at != first;
             *result = STEP_CALLER;
             return NULL;
         }
+        passed_indirect |= kind == CALL_INDIRECT;
+        if (passed_indirect && kind != CALL_NONE && !own_return && address > function.start &&
+            address <= function.end)
+            own_return = at;
     }
     return NULL;
 }
