@@ -3,7 +3,7 @@
 // Switches wake nobody, so the recorder looks; less often once the target has been still for a
 // while.
 static const uint64_t LOOK_INTERVAL = 2 * NS_PER_MS, QUIET_LOOK_INTERVAL = 5 * NS_PER_MS;
-static const uint64_t QUIET_AFTER = 200 * NS_PER_MS;
+static const uint64_t QUIET_AFTER = 40 * NS_PER_MS;
 static const uint64_t LONGEST_LOOK = 2 * NS_PER_MS, YOUNG_WAIT = 500 * NS_PER_MS;
 // Reading takes a hundredth of a core over time, and can save up for a few thousand threads.
 enum { BUDGET_DIVISOR = 100, MOST_CREDIT = 200 * 1000 * 1000 };
