@@ -103,7 +103,7 @@ demo: $(BUILD)/dprof ## profile the C++ compiler; show the report and write a fl
 	$< flame -i $(BUILD)/demo.data -o $(BUILD)/flame.svg
 	@echo "The flame graph is file://$(abspath $(BUILD)/flame.svg)"
 
-test: test-unit test-e2e ## run all tests
+test: test-unit test-e2e ## run all tests but those that need a guest
 
 test-unit: $(UNIT_TESTS) ## run the cmocka tests
 	@status=0; for test in $^; do $$test || status=1; done; exit $$status
@@ -112,6 +112,13 @@ test-unit: $(UNIT_TESTS) ## run the cmocka tests
 test-e2e: $(BUILD)/dprof | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
 test-e2e: ## run the pytest tests; PYTEST_FLAGS='-k NAME' selects some
 	DPROF=$(abspath $(BUILD)/dprof) $(PYTHON) -B -m pytest tests/e2e $(PYTEST_FLAGS)
+
+$(BUILD)/guest/vmlinuz: | $(AFTER_SETUP)
+	tests/guest/fetch-kernel $@
+
+test-guest: $(BUILD)/dprof $(BUILD)/guest/vmlinuz ## test -a, --cgroup and Yama in a qemu guest
+	DPROF=$(abspath $<) GUEST_KERNEL=$(abspath $(BUILD)/guest/vmlinuz) \
+	    $(PYTHON) -B -m pytest tests/guest $(PYTEST_FLAGS)
 
 bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
@@ -126,7 +133,7 @@ lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy 
 lint-style: | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
-	shellcheck .ci/run tests/setup
+	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init
 	mandoc -Tlint man/*.[1-8]
 	$(if $(SCRIPTS),tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS))
 
@@ -155,5 +162,5 @@ clean: ## remove all that was built
 
 .SECONDARY:
 .DELETE_ON_ERROR:
-.PHONY: all setup demo test test-unit test-e2e bench lint lint-style $(TIDY_TARGETS) format \
-    install help clean
+.PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
+    format install help clean

@@ -1,0 +1,55 @@
+"""What needs a machine of its own: -a, --cgroup and Yama. The scenes are played by `init`."""
+import pytest
+
+MS = 1_000_000
+OLD_WORK = "_start;**;main;serve;work;**"
+NEW_WORK = "**;start_thread;serve;work;**"
+
+
+def assert_ms(stacks, pattern, ms):
+    """An emulated timer misses ticks on a loaded host."""
+    assert 0.3 * ms <= stacks.value(pattern) / MS <= 1.5 * ms, stacks.summary()
+
+
+@pytest.mark.parametrize("name", ["machine", "cgroup"])
+def test_processes_from_before_and_after_have_whole_stacks(scene, name):
+    stacks = scene(name).folded()
+    assert_ms(stacks, OLD_WORK, 500)
+    assert_ms(stacks, NEW_WORK, 300)
+
+
+def test_system_calls_have_both_sides(scene):
+    assert scene("machine").folded().value("**;__x64_sys_unshare_[k];**")
+
+
+def test_kernel_threads_are_not_truncated(scene):
+    stacks = scene("machine").folded().matching("**;kthread_[k];**")
+    assert stacks.value("**;cleanup_net_[k];**"), stacks.summary()
+    assert all(frame.endswith("_[k]") for stack in stacks for frame in stack)
+
+
+def test_the_idle_task_and_the_recorder_are_left_out(scene):
+    stacks = scene("machine").folded("--by", "process")
+    assert not stacks.value("**;do_idle_[k];**")
+    assert not stacks.value("dprof *;**")
+
+
+def test_a_cgroup_leaves_out_what_runs_beside_it(scene):
+    stacks = scene("cgroup").folded("--by", "process")
+    assert not stacks.names() & {"old_child", "new_child", "kthread"}
+
+
+@pytest.mark.parametrize("name", ["user-machine", "user-cgroup"])
+def test_an_ordinary_user_is_told_what_it_takes(scene, name):
+    assert scene(name).status == 125
+    assert "run as root or with CAP_PERFMON" in scene(name).err
+
+
+def test_yama_does_not_hinder_sampling(scene):
+    assert_ms(scene("yama").folded(), OLD_WORK, 300)
+    assert "yama" not in scene("yama").err.replace("yama.data", "")
+
+
+def test_yama_is_named_where_it_cuts_stacks(scene):
+    assert_ms(scene("yama-deep").folded(), "[truncated];descend;**;work;**", 300)
+    assert "sysctl kernel.yama.ptrace_scope=0" in scene("yama-deep").err
