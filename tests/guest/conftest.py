@@ -73,7 +73,9 @@ def scene(tmp_path_factory):
     """Gives the Scene of a name."""
     folder = tmp_path_factory.mktemp("guest")
     binary = Path(os.environ["DPROF"])
-    programs = [binary, Programs(folder / "programs").build("running.c"), require("setpriv")]
+    # pthread_exit would load libgcc_s, unseen by ldd.
+    running = Programs(folder / "programs").build("running.c", "-Wl,--no-as-needed", "-lgcc_s")
+    programs = [binary, running, require("setpriv")]
     (folder / "initramfs").write_bytes(make_initramfs(folder / "root", programs))
     boot(folder)
     with Dprof(binary, folder / "home") as dprof, tarfile.open(folder / "out.tar") as archive:
