@@ -86,11 +86,12 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOU
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -lcmocka
 
 # The tests and the benchmarks look for these beside dprof.
-TOOLS := $(BUILD)/make-trace $(BUILD)/resolve $(BUILD)/trace-addresses
+TOOLS := $(BUILD)/make-trace $(BUILD)/resolve $(BUILD)/trace-addresses $(BUILD)/first-sample
 test-e2e bench: | $(TOOLS)
 $(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o
 $(BUILD)/resolve: $(BUILD)/obj/tests/tools/resolve.o
 $(BUILD)/trace-addresses: $(BUILD)/obj/tests/tools/trace_addresses.o
+$(BUILD)/first-sample: $(BUILD)/obj/tests/tools/first_sample.o
 $(TOOLS): $(BUILD)/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o,$^) $< $(LIBRARIES)
 

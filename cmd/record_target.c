@@ -1,7 +1,6 @@
 #include "cmd/record_target.h"
 
 #include "base/units.h"
-#include "capture/late_runtime.h"
 
 static Error *parse_pid(const Option *option, const char *text, void *field)
 {
@@ -65,7 +64,12 @@ Error *record_target_settle(RecordOptions *options, char **arguments)
     options->pid = scope->pids.count ? (pid_t)scope->pids.items[0] : 0;
     if (scope_is_wide(scope))
         return refuse_for_wide_scope(options, flag);
-    if (!options->pid || (!options->heap_interval && !options->calls.is_on))
-        return NULL;
-    return late_runtime_explain((uint32_t)options->pid, options->calls.is_on);
+    if (options->pid && options->calls.is_on)
+        return error_new("--calls cannot start in a running process, since code is patched only "
+                         "before its threads run; restart it under 'dprof record --calls', or "
+                         "sample it with -p alone");
+    if (options->heap_interval && options->no_inherit && scope->pids.count > 1)
+        return error_new("--heap with --no-inherit takes one process; record each by itself");
+    options->invites_runtime = options->pid && options->heap_interval;
+    return NULL;
 }

@@ -1,7 +1,11 @@
-// Allocations and calls are reported by the runtime, which a running process may or may not carry.
+// Brings the runtime of a running process into the recording, for its allocations.
 #pragma once
 
-#include "base/error.h"
+#include "capture/guests.h"
+#include "capture/scope.h"
 
-// Why the heap, or the calls, of this process cannot be recorded from now on, and what to do.
-MUST_CHECK Error *late_runtime_explain(uint32_t pid, bool wants_calls);
+// After the census. Invites all of the scope's processes, or none; an error says what to do.
+MUST_CHECK Error *late_runtime_invite(Guests *guests, const Scope *scope, const char *meeting);
+
+// At the end: warns of those that tried to join, and could not.
+MUST_CHECK Error *late_runtime_review(Sink *sink, const Scope *scope);

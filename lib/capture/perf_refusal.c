@@ -55,8 +55,10 @@ Error *perf_explain_wide_refusal(int code, const char *cgroup)
                          "choose your own processes with -p",
                          cgroup ? "a cgroup" : "the whole machine");
     if (cgroup && (code == ENOENT || code == EBADF))
-        return error_new("%s has no perf_event controller; with cgroup v1, give the folder under /sys/fs/cgroup/perf_event, and with v2, first enable any controller in the top cgroup.subtree_control",
-cgroup);
+        return error_new("%s has no perf_event controller; with cgroup v1, give the folder under "
+                         "/sys/fs/cgroup/perf_event, and with v2, first enable any controller in "
+                         "the top cgroup.subtree_control",
+                         cgroup);
     return perf_explain_refusal(code, NULL);
 }
 

@@ -10,6 +10,7 @@
 #include "capture/descriptors.h"
 #include "capture/destination.h"
 #include "capture/flight.h"
+#include "capture/late_runtime.h"
 #include "capture/pausing.h"
 #include "capture/perf_drain.h"
 #include "capture/proc_news.h"
@@ -295,6 +296,8 @@ Error *recorder_launch(Recorder *recorder)
         recorder->deadline += clock_ns(CLOCK_MONOTONIC) - recorder->now;
     uint64_t started = clock_ns(CLOCK_MONOTONIC);
     TRY(attachment_begin(&recorder->attachment, &recorder->guests, (uint32_t)recorder->target.pid));
+    if (options->invites_runtime)
+        TRY(late_runtime_invite(&recorder->guests, &options->scope, recorder->reception.name.text));
     return wall_source_adopt(&recorder->guests.wall, started);
 }
 
@@ -446,6 +449,8 @@ static Error *finish(Recorder *recorder)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
     if (recorder->options->pid)
         TRY(census_explain_cuts(&recorder->sink));
+    if (recorder->options->invites_runtime)
+        TRY(late_runtime_review(&recorder->sink, &recorder->options->scope));
     if (trace_is_nearly_full(recorder->sink.writer) && !recorder->target.has_ended)
         recorder->end.flags |= TRACE_SIZE_REACHED;
     return sink_finish(&recorder->sink, &recorder->end);

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
     uint64_t duration;  // 0 for as long as the command runs
     bool no_inherit, starts_paused, with_wall;
+    bool invites_runtime;     // of the running processes, which would not join by itself
     bool ends_at_exec;        // the first in any recorded process
     uint64_t heap_interval;   // the mean bytes between samples; 1 for all, and 0 for none
     VECTOR(EventSpec) events; // besides CPU time

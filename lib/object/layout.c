@@ -142,6 +142,14 @@ Bytes layout_bytes(const Object *object, uint64_t address)
     return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
 }
 
+uint64_t object_section_address(const Object *object, const char *name)
+{
+    ElfSection section;
+    return object->binary && elf_file_find_section(object->binary, name, &section)
+               ? section.header.sh_addr
+               : 0;
+}
+
 bool object_exports(const Object *object, const char *symbol)
 {
     if (!object->binary)

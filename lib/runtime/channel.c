@@ -57,6 +57,10 @@ static bool take_ring(Session *session, Channel *channel)
 {
     if (!process_identify(session))
         return false;
+    // Read first, so that a ring of a replaced session never passes for one of the new.
+    uint64_t token = atomic_load(&process_identity.token);
+    if (atomic_load(&process_session) != session)
+        return false;
     uint32_t index = 0;
     while (atomic_load(&session->ring_states[index]) != RING_FREE ||
            !atomic_compare_exchange_strong(&session->ring_states[index], &(uint8_t){RING_FREE},
@@ -68,7 +72,7 @@ static bool take_ring(Session *session, Channel *channel)
         atomic_store(&session->ring_states[index], RING_FREE);
         return false;
     }
-    *channel = (Channel){process_identity.token, ring, 0, session->ring_size - 1};
+    *channel = (Channel){token, ring, 0, session->ring_size - 1};
     atomic_fetch_add(&session->claims, 1);
     *(HelloEvent *)ring_records(ring) = (HelloEvent){
         {EVENT_HELLO, .size = sizeof(HelloEvent), .ticks = session_ticks(session->uses_counter)},

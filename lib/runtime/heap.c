@@ -19,6 +19,9 @@ uint64_t heap_interval(void)
     static bool has_started;
     if (UNLIKELY(!__atomic_load_n(&has_started, __ATOMIC_RELAXED)))
         __atomic_store_n(&has_started, process_start(), __ATOMIC_RELAXED);
+    if (UNLIKELY(atomic_load_explicit(&process_invitation.state, memory_order_relaxed) ==
+                 INVITATION_PENDING))
+        process_take_invitation();
     return interval_of(process_current_session());
 }
 

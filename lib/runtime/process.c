@@ -22,9 +22,17 @@ __attribute__((weak, visibility("hidden"))) void patches_begin(void);
 ProcessIdentity process_identity;
 struct ThunkArea thunk_area;
 Session *_Atomic process_session;
+__attribute__((section(INVITATION_SECTION)))
+Invitation process_invitation = {SESSION_MAGIC, (const void *)&process_session};
 
-// Each ring stays mapped for the next thread that takes it, here or in a forked child.
-static RingHead *_Atomic mapped_rings[SESSION_MOST_RINGS];
+// Each ring stays mapped for the next thread that takes it, here or in a forked child. A thread
+// may still be busy with a session that has been replaced, so each has a table of its own.
+typedef struct {
+    const Session *session;
+    RingHead *_Atomic rings[SESSION_MOST_RINGS];
+} MappedRings;
+
+static MappedRings *_Atomic mapped_rings;
 static _Atomic uint64_t last_token;
 static bool kernel_wipes;
 
@@ -42,17 +50,18 @@ bool process_adopt_session(int fd)
     system_call(SYS_close, fd);
     if (!session)
         return false;
-    if (session->magic != SESSION_MAGIC) {
+    MappedRings *rings = session->magic == SESSION_MAGIC ? system_allocate(sizeof *rings) : NULL;
+    if (!rings) {
         system_call(SYS_munmap, session, SESSION_SIZE);
         return false;
     }
     system_call(SYS_madvise, session, SESSION_SIZE, MADV_DONTDUMP);
     atomic_store(&process_session, NULL);
-    // A forked child that stayed out of its parent's session still has that one's rings.
-    if (atomic_load(&last_token)) {
-        memset(mapped_rings, 0, sizeof mapped_rings);
+    rings->session = session;
+    atomic_store(&mapped_rings, rings);
+    // Threads still have the rings of an earlier session, be it only the parent's.
+    if (atomic_load(&last_token))
         forget_identity();
-    }
     kernel_wipes = system_wipe_on_fork(&process_identity, sizeof process_identity);
     sampled_blocks_prepare();
     if (!process_identify(session))
@@ -88,7 +97,10 @@ bool process_identify(Session *session)
 
 RingHead *process_map_ring(Session *session, uint32_t index)
 {
-    RingHead *ring = atomic_load(&mapped_rings[index]);
+    MappedRings *mapped = atomic_load(&mapped_rings);
+    if (mapped->session != session)
+        return NULL;
+    RingHead *ring = atomic_load(&mapped->rings[index]);
     if (ring)
         return ring;
     // With an old size of 0, mremap maps a shared file once more, and as far as is asked.
@@ -99,7 +111,7 @@ RingHead *process_map_ring(Session *session, uint32_t index)
         return NULL;
     system_call(SYS_munmap, whole, offset);
     ring = (RingHead *)(whole + offset);
-    atomic_store(&mapped_rings[index], ring);
+    atomic_store(&mapped->rings[index], ring);
     return ring;
 }
 
@@ -126,6 +138,22 @@ bool process_start(void)
         patches_begin();
     errno = saved;
     return true;
+}
+
+void process_take_invitation(void)
+{
+    if (!atomic_compare_exchange_strong(&process_invitation.state, &(uint8_t){INVITATION_PENDING},
+                                        INVITATION_TAKEN))
+        return;
+    int saved = errno;
+    char name[MEETING_LONGEST_NAME + 1] = "";
+    memcpy(name, process_invitation.name, MEETING_LONGEST_NAME);
+    int fd = process_current_session() ? -1 : join_by_name(name);
+    // Unless a later recorder has invited it meanwhile.
+    if (fd < 0 || !process_adopt_session(fd))
+        atomic_compare_exchange_strong(&process_invitation.state, &(uint8_t){INVITATION_TAKEN},
+                                       INVITATION_FAILED);
+    errno = saved;
 }
 
 Session *process_find_session(void)

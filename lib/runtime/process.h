@@ -1,6 +1,7 @@
 // This process's part in a recording.
 #pragma once
 
+#include "abi/invitation.h"
 #include "abi/session.h"
 #include "runtime/system.h"
 
@@ -22,6 +23,11 @@ bool process_start(void);
 
 // The same, and then looks for a recorder among the ancestors, once.
 Session *process_find_session(void);
+
+extern Invitation process_invitation;
+
+// Joins the recorder that has written a pending invitation, unless another thread does.
+void process_take_invitation(void);
 
 // Joins the session that is open on `fd`, in place of any other, and closes the descriptor.
 bool process_adopt_session(int fd);

@@ -161,6 +161,13 @@ size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size
     return done > 0 ? (size_t)done : 0;
 }
 
+bool proc_write_memory(uint32_t pid, uint64_t address, const void *bytes, size_t size)
+{
+    struct iovec here = {(void *)bytes, size}, there = {(void *)(uintptr_t)address, size};
+    return process_vm_writev((pid_t)proc_find_live_thread(pid), &here, 1, &there, 1, 0) ==
+           (ssize_t)size;
+}
+
 static uint32_t last_number_of(const char *status, const char *label, uint32_t fallback)
 {
     const char *line = strstr(status, label);

@@ -34,6 +34,9 @@ bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t 
 // The bytes that could be read, from the start.
 size_t proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size);
 
+// Whether all were written. Read-only memory is refused.
+bool proc_write_memory(uint32_t pid, uint64_t address, const void *bytes, size_t size);
+
 typedef struct {
     uint32_t inner_pid; // as the process itself knows it
     uint32_t user;

@@ -207,6 +207,48 @@ def test_what_needs_the_runtime_is_refused(dprof, running, flag):
     assert "restart it under 'dprof record --" in message
 
 
+def with_runtime(dprof, running, *shape):
+    return Service(dprof, "env", f"LD_PRELOAD={dprof.binary.parent}/libdprof.so", running, *shape)
+
+
+def test_an_idle_runtime_joins_each_time(dprof, running):
+    service = with_runtime(dprof, running, "heap", 0)
+    for count in (30, 50, 70):
+        service.work(1000)
+        recorder = attach(dprof, service.pid, "--heap=1")
+        service.work(count)
+        assert "serves another recording" in dprof.error(
+            "record", "-p", service.pid, "--heap", "-o", "second.data", status=125)
+        interrupt(dprof, recorder)
+        live = dprof.folded("--metric", "live-bytes")
+        assert live.value("_start;**;main;keep_blocks;**") == 1000 * count
+        assert "before the attaching" in dprof.run("report", "--metric", "live-bytes").out
+        (dprof.folder / "dprof.data").unlink()
+    service.end()
+
+
+def test_threads_that_allocate_survive_recorders_that_come_and_go(dprof, running):
+    service = with_runtime(dprof, running, "heap", 4)
+    for flag in ["--heap=1", "--heap=64K"] * 4:
+        recorder = attach(dprof, service.pid, flag)
+        service.work(10)
+        recorder.kill()
+        recorder.wait()
+        (dprof.folder / "dprof.data").unlink()
+    dprof.record("-p", service.pid, "--heap=1", "--duration", "300ms")
+    assert dprof.folded("--metric", "alloc-bytes").value("**;churn;**")
+    assert dprof.folded("--metric", "peak-bytes").total() <= 4 * 100_000
+    service.end()
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="it takes root")
+def test_root_reaches_the_runtime_of_another_user(dprof, running):
+    service = with_runtime(dprof, running, "heap", 0)
+    record_work(dprof, service, "--heap=1", privileged=True)
+    live = dprof.folded("--metric", "live-bytes", privileged=True)
+    assert live.value("**;keep_blocks;**") == 100 * 1000
+
+
 @pytest.mark.parametrize("arguments, advice", [
     ("-p 0", "from 1 to"),
     ("-p {pid},x", "'x'"),

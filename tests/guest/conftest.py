@@ -43,6 +43,7 @@ def make_initramfs(root, programs):
         if not os.path.lexists(root / "bin" / name):
             (root / "bin" / name).symlink_to("busybox")
     shutil.copy(HERE / "init", root)
+    shutil.copy(Path(os.environ["DPROF"]).with_name("libdprof.so"), root)
     output("chmod", "-R", "a+rX", root)
     return output(require("cpio"), "--quiet", "-o", "-H", "newc", "-R", "0:0", cwd=root,
                   input=output("find", ".", cwd=root))

@@ -53,3 +53,15 @@ def test_yama_does_not_hinder_sampling(scene):
 def test_yama_is_named_where_it_cuts_stacks(scene):
     assert_ms(scene("yama-deep").folded(), "[truncated];descend;**;work;**", 300)
     assert "sysctl kernel.yama.ptrace_scope=0" in scene("yama-deep").err
+
+
+def test_wall_time_is_whole_under_yama_but_for_the_stacks_of_waits(scene):
+    stacks = scene("yama-wall").folded("--metric", "wall")
+    assert stacks.value(OLD_WORK) and stacks.value("[stack not seen];**")
+    assert "sysctl kernel.yama.ptrace_scope=0" in scene("yama-wall").err
+
+
+@pytest.mark.parametrize("name", ["yama-heap", "yama-syscalls", "yama-ptrace"])
+def test_what_yama_forbids_is_refused_with_the_remedy(scene, name):
+    assert scene(name).status == 125
+    assert "sysctl kernel.yama.ptrace_scope=0" in scene(name).err

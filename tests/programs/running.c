@@ -5,6 +5,7 @@
 //   headless    one worker, and the first thread has ended
 //   children    a child from before works in old_child(), and a new one in new_child()
 //   deep        one worker, beneath more stack than a sample holds
+//   heap N      N threads allocate all the time, and a line keeps that many blocks of 1000 bytes
 //   closed      not dumpable
 #include <pthread.h>
 #include <semaphore.h>
@@ -85,6 +86,22 @@ static void *relay(void *unused)
     return idle(NULL);
 }
 
+static void *churn(void *unused)
+{
+    for (;; usleep(50)) {
+        void *volatile block = malloc(100000);
+        free(block);
+    }
+}
+
+OUT_OF_LINE static void keep_blocks(long count)
+{
+    static void *volatile kept;
+    while (count--)
+        kept = malloc(1000);
+    (void)kept;
+}
+
 static void run_relay(int count)
 {
     for (int i = 0; i < count; i++)
@@ -138,6 +155,11 @@ int main(int argc, char **argv)
     } else if (strcmp(shape, "deep") == 0) {
         for (;;)
             descend(200, next_order());
+    } else if (strcmp(shape, "heap") == 0) {
+        for (int i = 0; i < count; i++)
+            start(churn);
+        for (;;)
+            keep_blocks(next_order());
     } else if (strcmp(shape, "closed") == 0) {
         prctl(PR_SET_DUMPABLE, 0);
     }

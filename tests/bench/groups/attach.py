@@ -1,5 +1,6 @@
 import subprocess
 import time
+from pathlib import Path
 from statistics import median
 
 import process
@@ -16,11 +17,8 @@ def first_sample(bench, pid):
     bench.empty_cache()
     start = time.monotonic()
     process.run([bench.dprof, "record", "-p", pid, "--duration", "400ms", "-o", trace])
-    return first_time(bench, trace) - start
-
-
-def first_time(bench, trace):
-    return float(process.output([bench.dprof.with_name("first-sample"), trace])) / 1e9
+    with trace.open("rb") as file:
+        return int(process.output([bench.tools / "first-sample"], stdin=file)) / 1e9 - start
 
 
 def add(bench, table, name, pid):
