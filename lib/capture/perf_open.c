@@ -497,7 +497,7 @@ Error *perf_session_is_echo(PerfSession *session, const PerfCounter *counter, ui
     *is_echo = false;
     if (!session->may_overlap)
         return NULL;
-    PerfChoice wanted = {{tid, counter->event, counter->cpu}}, *choice;
+    PerfChoice wanted = {{tid, counter->event, counter->cpu, counter->kind}}, *choice;
     TRY(table_put(&session->choices, &wanted.key, &choice));
     if (!choice->id)
         choice->id = counter->id;

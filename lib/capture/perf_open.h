@@ -53,7 +53,7 @@ typedef struct {
 // The counter whose samples are taken for a thread.
 typedef struct {
     struct {
-        uint32_t tid, event, cpu;
+        uint32_t tid, event, cpu, kind;
     } key;
     uint64_t id;
 } PerfChoice;
