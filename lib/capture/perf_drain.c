@@ -74,16 +74,16 @@ static Error *handle_sample(PerfDrain *drain, Cursor *record, uint64_t time)
     RawSample sample = {.task = read_task(record, time)};
     if (!counter || !is_wanted(drain, sample.task))
         return NULL;
+    bool is_echo;
+    TRY(perf_session_is_echo(drain->session, counter, sample.task.tid, &is_echo));
+    if (is_echo)
+        return NULL;
     cursor_u64(record); // the time
     WallSource *wall = &drain->guests->wall;
     if (counter->kind == RING_SWITCH_STACKS)
         return read_stack(drain, record, &sample) ? wall_source_see_switch_stack(wall, &sample)
                                                   : NULL;
     if (counter->event == NO_ID)
-        return NULL;
-    bool is_echo;
-    TRY(perf_session_is_echo(drain->session, counter, sample.task.tid, &is_echo));
-    if (is_echo)
         return NULL;
     const PerfEvent *event = &drain->session->events.items[counter->event];
     sample.metric = counter->event;

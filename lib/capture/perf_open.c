@@ -473,7 +473,8 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
 void perf_session_start(PerfSession *session, bool of_samples)
 {
     VECTOR_EACH (counter, &session->counters)
-        if ((counter->kind != RING_CHANGES) == of_samples && counter->event >= session->held_count)
+        if ((counter->kind != RING_CHANGES) == of_samples &&
+            counter->event >= session->held_count && !(session->kinds_off >> counter->kind & 1))
             ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
@@ -530,6 +531,7 @@ void perf_session_stop(PerfSession *session)
 
 void perf_session_enable(PerfSession *session, RingKind kind, bool is_on)
 {
+    session->kinds_off = (session->kinds_off & ~(1u << kind)) | (uint32_t)!is_on << kind;
     VECTOR_EACH (counter, &session->counters)
         if (counter->kind == kind)
             ioctl(counter->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);

@@ -75,6 +75,7 @@ typedef struct {
     bool counts_lost; // the kernel can tell the total that a counter lost
     bool may_overlap; // threads were started while the events were being opened
     TABLE(PerfChoice) choices;
+    uint32_t kinds_off;    // a bit for each that perf_session_enable has turned off
     struct Opener *opener; // until perf_session_catch_up
     size_t held_count;     // the first so many events are switched off, and stay so at a start
 } PerfSession;
