@@ -116,7 +116,8 @@ static Error *run(void *parsed, char **arguments, int *status)
     if (options->slowest) {
         uint32_t metric;
         bool has_times = profile_call_metric(profile, CALL_TIME);
-        TRY(profile_find_metric(profile, has_times ? TIME_METRIC : NULL, &metric));
+        TRY(profile_find_metric(profile, has_times ? TIME_METRIC : SYSCALL_METRICS[SYSCALL_COUNT],
+                                &metric));
         TRY(slice_build(&input.slice, profile, &options->input.filter, metric));
     }
     SCOPED(call_rules_free) CallRules rules = {0};

@@ -88,6 +88,8 @@ def test_time_includes_waiting(tracer):
     tracer.record("--syscalls=clock_nanosleep", "sleep", "0.1")
     assert tracer.folded("--metric", "syscall-time").value("**;clock_nanosleep") >= 10**8
     assert tracer.counts() == {"clock_nanosleep": (1, 0)}
+    slowest = tracer.run("replay", "--slowest", 1, "clock_nanosleep@[syscall]")
+    assert "clock_nanosleep(" in slowest.out
 
 
 ALWAYS_SHOWN = [

@@ -33,8 +33,8 @@ def measure(bench):
     table = Table(("strace", "dprof"))
     targets = {"tracepoints": 10, "ptrace": 1} if os.geteuid() == 0 else {"ptrace": 1}
     ways = {way: [bench.dprof, "record", "--syscall-tracer", way, "--"] for way in targets}
-    costs = in_turn.measure(bench, dd, {"plain": [], "strace": ["strace", "-f", "-o", "log"]} | ways,
-                            runs=min(bench.runs, 3))
+    others = {"plain": [], "strace": ["strace", "-f", "-o", "log"]}
+    costs = in_turn.measure(bench, dd, others | ways, runs=min(bench.runs, 3))
     added = {tool: (cost.seconds - costs["plain"].seconds) / CALLS for tool, cost in costs.items()}
     for way, target in targets.items():
         table.add_ratio(f"{way}: added time a call", "dd bs=1", added["strace"], added[way],
