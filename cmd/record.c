@@ -7,6 +7,7 @@
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "cmd/record_moment.h"
+#include "cmd/record_sampler.h"
 #include "cmd/record_syscalls.h"
 #include "cmd/record_target.h"
 #include "cmd/status_line.h"
@@ -52,7 +53,8 @@ static void print_caveats(const RecordOptions *options, const RecordProgress *re
 {
     double system_percent = units_percent((int64_t)result->system_time,
                                           (int64_t)(result->system_time + result->user_time));
-    if (options->frequency && !result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
+    bool by_perf = options->frequency && options->sampler == SAMPLER_PERF;
+    if (by_perf && !result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
         output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->system_time).text,
                        system_percent);
     if (result->lost)
@@ -61,7 +63,7 @@ static void print_caveats(const RecordOptions *options, const RecordProgress *re
         output_message(TRACE_LOST_SWITCHES_NOTE, count(result->lost_switches).text);
     if (result->throttled)
         output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
-    if (options->frequency && result->stack_bytes < FULL_STACK_BYTES)
+    if (by_perf && result->stack_bytes < FULL_STACK_BYTES)
         output_message("locked memory is short, so only %s of each stack was copied; raise "
                        "'ulimit -l' to 8192",
                        size(result->stack_bytes).text);
@@ -140,8 +142,10 @@ static Error *settle(RecordOptions *options)
     if (calls->only_counts && needs_timing)
         return error_new("--count-only sees no returns, which --depth, --min-time and --beneath "
                          "need; choose functions with -P and -U");
-    if (!options->frequency &&
-        (!calls->is_on || calls->only_counts || options->events.count || options->with_wall))
+    options->has_default_frequency =
+        !options->frequency &&
+        (!calls->is_on || calls->only_counts || options->events.count || options->with_wall);
+    if (options->has_default_frequency)
         options->frequency = DEFAULT_FREQUENCY;
     return NULL;
 }
@@ -170,7 +174,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     TRY(record_moment_settle(&options->record));
     TRY(record_syscalls_settle(&options->record));
     SCOPED(recorder_release) Recorder *recorder = NULL;
-    TRY(recorder_create(&options->record, &recorder));
+    TRY(record_sampler_create(&options->record, options->quiet, &recorder));
     Error *error = recorder_launch(recorder);
     if (error && !*arguments)
         return error;
@@ -320,8 +324,10 @@ const Command record_command = {
                {"In place of a command", record_target_options, FIELD(record)},
                {"Choosing the moment", record_moment_options, FIELD(record)},
                {"System calls", syscall_options, FIELD(record.syscalls)},
+               {"Without perf_event_open", record_sampler_options, FIELD(record)},
                {"Tracing calls (each implies --calls)", call_options}},
-    .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH}},
+    .defaults = &(const RecordCommandOptions){.record = {.path = TRACE_DEFAULT_PATH,
+                                                         .sampler = SAMPLER_AUTO}},
     .options_size = sizeof(RecordCommandOptions),
     .run = run,
     .release = release,

@@ -50,7 +50,11 @@ static void print_recording(const TextOutput *out, const Profile *profile)
         style_fact(out, "samples", "%s, with %s lost and %s truncated; kernel %s",
                    count(recording->samples).text, count(recording->lost).text,
                    count(recording->truncated).text,
-                   recording->kernel_sampled ? "included" : "not included");
+                   recording->kernel_sampled ? "included"
+                   : recording->by_ptrace    ? "counted in its callers"
+                                             : "not included");
+    if (recording->samples || recording->by_ptrace)
+        style_fact(out, "sampler", "%s", recording->by_ptrace ? "ptrace" : "perf");
     style_fact(out, "seen in", "%s thread%s of %s process%s", count(profile->threads.count).text,
                units_plural(profile->threads.count), count(profile->processes.count).text,
                profile->processes.count == 1 ? "" : "es");
@@ -172,6 +176,7 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
     data_integer(writer, "lost", (int64_t)recording->lost);
     data_integer(writer, "truncated", (int64_t)recording->truncated);
     data_integer(writer, "throttled", (int64_t)recording->throttled);
+    data_text(writer, "sampler", recording->by_ptrace ? "ptrace" : "perf");
     data_boolean(writer, "kernel_sampled", recording->kernel_sampled);
     data_integer(writer, "processes", (int64_t)profile->processes.count);
     data_integer(writer, "threads", (int64_t)profile->threads.count);

@@ -51,7 +51,8 @@ typedef enum {
 enum {
     TRACE_KERNEL_SAMPLED = 1,
     TRACE_CHILDREN_LEFT_OUT = 2,
-    TRACE_SUPPLEMENT = 4, // the segment was added later, and is no part of the recording
+    TRACE_SUPPLEMENT = 4,   // the segment was added later, and is no part of the recording
+    TRACE_WITHOUT_PERF = 8, // so time in the kernel counts for the code that called it
 };
 
 // What the recorder and the readers say without the first, given the time and its share.

@@ -18,7 +18,7 @@ static Error *explain_denial(int code, const EventSpec *event)
         return error_new("a seccomp filter forbids perf_event_open, as in most containers; start "
                          "the container with --cap-add PERFMON, or allow the call in its profile");
     if (level > OWN_PROCESSES_LEVEL && code == EACCES)
-        return error_new("kernel.perf_event_paranoid is %ld, which forbids profiling; run 'sudo "
+        return error_new("kernel.perf_event_paranoid is %ld, which forbids perf events; run 'sudo "
                          "sysctl kernel.perf_event_paranoid=2'",
                          level);
     if (event && event_needs_kernel(event) && level > KERNEL_LEVEL)

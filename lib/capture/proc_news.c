@@ -1,6 +1,12 @@
 #include "capture/proc_news.h"
 
 enum { PAUSE_PER_READING = 20 };
+static const uint64_t QUICK_READING = 150 * NS_PER_US;
+
+static Error *end_wall_time(Sink *sink, uint32_t tid)
+{
+    return sink->wall ? wall_log_end_thread(sink->wall, tid) : NULL;
+}
 
 Error *proc_news_check_mappings(Space *space, TaskMoment task)
 {
@@ -18,12 +24,20 @@ Error *proc_news_check_mappings(Space *space, TaskMoment task)
     return NULL;
 }
 
+void proc_news_doubt_mappings(Space *space, TaskMoment task)
+{
+    const ProcessEntry *entry = table_find(&space->processes, &task.pid);
+    if (entry && entry->process->next_reading < task.time + PAUSE_PER_READING * QUICK_READING)
+        entry->process->next_reading = 0;
+}
+
 Error *proc_news_rename(Guests *guests, TaskMoment task, const char *name)
 {
     Space *space = &guests->sink->space;
     const SpaceThread *thread = table_find(&space->threads, &task.tid);
     if (!thread || !*name || strcmp(thread->name, name) == 0)
         return NULL;
+    TRY(end_wall_time(guests->sink, task.tid));
     TRY(space_rename(space, task, name));
     guests_see_rename(guests, task);
     return NULL;
@@ -71,6 +85,9 @@ Error *proc_news_exec(PerfDrain *drain, TaskMoment task)
     TRY(guests_end_drain(drain->guests));
     char name[TASK_NAME_SIZE] = "";
     proc_read_name(task.tid, name);
+    VECTOR_EACH (thread, &drain->sink->space.threads)
+        if (thread->process->pid == task.pid)
+            TRY(end_wall_time(drain->sink, thread->tid));
     TRY(guests_see_exec(drain->guests, task));
     TRY(space_exec(&drain->sink->space, task, name));
     return proc_news_check_mappings(&drain->sink->space, task);
@@ -87,6 +104,7 @@ Error *proc_news_ending(PerfDrain *drain, TaskMoment task)
 Error *proc_news_exit(PerfDrain *drain, TaskMoment task)
 {
     TRY(proc_news_drain(drain->guests));
+    TRY(end_wall_time(drain->sink, task.tid));
     TRY(guests_see_exit(drain->guests, task));
     space_exit(&drain->sink->space, task);
     return NULL;

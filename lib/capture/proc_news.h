@@ -21,3 +21,6 @@ MUST_CHECK Error *proc_news_rename(Guests *guests, TaskMoment task, const char *
 // One library may have taken another's place, and nothing tells of that. So this reads the
 // mappings again, as often as a twentieth of the time allows.
 MUST_CHECK Error *proc_news_check_mappings(Space *space, TaskMoment task);
+
+// Has the next check read them in any case, unless there are so many that it is slow.
+void proc_news_doubt_mappings(Space *space, TaskMoment task);

@@ -14,6 +14,7 @@
 #include "capture/pausing.h"
 #include "capture/perf_drain.h"
 #include "capture/proc_news.h"
+#include "capture/ptrace_sampler.h"
 #include "capture/reception.h"
 #include "capture/syscall_events.h"
 #include "capture/syscall_stops.h"
@@ -43,6 +44,7 @@ struct Recorder {
     Flight flight;
     uint64_t saved_snapshots;
     Tracer tracer;
+    PtraceSampler sampler;
     Buffer command;
     struct utsname system;
     VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
@@ -58,6 +60,7 @@ void recorder_destroy(Recorder *recorder)
     if (!recorder)
         return;
     tracer_free(&recorder->tracer);
+    ptrace_sampler_free(&recorder->sampler);
     perf_drain_free(&recorder->drain);
     attachment_free(&recorder->attachment);
     reception_close(&recorder->reception);
@@ -82,6 +85,9 @@ static size_t sampled_event_count(const RecordOptions *options)
 static Error *open_events(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
+    if (options->sampler == SAMPLER_PTRACE)
+        return ptrace_sampler_open(&recorder->sampler, &recorder->tracer, &recorder->sink,
+                                   options->frequency);
     AUTO_VECTOR VECTOR(EventSpec) events = {0};
     TRY(vector_resize(&events, 1));
     TRY(event_parse("cpu-clock", events.items));
@@ -229,6 +235,7 @@ static Error *start_trace(Recorder *recorder)
         .start_time = clock_ns(CLOCK_MONOTONIC),
         .start_unix_time = clock_ns(CLOCK_REALTIME),
         .flags = (with_kernel ? TRACE_KERNEL_SAMPLED : 0) |
+                 (recorder->options->sampler == SAMPLER_PTRACE ? TRACE_WITHOUT_PERF : 0) |
                  (recorder->options->no_inherit ? TRACE_CHILDREN_LEFT_OUT : 0),
         .stack_bytes = recorder->session.plan.stack_bytes,
         .recorder = DPROF_VERSION,
@@ -382,6 +389,7 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
     if (heap->interval)
         timeout = SMALLER(timeout, LARGER(heap->next_resident, now) - now);
     timeout = SMALLER(timeout, tracer_patience(&recorder->tracer, now));
+    timeout = SMALLER(timeout, ptrace_sampler_patience(&recorder->sampler, now));
     TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
     TRY(drain(recorder));
     TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
@@ -390,6 +398,7 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
     recorder->now = clock_ns(CLOCK_MONOTONIC);
     TRY(heap_source_poll(heap, recorder->now));
     TRY(pausing_attend(&recorder->pausing, recorder->now));
+    TRY(ptrace_sampler_poll(&recorder->sampler));
     if (flight_attend(&recorder->flight))
         recorder->next_tick = recorder->next_flush = recorder->now;
     return recorder->now < recorder->next_tick ? NULL : tick(recorder, handler, context);
@@ -439,6 +448,7 @@ static Error *finish(Recorder *recorder)
     perf_session_stop(&recorder->syscalls.session);
     TRY(drain(recorder));
     recorder->end = describe_end(&recorder->target);
+    TRY(ptrace_sampler_settle(&recorder->sampler, recorder->end.time));
     tracer_leave(&recorder->tracer);
     TRY(perf_drain_finish(&recorder->drain));
     TRY(guests_finish(&recorder->guests, recorder->end.time));

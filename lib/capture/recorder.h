@@ -12,6 +12,9 @@
 
 enum { DEFAULT_FREQUENCY = 999 };
 
+// The last must be settled by sampler_choose.
+typedef enum { SAMPLER_PERF, SAMPLER_PTRACE, SAMPLER_AUTO } Sampler;
+
 typedef struct {
     char **command;
     Scope scope;        // in place of a command
@@ -19,6 +22,8 @@ typedef struct {
     const char *path;   // of the trace; "-" is stdout, and NULL a temporary file without a name
     uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
     uint64_t duration;  // 0 for as long as the command runs
+    Sampler sampler;
+    bool has_default_frequency;
     bool no_inherit, starts_paused, with_wall;
     bool invites_runtime;     // of the running processes, which would not join by itself
     bool ends_at_exec;        // the first in any recorded process

@@ -1,11 +1,13 @@
 #include "capture/tracer_restart.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -94,13 +96,29 @@ static uint64_t read_timeout(uint32_t pid, uint32_t tid, const FragileCall *call
     }
 }
 
-void restart_see_asleep(Restart *restart, uint32_t tid)
+void restart_see_asleep(Restart *restart, uint64_t sleeps, uint64_t now)
 {
-    TaskStatus status = proc_read_status(tid);
-    if (status.state != 'S' || (restart->asleep_at && status.sleeps == restart->sleeps))
+    if (restart->asleep_at && sleeps == restart->sleeps)
         return;
-    restart->asleep_at = clock_ns(CLOCK_MONOTONIC);
-    restart->sleeps = status.sleeps;
+    restart->asleep_at = now;
+    restart->sleeps = sleeps;
+}
+
+bool restart_is_wait(long call)
+{
+    static const long waits[] = {
+#ifdef SYS_epoll_wait
+        SYS_epoll_wait,      SYS_poll,          SYS_select,
+        SYS_pause,
+#endif
+        SYS_epoll_pwait,     SYS_epoll_pwait2,  SYS_ppoll,
+        SYS_pselect6,        SYS_futex,         SYS_nanosleep,
+        SYS_clock_nanosleep, SYS_wait4,         SYS_waitid,
+        SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_restart_syscall};
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (waits[i] == call)
+            return true;
+    return false;
 }
 
 // Never too early, or the timeout would be cut short. The stop itself counts as one sleep.
@@ -145,13 +163,20 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exi
     thread_set_result(tid, RESTART_UNLESS_HANDLED);
 }
 
-// Regular files heed only fatal signals.
-static mode_t kind_of_file(uint32_t tid, uint64_t fd)
+// Regular files heed only fatal signals, and whoever chose not to block expects short counts.
+static bool heeds_signals(uint32_t tid, uint64_t fd, bool only_devices)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/fd/%d", tid, (int)fd);
     struct stat status;
-    return stat(path, &status) == 0 ? status.st_mode & S_IFMT : S_IFREG;
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) ||
+        (S_ISCHR(status.st_mode) ? status.st_rdev == makedev(1, 3) : only_devices)) // /dev/null
+        return false;
+    snprintf(path, sizeof path, "/proc/%u/fdinfo/%d", tid, (int)fd);
+    SCOPED(buffer_free) Buffer contents = {0};
+    error_free(file_read_all(path, &contents));
+    const char *flags = strstr(buffer_text(&contents), "flags:");
+    return flags && !(strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 
 bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CALL_ARGUMENTS])
@@ -160,17 +185,17 @@ bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CAL
     case SYS_getrandom:
         return arguments[1] > PIPE_BUF;
     case SYS_read: // from a pipe or a socket, a short count is the rule anyway
-        return arguments[2] > PIPE_BUF && kind_of_file(tid, arguments[0]) == S_IFCHR;
+        return arguments[2] > PIPE_BUF && heeds_signals(tid, arguments[0], true);
     case SYS_recvfrom:
         return arguments[3] & MSG_WAITALL;
     case SYS_recvmsg:
         return arguments[2] & MSG_WAITALL;
     case SYS_write:
     case SYS_sendto:
-        return arguments[2] > PIPE_BUF && kind_of_file(tid, arguments[0]) != S_IFREG;
+        return arguments[2] > PIPE_BUF && heeds_signals(tid, arguments[0], false);
     case SYS_writev:
     case SYS_sendmsg:
-        return kind_of_file(tid, arguments[0]) != S_IFREG;
+        return heeds_signals(tid, arguments[0], false);
     default:
         return false;
     }

@@ -25,7 +25,10 @@ void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now);
 void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now);
 
 // Notes a time by which the thread's present wait had begun.
-void restart_see_asleep(Restart *restart, uint32_t tid);
+void restart_see_asleep(Restart *restart, uint64_t sleeps, uint64_t now);
+
+// Whether the call does little but wait.
+bool restart_is_wait(long call);
 
 typedef enum {
     WAIT_STURDY,  // or none: a stop leaves no mark on it

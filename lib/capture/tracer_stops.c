@@ -56,6 +56,8 @@ static Error *see_birth(Tracer *tracer, TracerStop *stop)
     bool is_left_out = stop->tracee->is_left_out || (!is_thread && !tracer->follows_children);
     TaskMoment child = {is_thread ? parent.pid : tid, tid, parent.time};
     Error *error = tracer_add_tracee(tracer, child.pid, tid, is_left_out);
+    if (!error)
+        vector_last(&tracer->tracees)->born_at = child.time;
     stop->tracee = table_find(&tracer->tracees, &parent.tid);
     if (error || is_left_out || tracer->is_leaving || !tracer_feeds_space(tracer))
         return error;

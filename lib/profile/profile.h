@@ -152,6 +152,7 @@ typedef struct {
     uint64_t dropped_ns; // what was recorded before the start, and not kept
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
+    bool by_ptrace;      // time in the kernel then counts for the code that called it
     bool kernel_sampled; // time in the kernel is in the profile
     bool exited;         // the target ended while it was recorded
     int exit_status;     // 128+N for signal N

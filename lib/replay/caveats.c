@@ -192,7 +192,7 @@ static Error *note_system_time(Profile *profile)
                                    (int64_t)(recording->system_ns + recording->user_ns));
     if (profile->calls.is_traced && !profile->metrics.count)
         return NULL;
-    if (recording->kernel_sampled || percent < LEAST_SYSTEM_PERCENT ||
+    if (recording->kernel_sampled || recording->by_ptrace || percent < LEAST_SYSTEM_PERCENT ||
         recording->system_ns < LEAST_SYSTEM_TIME)
         return NULL;
     return profile_add_note_on(profile, TOPIC_SAMPLES, TRACE_HIDDEN_KERNEL_NOTE,
@@ -212,7 +212,8 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
         return profile_add_note_on(profile, TOPIC_SAMPLES,
                                    "child processes were left out, and the command itself was "
                                    "idle; record without --no-inherit");
-    uint64_t spent = recording->user_ns + (recording->kernel_sampled ? recording->system_ns : 0);
+    uint64_t spent = recording->user_ns +
+                     (recording->kernel_sampled || recording->by_ptrace ? recording->system_ns : 0);
     uint64_t period = profile->metrics.items[0].period;
     uint64_t missed = spent - SMALLER(spent, raw->sampled_cpu + recording->lost * period);
     double percent = units_percent((int64_t)missed, (int64_t)spent);

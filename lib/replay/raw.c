@@ -70,6 +70,7 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
     Strings *strings = &reading->profile->strings;
     recording->dropped_ns = reading->start_time - source->start_time;
     recording->start_unix_ns = source->start_unix_time + recording->dropped_ns;
+    recording->by_ptrace = source->flags & TRACE_WITHOUT_PERF;
     recording->kernel_sampled = source->flags & TRACE_KERNEL_SAMPLED;
     TRY(strings_add(strings, source->recorder, &recording->recorder));
     TRY(strings_add(strings, source->architecture, &recording->architecture));

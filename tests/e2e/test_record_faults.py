@@ -89,7 +89,7 @@ def test_a_stopped_recorder_counts_what_it_lost(dprof, programs):
 def test_a_seccomp_filter_is_named(dprof, programs, code):
     require_sampling()
     result = dprof.run_program(programs.build("forbid_perf.c"), code, dprof.binary, "record",
-                               "touch", "ran", status=125)
+                               "--sampler", "perf", "touch", "ran", status=125)
     assert "seccomp" in result.err and "--cap-add" in result.err
     assert result.err.count("\n") == 1 and not os.listdir(dprof.folder)
 

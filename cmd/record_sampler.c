@@ -1,0 +1,32 @@
+#include "cmd/record_sampler.h"
+
+#include <errno.h>
+
+#include "capture/sampler_choice.h"
+#include "cmd/output.h"
+
+static const char *const samplers[] = {
+    [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace", [SAMPLER_AUTO] = "auto", NULL};
+
+const Option record_sampler_options[] = {
+    {"sampler", 0, "NAME",
+     "perf, ptrace (199 Hz by default), or auto, the default: ptrace where perf is forbidden",
+     option_choice, offsetof(RecordOptions, sampler), .choices = samplers},
+    {0},
+};
+
+Error *record_sampler_create(RecordOptions *options, bool is_quiet, Recorder **recorder)
+{
+    Error *refusal;
+    TRY(sampler_choose(options, &refusal));
+    Error *error = recorder_create(options, recorder);
+    if (!refusal)
+        return error;
+    const char *reason = error_message(refusal);
+    if (error && error_code(error) == EPERM) // ptrace was refused too, and either remedy will do
+        output_error(refusal);
+    else if (!error && !is_quiet)
+        output_message("using ptrace, because %.*s", (int)strcspn(reason, ";"), reason);
+    error_free(refusal);
+    return error;
+}

@@ -1,0 +1,11 @@
+// The choice of sampler, for the commands that record.
+#pragma once
+
+#include "capture/recorder.h"
+#include "cmd/options.h"
+
+// Their fields are in RecordOptions.
+extern const Option record_sampler_options[];
+
+// As recorder_create, after choosing the sampler. Unless `is_quiet`, it tells of a fallback.
+MUST_CHECK Error *record_sampler_create(RecordOptions *options, bool is_quiet, Recorder **recorder);

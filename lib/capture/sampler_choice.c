@@ -1,0 +1,45 @@
+#include "capture/sampler_choice.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "capture/perf_refusal.h"
+
+// NULL unless even the plainest event is forbidden.
+static Error *try_perf_events(void)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    AUTO_CLOSE int fd =
+        (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    bool is_forbidden = fd < 0 && (errno == EACCES || errno == EPERM || errno == ENOSYS);
+    return is_forbidden ? perf_explain_refusal(errno, NULL) : NULL;
+}
+
+Error *sampler_choose(RecordOptions *options, Error **refusal)
+{
+    bool is_wide = scope_is_wide(&options->scope);
+    *refusal = NULL;
+    if (options->sampler == SAMPLER_AUTO) {
+        *refusal = options->events.count || is_wide ? NULL : try_perf_events();
+        options->sampler = *refusal ? SAMPLER_PTRACE : SAMPLER_PERF;
+    }
+    if (options->sampler != SAMPLER_PTRACE)
+        return NULL;
+    if (options->events.count)
+        return error_new(
+            "the ptrace sampler sees only CPU time; leave out -e, or use --sampler perf");
+    if (is_wide)
+        return error_new("the ptrace sampler cannot record a cgroup or the machine; name processes "
+                         "with -p, or use --sampler perf");
+    if (options->has_default_frequency)
+        options->frequency = PTRACE_DEFAULT_FREQUENCY;
+    return NULL;
+}
