@@ -23,8 +23,8 @@ def first_sample(bench, pid):
 
 def add(bench, table, name, pid):
     delay = median(first_sample(bench, pid) for _ in range(bench.runs))
-    table.add("from starting `record -p` to the first sample", name, seconds(delay), "", "100 ms",
-              delay < TARGET_SECONDS)
+    table.add("from starting `record -p` to the first sample", name, "", seconds(delay), "",
+              "under 100 ms", delay < TARGET_SECONDS)
 
 
 def add_redis(bench, table):
@@ -55,7 +55,7 @@ def build_service(bench):
 
 
 def measure(bench):
-    table = Table(("dprof",))
+    table = Table(("", "dprof"))
     add_redis(bench, table)
     for count in (100, 2000):
         add_threads(bench, table, count)
