@@ -55,6 +55,21 @@ def test_a_signal_resumes_and_pauses(dprof, programs, name, number):
     assert dprof.folded("--metric", "alloc-count").value("**;keep") == 20
 
 
+def test_a_delay_holds_for_a_running_process(dprof, programs):
+    target = Phases(dprof, programs)
+    recorder = dprof.start("record", "-p", target.pid, "--delay", "1h", "--pause-signal", "USR1")
+    wait_until((dprof.folder / "dprof.data").exists)
+    target.do("a 300")
+    recorder.send_signal(signal.SIGUSR1)
+    snapshot(dprof, target)
+    snapshot(dprof, target)
+    target.do("b 100")
+    target.finish()
+    dprof.finish(recorder)
+    names = dprof.folded().names()
+    assert "second" in names and "first" not in names
+
+
 def test_the_kernel_takes_no_samples_during_a_pause(dprof, programs):
     target = Phases(dprof, programs, "--pause-signal", "USR1", "-F", "5000")
     toggle(dprof, target, signal.SIGUSR1)

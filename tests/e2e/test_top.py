@@ -59,13 +59,10 @@ def test_the_place_is_kept(dprof, target):
     target.do("a 800")
     browser.until(lambda screen: "first" in screen.splitlines()[3])
     browser.is_on("first")
-    browser.keys("1 / m a i n Enter").shows("main")
-    browser.keys("Escape / s e c o n d Enter Left Left").until(
-        lambda screen: "second" not in screen and "first" not in screen)
+    browser.keys("1").shows("then its callees", "second")
+    browser.keys("Home Left").until(lambda screen: "second" not in screen)
     target.finish()
-    screen = browser.shows("[ended")
-    assert "second" not in screen
-    browser.is_on("main")
+    assert "main" not in browser.shows("[ended")
 
 
 def test_a_frozen_picture_is_the_one_that_is_saved(dprof, target):
