@@ -86,7 +86,6 @@ static bool take_ring(Session *session, Channel *channel)
 // below what it interrupted, or on a stack of its own.
 uint32_t channel_true_depth(uintptr_t place)
 {
-    enum { LEAST_SIGNAL_FRAME = 1024 };
     stack_t handlers = {0};
     if (place + LEAST_SIGNAL_FRAME < (uintptr_t)thread_channels.outermost ||
         system_call(SYS_sigaltstack, NULL, &handlers) != 0 || (handlers.ss_flags & SS_ONSTACK))

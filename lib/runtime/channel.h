@@ -27,6 +27,8 @@ typedef struct {
 
 enum { CHANNEL_MOST_DEPTH = 3 }; // the thread's own code, a handler, and one that interrupts that
 
+enum { LEAST_SIGNAL_FRAME = 1024 };
+
 typedef struct {
     Channel channels[CHANNEL_MOST_DEPTH];
     uint32_t depth;
@@ -97,8 +99,10 @@ INLINED bool channel_open(Session *session, Message *message)
     if (UNLIKELY(depth) && (depth = channel_true_depth((uintptr_t)message)) == CHANNEL_MOST_DEPTH)
         return false;
     channel_set_depth(depth + 1);
+    // If libc is traced, the runtime's calls of it interrupt as a handler does, but from nearer.
     if (LIKELY(!depth))
-        thread_channels.outermost = message;
+        thread_channels.outermost =
+            (char *)message + (session->patches == PATCHES_LIBRARIES ? LEAST_SIGNAL_FRAME : 0);
     Channel *channel = &thread_channels.channels[depth];
     if (UNLIKELY(!channel_is_own(channel) || channel_unread(channel) > channel_fullest(channel)) &&
         !channel_make_ready(session, channel)) {
