@@ -37,10 +37,10 @@ typedef struct {
 enum { THUNK_TABLE_SIZE = 2 * MOST_THUNKS, THUNK_MOST_PROBES = 256 };
 extern ThunkEntry *thunk_table;
 
-// Neighbours in the code are neighbours in the table.
+// Neighbours in the code are neighbours in the table, where even an unbroken run of calls has room.
 static inline size_t thunk_table_index(uint64_t return_address)
 {
-    return return_address >> 3 & (THUNK_TABLE_SIZE - 1);
+    return return_address >> 2 & (THUNK_TABLE_SIZE - 1);
 }
 
 void thunk_write(uint8_t *code, uint64_t origin, uint8_t result_kind);

@@ -110,7 +110,7 @@ __attribute__((used)) static void define_hooks(void)
         "    mov 56(%%rsp), %%r8\n"
         "    lea thunk_code(%%rip), %%rax; neg %%rax; add %%r8, %%rax\n"
         "    cmp $%c[thunks_size], %%rax; jb 3f\n"
-        "    lea (%%r8, %%r8), %%eax; and $(%c[table_size] - 1) * 16, %%eax\n"
+        "    lea (, %%r8, 4), %%eax; and $(%c[table_size] - 1) * 16, %%eax\n"
         "    add thunk_table(%%rip), %%rax\n"
         "1:  cmp (%%rax), %%r8; jne 4f\n"
         "    mov 8(%%rax), %%r8; test %%r8, %%r8; jz 9f\n"
