@@ -16,6 +16,9 @@ static void set_paused(bool is_paused)
         return;
     message_add(&message, (Event){is_paused ? EVENT_PAUSE : EVENT_RESUME, .size = sizeof(Event),
                                   .ticks = message_ticks(&message)});
+    // Counters have no time, and must be read before they move on.
+    if (session->only_counts_calls)
+        channel_await_recorder(&message);
     channel_close(&message);
 }
 
