@@ -6,6 +6,7 @@
 #include "runtime/dynamic_binding.h"
 #include "runtime/loaded.h"
 #include "runtime/rule_cache.h"
+#include "runtime/process.h"
 #include "runtime/shapes.h"
 
 #define WRAPPED_STANDARD(X) STANDARD_ALLOCATORS(X) X(dlclose, DLCLOSE)
@@ -69,6 +70,15 @@ __attribute__((constructor)) static void set_up(void)
     binding_find_real(bindings, BINDING_COUNT, real);
     binding_take_over(bindings, BINDING_COUNT, real);
     errno = saved;
+}
+
+// The loader initializes a preloaded library last, but each library calls this, if it exists,
+// before its constructors. Those are to be traced, and may start threads, which rule out patching.
+EXPORTED void before_constructors(void) __asm__("__gmon_start__");
+void before_constructors(void)
+{
+    set_up();
+    process_start();
 }
 
 // For the static runtime, where a dynamic program has that too.
