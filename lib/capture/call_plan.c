@@ -189,14 +189,18 @@ static Error *plan_function(Planning *planning, size_t index)
         refusal = "is used by the tracer itself";
     if (refusal && verdict.is_traced)
         TRY(write_left_out(planning, function, refusal));
-    if (refusal && entry) {
+    // A traced function may reach it by a jump, with a thunk for a return address.
+    bool unswaps =
+        refusal && swaps_return && planning->survey.facts.items[index].reads_return_address;
+    if (refusal && (entry || unswaps)) {
         verdict.is_traced = false;
         TRY(patchable_check(&planning->survey, index, false, &displaced, &refusal));
     }
     if (refusal)
         return NULL;
 
-    StubOrder order = {.has_allocator_hook = entry != NULL,
+    StubOrder order = {unswaps, .entry_hook = HOOK_ENTER_FULL,
+                       .tag = TAG_KEEPS_RETURN | TAG_IS_SILENT, .has_allocator_hook = entry != NULL,
                        .allocator_hook = entry ? entry->hook : 0};
     CallFunction traced = {TRACE_FUNCTION_CODE, planning->image,
                            file_offset(object, function->start)};

@@ -7,6 +7,7 @@
 #include <unwind.h>
 
 #include "runtime/dynamic_binding.h"
+#include "runtime/dynamic_hooks.h"
 #include "runtime/thunks.h"
 
 static Code *find_real(const char *name, Code **known)
@@ -76,4 +77,19 @@ void backtrace_take_over_unwinder(void)
     static const Binding binding = {"_Unwind_Backtrace", (Code *)unwind_without_thunks, true};
     if (find_real(binding.name, &real_unwind) && find_real("_Unwind_GetIP", &real_get_ip))
         binding_redirect_slots(&binding, real_unwind);
+}
+
+Code *real_dlopen, *real_dlmopen, *real_dlsym;
+
+static void take_over(const char *name, Code *wrapper, Code **real)
+{
+    if (find_real(name, real))
+        binding_redirect_slots(&(Binding){name, wrapper, true}, *real);
+}
+
+void backtrace_take_over_loader(void)
+{
+    take_over("dlopen", unswapped_dlopen, &real_dlopen);
+    take_over("dlmopen", unswapped_dlmopen, &real_dlmopen);
+    take_over("dlsym", unswapped_dlsym, &real_dlsym);
 }

@@ -12,6 +12,10 @@ void hook_return(void), hook_return_full(void);
 // Empty functions, as if patched.
 void traced_nothing(void), counted_nothing(void);
 
+// Each puts back its true return address, and goes on to the real function.
+void unswapped_dlopen(void), unswapped_dlmopen(void), unswapped_dlsym(void);
+extern void (*real_dlopen)(void), (*real_dlmopen)(void), (*real_dlsym)(void);
+
 // Calls outside these stack pointers are passed over. Zero is no floor, and no scope.
 typedef struct {
     uint64_t floor, ceiling;

@@ -180,6 +180,13 @@ __attribute__((used)) static void define_hooks(void)
         "BEGIN counted_nothing\n"
         "    call hook_count; .byte 0x0f, 0x1f, 0x80; .long 0; ret\n"
         "END counted_nothing\n"
+
+        ".irp function, dlopen, dlmopen, dlsym\n"
+        "BEGIN unswapped_\\function\n"
+        "    call hook_enter_full; .byte 0x0f, 0x1f, 0x80; .long %c[only_unswaps]\n"
+        "    jmp *real_\\function(%%rip)\n"
+        "END unswapped_\\function\n"
+        ".endr\n"
         ".popsection\n"
 
         ".pushsection .bss.thunks, \"aw\", @nobits\n"
@@ -206,6 +213,7 @@ __attribute__((used)) static void define_hooks(void)
           CONSTANT(place_shift, CALL_PLACE_SHIFT), CONSTANT(enter, CALL_ENTER),
           CONSTANT(enter_tail, CALL_ENTER_TAIL), CONSTANT(returned, CALL_RETURN),
           CONSTANT(thunk_size, THUNK_SIZE), CONSTANT(thunks_size, sizeof thunk_code),
+          CONSTANT(only_unswaps, TAG_KEEPS_RETURN | TAG_IS_SILENT),
           CONSTANT(origin_at, THUNK_ORIGIN_AT), CONSTANT(table_size, THUNK_TABLE_SIZE));
 }
 

@@ -241,6 +241,7 @@ void patches_begin(void)
         if (!preparation_failure) {
             calls_measure_cost(session);
             backtrace_take_over_unwinder();
+            backtrace_take_over_loader();
         }
     }
     if (session->patches != PATCHES_LIBRARIES) {
