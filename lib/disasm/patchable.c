@@ -72,5 +72,9 @@ Error *patchable_check(const Survey *survey, size_t index, bool swaps_return, Di
                : facts.calls_into_itself ? "calls into its own middle"
                : facts.reads_return_address && swaps_return ? "reads its own return address"
                                                             : displace(survey, function, displaced);
+    // A computed goto may add anything to a label, and so reach any instruction.
+    if (!*refusal && facts.takes_label && facts.jumps_indirectly &&
+        displaced->start + step_at(survey, displaced->start).size < displaced->end)
+        *refusal = "jumps to addresses that it computes";
     return *refusal ? NULL : check_entry(survey, function, refusal);
 }

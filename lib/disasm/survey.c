@@ -12,6 +12,7 @@ void survey_free(Survey *survey)
     vector_free(&survey->facts);
     vector_free(&survey->import_sites);
     vector_free(&survey->transfers);
+    vector_free(&survey->tables);
 }
 
 static bool mark(Survey *survey, uint64_t address, uint8_t marks)
@@ -36,6 +37,31 @@ static void mark_jump_table(Survey *survey, uint64_t table, Extent function)
         if (is_own)
             mark(survey, target, MARK_JUMPED_TO);
     }
+}
+
+// A table may also lead out of its function: from a cold part, back to the rest. Since that may be
+// anywhere, such entries count only up to the next thing that the code refers to.
+static void mark_far_cases(Survey *survey)
+{
+    vector_sort(&survey->tables, addresses_compare);
+    VECTOR_EACH (table, &survey->tables) {
+        Bytes bytes = layout_bytes(survey->object, *table);
+        if (table < vector_last(&survey->tables))
+            bytes.size = SMALLER(bytes.size, table[1] - *table);
+        for (Cursor entries = cursor_over(bytes); cursor_left(&entries) >= sizeof(int32_t);)
+            if (!mark(survey, *table + (uint64_t)(int32_t)cursor_u32(&entries), MARK_JUMPED_TO))
+                break;
+    }
+}
+
+static Error *see_reference(Survey *survey, Extent function, uint64_t reference,
+                            FunctionFacts *facts)
+{
+    facts->takes_label |= reference > function.start && reference < function.end;
+    if (mark(survey, reference, MARK_JUMPED_TO | MARK_CALLED))
+        return NULL;
+    mark_jump_table(survey, reference, function);
+    return vector_push(&survey->tables, reference);
 }
 
 // The frame as the prologue builds it. It only picks the loads that are worth asking the table
@@ -103,8 +129,9 @@ static Error *sweep(Survey *survey, Extent function, FunctionFacts *facts)
             TRY(see_target(survey, function, address, &step, facts));
         if (step.slot)
             TRY(see_slot(survey, address, &step));
-        if (step.reference && !mark(survey, step.reference, MARK_JUMPED_TO | MARK_CALLED))
-            mark_jump_table(survey, step.reference, function);
+        if (step.reference)
+            TRY(see_reference(survey, function, step.reference, facts));
+        facts->jumps_indirectly |= step.kind == MOVE_JUMP && !step.target && !step.slot;
         TRY(reads_return_address(survey->object, address, &step, &frame,
                                  &facts->reads_return_address));
         frame.is_built |= frame.size && (step.pushed < 0 || step.kind == MOVE_CALL);
@@ -154,6 +181,7 @@ Error *survey_run(Survey *survey)
     }
     VECTOR_EACH (plt, &layout->plts)
         TRY(sweep(survey, *plt, &(FunctionFacts){0}));
+    mark_far_cases(survey);
     mark_pointers(survey);
     return NULL;
 }

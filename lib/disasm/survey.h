@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     bool is_undecodable, loops_to_start, calls_into_itself, reads_return_address;
+    bool takes_label, jumps_indirectly;
 } FunctionFacts;
 
 typedef void SurveyPulse(void *context);
@@ -36,6 +37,7 @@ typedef struct {
     VECTOR(FunctionFacts) facts; // by function; of those with one start, only the first's is set
     VECTOR(ImportSite) import_sites;
     VECTOR(Transfer) transfers;
+    Addresses tables; // all that the code refers to outside itself
 } Survey;
 
 enum {

@@ -1,5 +1,6 @@
 #include "object/layout.h"
 
+#include "base/cursor.h"
 #include "object/plt.h"
 #include "object/symbols.h"
 
@@ -73,18 +74,14 @@ static bool is_listed_for_tracers(const ElfSection lists[2], uint64_t address)
            address - lists[1].header.sh_addr < lists[1].header.sh_size;
 }
 
-static Error *add_relocations(const ElfFile *file, const ElfSection *section, Layout *layout)
+static Error *add_relocations(const ElfFile *file, const ElfSection *section,
+                              const ElfSection lists[2], Layout *layout)
 {
     Elf_Data *entries = elf_getdata(section->handle, NULL);
     Elf_Scn *table = elf_getscn(file->elf, section->header.sh_link);
     Elf_Data *symbols = elf_getdata(table, NULL);
     GElf_Shdr header = {0};
     gelf_getshdr(table, &header);
-    ElfSection lists[2];
-    if (!elf_file_find_section(file, "__patchable_function_entries", &lists[0]))
-        lists[0] = (ElfSection){0};
-    if (!elf_file_find_section(file, "__mcount_loc", &lists[1]))
-        lists[1] = (ElfSection){0};
     GElf_Rela entry;
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
         if (is_listed_for_tracers(lists, entry.r_offset))
@@ -106,15 +103,43 @@ static Error *add_relocations(const ElfFile *file, const ElfSection *section, La
     return NULL;
 }
 
+// An even entry is the place of a pointer; an odd one has a bit for each of the next 63 words.
+static Error *add_packed_relocations(const ElfFile *file, const GElf_Shdr *header,
+                                     const ElfSection lists[2], Layout *layout)
+{
+    enum { WORD = sizeof(uint64_t), WORDS_IN_BITMAP = 63 };
+    Bytes bytes = elf_file_loaded_bytes(file, header->sh_addr);
+    bytes.size = SMALLER(bytes.size, header->sh_size);
+    uint64_t next = 0;
+    for (Cursor entries = cursor_over(bytes); cursor_left(&entries) >= WORD;) {
+        uint64_t entry = cursor_u64(&entries), place = entry & 1 ? next : entry;
+        next = place + (entry & 1 ? WORDS_IN_BITMAP * WORD : WORD);
+        for (uint64_t bits = entry & 1 ? entry >> 1 : 1; bits; bits >>= 1, place += WORD) {
+            Cursor pointer = cursor_over(elf_file_loaded_bytes(file, place));
+            if ((bits & 1) && !is_listed_for_tracers(lists, place))
+                TRY(vector_push(&layout->pointers, cursor_u64(&pointer)));
+        }
+    }
+    return NULL;
+}
+
 static Error *read_sections(const ElfFile *file, Layout *layout)
 {
+    enum { PACKED_RELOCATIONS = 19 }; // SHT_RELR, which older headers lack
+    ElfSection lists[2];
+    if (!elf_file_find_section(file, "__patchable_function_entries", &lists[0]))
+        lists[0] = (ElfSection){0};
+    if (!elf_file_find_section(file, "__mcount_loc", &lists[1]))
+        lists[1] = (ElfSection){0};
     for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
         const GElf_Shdr *header = &section.header;
         Extent extent = {header->sh_addr, header->sh_addr + header->sh_size};
         if (!(header->sh_flags & SHF_ALLOC))
             continue;
         if (header->sh_type == SHT_RELA)
-            TRY(add_relocations(file, &section, layout));
+            TRY(add_relocations(file, &section, lists, layout));
+        else if (header->sh_type == PACKED_RELOCATIONS)
+            TRY(add_packed_relocations(file, header, lists, layout));
         else if (strncmp(section.name, ".plt", 4) == 0)
             TRY(vector_push(&layout->plts, extent));
         else if (strncmp(section.name, ".rodata", 7) == 0 || strncmp(section.name, ".data", 5) == 0)
