@@ -153,11 +153,28 @@ static size_t bottom(const CallThread *thread)
     return depth;
 }
 
+static bool is_near(uint32_t place, uint32_t other)
+{
+    return place - other + ABOVE_ANY_CALLER < 2 * ABOVE_ANY_CALLER;
+}
+
+// Without the calls on a stack that lies higher, and that longjmp has left for this one.
+static size_t depth_on_stack(const CallThread *thread, uint32_t place, size_t lowest)
+{
+    const OpenCall *open = thread->open.items;
+    size_t depth = thread->open.count;
+    while (depth > lowest && is_above(open[depth - 1].place, place + ABOVE_ANY_CALLER)) {
+        if (--depth > lowest && is_near(open[depth - 1].place, place))
+            return depth;
+    }
+    return thread->open.count;
+}
+
 // The depth that a new call at this place is made from.
 static size_t depth_for(const CallThread *thread, uint32_t place, bool is_tail)
 {
     const OpenCall *open = thread->open.items;
-    size_t depth = thread->open.count, lowest = bottom(thread);
+    size_t lowest = bottom(thread), depth = depth_on_stack(thread, place, lowest);
     // Far above everything lies another stack, such as a signal handler's.
     bool is_elsewhere = lowest < depth && is_above(place, open[lowest].place + ABOVE_ANY_CALLER);
     for (; depth > lowest && !is_above(open[depth - 1].place + is_tail, place); depth--)
@@ -305,7 +322,7 @@ static const CallEvent *read_plain(CallThread *thread, const CallEvent *event,
             break;
         time = LARGER(time, previous);
         if ((uint8_t)tag == CALL_ENTER && function < function_count && written[function] &&
-            is_above(top->place, place)) {
+            top->place - place - 1 < ABOVE_ANY_CALLER) {
             *++top = (OpenCall){place, function, 0, 0, time};
             op = put_varint(op, TRACE_OP_ENTER + 2 * (uint64_t)(written[function] - 1));
             entries++;
