@@ -1,9 +1,24 @@
 #include "capture/call_counts.h"
 
+// Where a library is traced too, a call into it comes by twice: first as an import.
+static Error *repeats_import(CallFunctions *functions, const EdgeEvent *event, bool *repeats)
+{
+    const CallFunction *function = &functions->all.items[event->function];
+    ImportCall call = {{event->return_address, function->name}};
+    bool is_import = function->kind == TRACE_FUNCTION_IMPORT;
+    *repeats = !is_import && table_find(&functions->import_calls, &call.key);
+    uint32_t id;
+    return is_import ? table_intern(&functions->import_calls, &call.key, &id) : NULL;
+}
+
 Error *call_counts_add(Edges *edges, CallLog *log, LastingStacks *stacks, TaskMoment task,
                        const EdgeEvent *event)
 {
     if (!event->function || event->function >= log->functions.all.count)
+        return NULL;
+    bool repeats;
+    TRY(repeats_import(&log->functions, event, &repeats));
+    if (repeats)
         return NULL;
     EdgeKey key = {event->return_address, event->function, SMALLER(event->counter, RING_COUNTERS)};
     Edge *edge;

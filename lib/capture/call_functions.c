@@ -11,6 +11,7 @@ void call_functions_free(CallFunctions *functions)
     strings_free(&functions->names);
     arena_free(&functions->arena);
     table_free(&functions->regions);
+    table_free(&functions->import_calls);
 }
 
 Error *call_functions_add(CallFunctions *functions, CallFunction function, const char *name,

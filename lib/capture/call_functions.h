@@ -16,6 +16,12 @@ typedef struct {
     uint32_t function;
 } NamedRegion;
 
+typedef struct {
+    struct {
+        uint64_t return_address, name;
+    } key;
+} ImportCall;
+
 enum { MOST_CALL_FUNCTIONS = 1 << 24 };
 
 // Zeroed is ready. Number 0 is no function.
@@ -26,6 +32,7 @@ typedef struct {
     Strings names;
     Arena arena;
     TABLE(NamedRegion) regions;
+    TABLE(ImportCall) import_calls; // that have been counted
     uint32_t off_cpu;
 } CallFunctions;
 

@@ -199,11 +199,10 @@ static Error *shorten_tail_chain(CallThread *thread, OpenCall *call)
 }
 
 // Where a library is traced too, a call into it would count twice.
-static bool continues_import(const CallThread *thread, const OpenCall *call)
+static bool continues_import(const CallThread *thread, const OpenCall *last, const OpenCall *call)
 {
     const CallFunction *all = thread->log->functions.all.items;
-    const OpenCall *last = thread->open.count ? vector_last(&thread->open) : NULL;
-    return last && last->place == call->place &&
+    return last->place == call->place && all[call->function].kind == TRACE_FUNCTION_CODE &&
            all[last->function].kind == TRACE_FUNCTION_IMPORT &&
            all[last->function].name == all[call->function].name;
 }
@@ -211,8 +210,15 @@ static bool continues_import(const CallThread *thread, const OpenCall *call)
 static Error *enter(CallThread *thread, CallEventKind kind, OpenCall call, Bytes values)
 {
     TRY(leave_until(thread, depth_for(thread, call.place, kind != CALL_ENTER)));
-    if (kind == CALL_ENTER_TAIL && continues_import(thread, &call))
+    if (kind == CALL_ENTER_TAIL && thread->open.count &&
+        continues_import(thread, vector_last(&thread->open), &call))
         return NULL;
+    if (kind == CALL_ENTER_UNTIMED) {
+        OpenCall last = thread->untimed;
+        thread->untimed = call;
+        if (last.function && continues_import(thread, &last, &call))
+            return NULL;
+    }
     if (kind == CALL_ENTER_TAIL)
         TRY(shorten_tail_chain(thread, &call));
     size_t depth = thread->open.count;

@@ -56,6 +56,7 @@ typedef struct {
     uint64_t start_time, written_time; // of the record in hand
     uint64_t time;                     // of the last event
     uint64_t off_cpu_since;
+    OpenCall untimed; // the last such call
 } CallThread;
 
 void call_thread_free(CallThread *thread);
