@@ -62,8 +62,9 @@ static void see_stack(const Decoding *decoding, CodeStep *step)
         step->pushed = opcode == 0x83 ? (int8_t)decoding->immediate : (int32_t)decoding->immediate;
     step->sets_frame_pointer = is_plain_register && ((opcode == 0x89 && decoding->modrm == 0xe5) ||
                                                      (opcode == 0x8b && decoding->modrm == 0xec));
-    bool loads =
-        (opcode == 0x8b && decoding->is_wide) || (opcode == 0xff && extension(decoding) == 6);
+    // Compilers fold the load into add, sub, cmp and the rest of their row.
+    bool computes = (opcode < 0x40 && opcode % 8 == 3) || opcode == 0x39;
+    bool loads = opcode == 0x8b || computes || (opcode == 0xff && extension(decoding) == 6);
     step->reads_by_sp = (loads && decoding->base == SP) || step->pushed == -WORD;
     step->reads_by_fp = loads && decoding->base == FP;
     step->read_distance = loads ? decoding->displacement : 0;
