@@ -5,8 +5,8 @@
 #include "abi/allocators.h"
 #include "runtime/dynamic_binding.h"
 #include "runtime/loaded.h"
-#include "runtime/rule_cache.h"
 #include "runtime/process.h"
+#include "runtime/rule_cache.h"
 #include "runtime/shapes.h"
 
 #define WRAPPED_STANDARD(X) STANDARD_ALLOCATORS(X) X(dlclose, DLCLOSE)

@@ -4,7 +4,7 @@
     @variant: NAME VARIABLE=VALUE...    one test for each, with these shell variables
     @build: COMMAND                     may repeat; $SRC is the file, $RUNTIME the runtime's folder
     @run: COMMAND                       by default ./prog
-    @record: FLAGS                      for the heap's cases; may repeat, for a recording with each
+    @record: FLAGS                      for heap and calls; may repeat, for a recording with each
     @status: NUMBER                     what it exits with, by default 0
     @after: COMMAND                     runs between recording and reading
     @stack: METRIC MIN%[-MAX%] PATTERN  the share of the stacks that fit
@@ -26,6 +26,7 @@ DIRECTIVE = re.compile(r"^(?://|\(\*) @(\w+): (.*?)(?: \*\))?$", re.M)
 CLAIM = re.compile(r"(\S+) ([\d.]+)%(?:-([\d.]+)%)? (.+)")
 TOTAL = re.compile(r"(\S+) (\d+) ([\d.]+)% (.+)")
 HEAP_WARNING = re.compile(r"not seen|are seen|frees were lost|ld\.so")
+CALLS_WARNING = re.compile(r"were lost|not traced|not (be )?patched|no function matches|ld\.so")
 DEFAULT_BUILD = 'cc -O2 -g -pthread -o prog "$SRC"'
 # The distribution's toolchains, unless others are asked for.
 PATH = os.environ.get("TOOLCHAIN_PATH", "") + ":/usr/bin:/bin"
@@ -92,9 +93,10 @@ class Case:
     def record_built(self, dprof, programs, flags="", command=None, **options):
         require_sampling()
         target = "echo $$ >pid; exec " + (command or self.command)
-        words = [str(dprof.binary), "record", *flags.split(), "--", "sh", "-c", target]
+        # The flags may use a variant's variables.
+        line = f"{shlex.quote(str(dprof.binary))} record {flags} -- sh -c {shlex.quote(target)}"
         try:
-            result = self.shell(dprof, programs, shlex.join(words), status=self.status, **options)
+            result = self.shell(dprof, programs, line, status=self.status, **options)
         finally:
             remove_perf_maps(dprof.folder / "pid")
         for step in self.all("after"):
@@ -118,13 +120,19 @@ class Case:
             assert abs(found - int(value)) <= int(value) * float(margin) / 100, (
                 f"{pattern} has {metric} {found}, not {value}, of\n{stacks[metric].summary()}")
 
-    def check_heap(self, dprof, programs):
-        """The claims hold, nothing is lost or unseen, and the program acts as it does alone."""
+    def record_each(self, dprof, programs, all_flags, warning):
+        """Yields after each recording, in which the program must act as it does alone."""
         self.build(dprof, programs)
         # Not the last command, so that the shell turns a signal into a status.
         plain = self.shell(dprof, programs, self.command + "; exit $?", status=self.status)
-        for flags in self.all("record") or ["--heap=1"]:
+        for flags in all_flags:
             recorded = self.record_built(dprof, programs, flags)
-            assert recorded.stdout == plain.stdout
-            assert not HEAP_WARNING.search(recorded.err), recorded.err
+            assert recorded.stdout == plain.stdout, flags
+            assert not warning.search(recorded.err), recorded.err
+            yield flags
+
+    def check_heap(self, dprof, programs):
+        """The claims hold, and nothing is lost or unseen."""
+        for _ in self.record_each(dprof, programs, self.all("record") or ["--heap=1"],
+                                  HEAP_WARNING):
             self.check(dprof)

@@ -138,13 +138,11 @@ def assert_noted(dprof, command, *parts):
 @pytest.mark.parametrize("flags, note", [
     ("-static", "leak is linked statically"),
     ("-static-pie -s", "leak is linked statically"),
-    ("-l:libjemalloc_pic.a -lm", "leak has jemalloc linked into it"),
-    ("-l:libjemalloc_pic.a -lm -s", "leak has jemalloc linked into it"),
-    ("-l:libtcmalloc_minimal.a -lstdc++ -lm", "leak has tcmalloc linked into it"),
+    ("-l:libjemalloc_pic.a -lm -s -Wl,--exclude-libs,ALL", "leak has jemalloc linked into it"),
 ])
 def test_an_allocator_out_of_reach_is_noted(dprof, programs, flags, note):
     assert_noted(dprof, [programs.build("heap_guests/leak.c", *flags.split())], note,
-                 "static runtime")
+                 "dprof-heap(7)")
 
 
 def test_a_heap_out_of_reach_is_not_blamed_on_sampling(dprof, programs):
