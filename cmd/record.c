@@ -126,6 +126,10 @@ static Error *settle(RecordOptions *options)
     CallOptions *calls = &options->calls;
     bool needs_timing =
         calls->most_depth || calls->least_time || call_options_have(calls, CHOICE_BENEATH);
+    if (calls->only_counts && call_options_take_values(calls))
+        return error_new("--count-only keeps no single call, so it has no place for arguments or "
+                         "results; leave it out, and choose functions with -P and -U");
+    calls->is_on |= call_options_take_values(calls);
     calls->is_on |=
         needs_timing || calls->only_counts || calls->no_library_calls || calls->choices.count;
     if (calls->only_counts && needs_timing)
@@ -232,6 +236,16 @@ static Error *parse_beneath(const Option *option, const char *text, void *calls)
     return call_options_add(calls, CHOICE_BENEATH, text);
 }
 
+static Error *parse_arguments(const Option *option, const char *text, void *calls)
+{
+    return call_options_add_values(calls, false, text);
+}
+
+static Error *parse_result(const Option *option, const char *text, void *calls)
+{
+    return call_options_add_values(calls, true, text);
+}
+
 #define FIELD(member) offsetof(RecordCommandOptions, member)
 
 static const Option own_options[] = {
@@ -276,6 +290,12 @@ static const Option call_options[] = {
      FIELD(record.calls.least_time)},
     {"no-libcalls", 0, NULL, "leave out calls into libraries", option_flag,
      FIELD(record.calls.no_library_calls)},
+    {"args", 0, NULL, "record arguments and results, which puts the program's data in the trace",
+     option_flag, FIELD(record.calls.takes_all_values)},
+    {"argument", 'A', "SPEC", "record some arguments: PATTERN, or PATTERN@arg1/i32,arg2/s",
+     parse_arguments, FIELD(record.calls)},
+    {"retval", 'R', "SPEC", "record some results: PATTERN, or PATTERN@retval/x", parse_result,
+     FIELD(record.calls)},
     {0},
 };
 

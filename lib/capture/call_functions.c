@@ -59,7 +59,7 @@ Error *call_functions_find_off_cpu(CallFunctions *functions, uint32_t *number)
 }
 
 // The loader takes the first library that has the name, and maps each below the one before.
-static Image *find_library(const Space *space, uint32_t pid, const char *symbol)
+Image *call_functions_find_library(const Space *space, uint32_t pid, const char *symbol)
 {
     const ProcessEntry *entry = table_find(&space->processes, &pid);
     for (size_t i = entry ? entry->process->mappings.count : 0; i-- > 0;) {
@@ -83,7 +83,7 @@ Error *call_functions_write(CallFunctions *functions, Sink *sink, uint32_t pid, 
     CallFunction *function = &functions->all.items[number];
     const char *name = strings_get(&functions->names, function->name);
     if (function->kind == TRACE_FUNCTION_IMPORT && !function->image)
-        function->image = find_library(&sink->space, pid, name);
+        function->image = call_functions_find_library(&sink->space, pid, name);
     TraceFunction record = {function->kind, 0, function->offset,
                             function->kind == TRACE_FUNCTION_CODE ? "" : name, function->signature};
     TRY(sink_write_module(sink, function->image, &record.module));

@@ -7,8 +7,9 @@ typedef struct {
     TraceFunctionKind kind;
     Image *image; // for an import, the library; NULL until that is first needed
     uint64_t offset;
-    StringId name;   // the symbol, for code too
-    Bytes signature; // in the arena
+    StringId name;       // the symbol, for code too
+    Bytes signature;     // in the arena
+    uint8_t result_kind; // as in its recipe
 } CallFunction;
 
 typedef struct {
@@ -44,6 +45,9 @@ MUST_CHECK Error *call_functions_add(CallFunctions *functions, CallFunction func
 MUST_CHECK Error *call_functions_find_region(CallFunctions *functions, const char *name,
                                              uint32_t *number);
 MUST_CHECK Error *call_functions_find_off_cpu(CallFunctions *functions, uint32_t *number);
+
+// The library that gives the process its function of that name, or NULL.
+Image *call_functions_find_library(const Space *space, uint32_t pid, const char *symbol);
 
 // Gives its id in the segment. `pid` is a process that has called it.
 MUST_CHECK Error *call_functions_write(CallFunctions *functions, Sink *sink, uint32_t pid,

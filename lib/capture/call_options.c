@@ -13,6 +13,11 @@ void call_options_free(CallOptions *options)
     VECTOR_EACH (choice, &options->choices)
         call_choice_free(choice);
     vector_free(&options->choices);
+    VECTOR_EACH (request, &options->value_requests) {
+        call_choice_free(&request->choice);
+        vector_free(&request->specs);
+    }
+    vector_free(&options->value_requests);
 }
 
 Error *call_choice_parse(ChoiceKind kind, const char *text, CallChoice *choice)
@@ -47,6 +52,50 @@ Error *call_options_add(CallOptions *options, ChoiceKind kind, const char *text)
     return call_choice_parse(kind, text, vector_last(&options->choices));
 }
 
+static Error *add_item(ValueRequest *request, const char *item, const char **module)
+{
+    if (!*item)
+        return error_new("a spec is empty; write FUNCTION@%s",
+                         request->is_for_result ? "retval" : "arg1,arg2");
+    if (!value_spec_is_meant(item)) {
+        if (*module)
+            return error_new("neither '%s' nor '%s' is a spec, and only one can be a module; a "
+                             "spec starts with argN, fpargN or retval",
+                             *module, item);
+        *module = item;
+        return NULL;
+    }
+    ValueSpec spec;
+    TRY(value_spec_parse(item, &spec));
+    if (request->is_for_result != !spec.number)
+        return error_new("'%s' is %s; give it to %s", item,
+                         spec.number ? "an argument" : "a result", spec.number ? "-A" : "-R");
+    return vector_push(&request->specs, spec);
+}
+
+Error *call_options_add_values(CallOptions *options, bool is_for_result, const char *text)
+{
+    TRY(vector_push(&options->value_requests, (ValueRequest){.is_for_result = is_for_result}));
+    ValueRequest *request = vector_last(&options->value_requests);
+    AUTO_FREE char *copy = NULL, *chosen = NULL;
+    TRY(memory_format(&copy, "%s", text));
+    char *items = copy;
+    const char *pattern = strsep(&items, "@"), *module = NULL;
+    if (!*pattern)
+        return error_new("'%s' lacks a name; write FUNCTION or FUNCTION@SPEC,...", text);
+    while (items)
+        TRY(add_item(request, strsep(&items, ","), &module));
+    TRY(memory_format(&chosen, "%s%s%s", pattern, module ? "@" : "", module ? module : ""));
+    Error *error = call_choice_parse(CHOICE_VALUES, chosen, &request->choice);
+    request->choice.text = text;
+    return error;
+}
+
+bool call_options_take_values(const CallOptions *options)
+{
+    return options->takes_all_values || options->value_requests.count;
+}
+
 bool call_options_have(const CallOptions *options, ChoiceKind kind)
 {
     VECTOR_EACH (choice, &options->choices)
@@ -63,11 +112,12 @@ bool call_options_name_libraries(const CallOptions *options)
     return false;
 }
 
-// What is left out, is so everywhere unless a module is named.
+// Leaving out and taking values apply everywhere, unless a module is named.
 bool call_choice_is_for_module(const CallChoice *choice, const Candidate *candidate)
 {
     return choice->module ? strncmp(candidate->module, choice->module, strlen(choice->module)) == 0
-                          : candidate->is_in_program || choice->kind == CHOICE_LEAVE;
+                          : candidate->is_in_program || choice->kind == CHOICE_LEAVE ||
+                                choice->kind == CHOICE_VALUES;
 }
 
 bool call_choice_matches(CallChoice *choice, const Candidate *candidate)

@@ -3,9 +3,9 @@
 
 #include <regex.h>
 
-#include "base/vector.h"
+#include "capture/value_specs.h"
 
-typedef enum { CHOICE_TRACE, CHOICE_LEAVE, CHOICE_BENEATH } ChoiceKind;
+typedef enum { CHOICE_TRACE, CHOICE_LEAVE, CHOICE_BENEATH, CHOICE_VALUES } ChoiceKind;
 
 // NAME[@MODULE]. A name with any of .?*+^$|()[]{} is also tried as a regular expression.
 typedef struct {
@@ -17,10 +17,19 @@ typedef struct {
     bool has_matched;
 } CallChoice;
 
+// PATTERN[@SPEC,...], from -A or -R. With no specs it asks for what the types say.
+typedef struct {
+    CallChoice choice;
+    bool is_for_result;
+    ValueSpecs specs;
+} ValueRequest;
+
 typedef struct {
     bool is_on, only_counts, no_library_calls;
     uint64_t most_depth, least_time; // 0 for any
     VECTOR(CallChoice) choices;
+    bool takes_all_values;
+    VECTOR(ValueRequest) value_requests;
 } CallOptions;
 
 void call_options_free(CallOptions *options);
@@ -29,7 +38,10 @@ void call_options_free(CallOptions *options);
 MUST_CHECK Error *call_choice_parse(ChoiceKind kind, const char *text, CallChoice *choice);
 void call_choice_free(CallChoice *choice);
 MUST_CHECK Error *call_options_add(CallOptions *options, ChoiceKind kind, const char *text);
+MUST_CHECK Error *call_options_add_values(CallOptions *options, bool is_for_result,
+                                          const char *text);
 
+bool call_options_take_values(const CallOptions *options);
 bool call_options_have(const CallOptions *options, ChoiceKind kind);
 bool call_options_name_libraries(const CallOptions *options);
 

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "capture/builtin_allocator.h"
+#include "capture/value_plan.h"
 #include "object/demangle.h"
 #include "object/traits.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     Survey survey;
     Stubs stubs;
     BuiltinAllocator allocator;
+    ValuePlanner values;
     Extents moved;
     Strings scratch;
     TracePatched totals;
@@ -54,6 +56,7 @@ typedef struct {
 static void planning_free(Planning *planning)
 {
     builtin_allocator_free(&planning->allocator);
+    value_planner_free(&planning->values);
     stubs_free(&planning->stubs);
     survey_free(&planning->survey);
     layout_free(&planning->layout);
@@ -75,28 +78,51 @@ static bool is_among(const char *symbol, const char *const *patterns)
     return false;
 }
 
+static Error *name_candidate(Planning *planning, const char *symbol, Candidate *candidate)
+{
+    const CallOptions *options = planning->planner->options;
+    *candidate = planning->module;
+    candidate->symbol = symbol;
+    candidate->name = *symbol ? symbol : "?"; // which "." matches
+    if ((options->choices.count || options->value_requests.count) && *symbol) {
+        Demangled names;
+        TRY(demangle(&planning->scratch, symbol, &names));
+        candidate->name = strings_get(&planning->scratch, names.name);
+    }
+    return NULL;
+}
+
 static Error *judge(Planning *planning, const char *symbol, Verdict *verdict)
 {
     const CallOptions *options = planning->planner->options;
-    Candidate candidate = planning->module;
-    candidate.symbol = symbol;
-    candidate.name = *symbol ? symbol : "?"; // which "." matches
-    if (options->choices.count && *symbol) {
-        Demangled names;
-        TRY(demangle(&planning->scratch, symbol, &names));
-        candidate.name = strings_get(&planning->scratch, names.name);
-    }
+    Candidate candidate;
+    TRY(name_candidate(planning, symbol, &candidate));
     *verdict = planning->is_traced && !is_among(symbol, machinery)
                    ? call_options_judge(options, &candidate)
                    : (Verdict){0};
     return NULL;
 }
 
-// Gives the function its number, and its stub a hook.
+static Error *order_values(Planning *planning, const char *symbol, const LayoutFunction *code,
+                           CallFunction *function, StubOrder *order)
+{
+    Candidate candidate;
+    ValuePlan plan;
+    TRY(name_candidate(planning, symbol, &candidate));
+    TRY(value_plan_make(&planning->values, &candidate, function->image, code, &plan));
+    function->signature = plan.signature;
+    function->result_kind = plan.result_kind;
+    order->recipe = plan.recipe;
+    return NULL;
+}
+
+// Gives the function its number, and its stub a hook. `code` is NULL for a library call.
 static Error *order_tracing(Planning *planning, CallFunction function, const char *symbol,
-                            Verdict verdict, StubOrder *order)
+                            const LayoutFunction *code, Verdict verdict, StubOrder *order)
 {
     const CallOptions *options = planning->planner->options;
+    if (!planning->only_counts && call_options_take_values(options))
+        TRY(order_values(planning, symbol, code, &function, order));
     uint32_t number;
     TRY(call_functions_add(planning->planner->functions, function, symbol, &number));
     order->has_entry_hook = number != 0;
@@ -125,7 +151,7 @@ static Error *plan_import(Planning *planning, uint32_t import)
     StubOrder order = {!planning->only_counts && is_among(symbol, keepers),
                        .entry_hook = HOOK_ENTER_FULL, .tag = TAG_KEEPS_RETURN | TAG_IS_SILENT};
     if (verdict.is_traced)
-        TRY(order_tracing(planning, (CallFunction){TRACE_FUNCTION_IMPORT}, symbol, verdict,
+        TRY(order_tracing(planning, (CallFunction){TRACE_FUNCTION_IMPORT}, symbol, NULL, verdict,
                           &order));
     planning->totals.library_calls += verdict.is_traced;
     return order.has_entry_hook ? stubs_add_import(&planning->stubs, import, &order) : NULL;
@@ -205,7 +231,7 @@ static Error *plan_function(Planning *planning, size_t index)
     CallFunction traced = {TRACE_FUNCTION_CODE, planning->image,
                            file_offset(object, function->start)};
     if (verdict.is_traced)
-        TRY(order_tracing(planning, traced, function->symbol, verdict, &order));
+        TRY(order_tracing(planning, traced, function->symbol, function, verdict, &order));
     planning->totals.functions += verdict.is_traced;
     uint32_t body;
     TRY(stubs_add_function(&planning->stubs, function->start, &displaced, &order, &body));
@@ -288,6 +314,7 @@ Error *call_plan_make(const Planner *planner, Image *image, CallPlan *plan)
     Planning planning = {
         planner, image, {path_base_name(image->path), image->kind == IMAGE_PROGRAM}};
     planning.is_traced = call_options_cover(planner->options, &planning.module);
+    planning.values.planner = planner;
     planning.only_counts = planner->options->only_counts;
     if (!image->object && !planning.is_traced)
         return NULL;

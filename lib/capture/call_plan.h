@@ -21,6 +21,7 @@ typedef struct {
     bool wants_allocator;
     SurveyPulse *pulse;
     void *pulse_context;
+    uint32_t pid; // of the process that asks
 } Planner;
 
 // It also writes to the trace what is traced, and what is left out.

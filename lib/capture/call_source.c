@@ -93,8 +93,13 @@ static Error *find_plan(CallSource *source, SpaceProcess *process, const ModuleE
         (*plan = table_find(&source->plans, &mapping->image->id)))
         return NULL;
     TRY(table_put(&source->plans, &mapping->image->id, plan));
-    Planner planner = {source->log.sink,        &source->options, &source->log.functions,
-                       source->wants_allocator, show_progress,    source->session};
+    Planner planner = {source->log.sink,
+                       &source->options,
+                       &source->log.functions,
+                       source->wants_allocator,
+                       show_progress,
+                       source->session,
+                       process->pid};
     return call_plan_make(&planner, mapping->image, *plan);
 }
 
@@ -299,6 +304,12 @@ Error *call_source_finish(CallSource *source, uint64_t time)
                           "no function matches '%s'; give a whole name or a regular "
                           "expression, and for a library's add @ and the start of its file's name",
                           choice->text));
+    VECTOR_EACH (request, &source->options.value_requests)
+        if (!request->choice.has_matched)
+            TRY(sink_warn(sink,
+                          "no traced function matches '%s'; give a whole name or a regular "
+                          "expression, and trace a library's own functions with -P",
+                          request->choice.text));
     if (source->session && source->session->misses_later_libraries)
         TRY(sink_warn(sink, "libraries that were loaded by dlopen are not traced, since this "
                             "loader cannot be watched; link them, or use LD_PRELOAD"));

@@ -263,6 +263,17 @@ static Error *reopen_regions(CallThread *thread, const IdVector *regions)
     return NULL;
 }
 
+// The runtime takes a result as the first of a chain of tail calls has it. The others return the
+// same, and can show it if it is of their kind.
+static bool shares_result(const CallThread *thread)
+{
+    const CallFunction *all = thread->log->functions.all.items;
+    const OpenCall *last = vector_last(&thread->open), *first = last;
+    while (first > thread->open.items && (first->flags & (OPEN_IS_TAIL | OPEN_IS_REGION)))
+        first--;
+    return all[first->function].result_kind == all[last->function].result_kind;
+}
+
 static Error *come_back(CallThread *thread, uint32_t place, Bytes value)
 {
     if (!find_call(thread, place))
@@ -281,7 +292,7 @@ static Error *come_back(CallThread *thread, uint32_t place, Bytes value)
         if (is_region(call))
             TRY(vector_push(&regions, call->function));
         TRY(pop(thread, is_region(call) ? TRACE_OP_UNFINISHED : TRACE_OP_RETURN,
-                is_done ? value : (Bytes){0}));
+                is_done || (value.size && shares_result(thread)) ? value : (Bytes){0}));
     }
     return reopen_regions(thread, &regions);
 }

@@ -45,6 +45,8 @@ static bool is_needed(const char *name, DebugPurpose purpose)
                                             "ranges", "rnglists", "addr", "str_offsets", "types"};
     if (purpose == FOR_UNWINDING)
         return strcmp(name, "frame") == 0;
+    if (purpose == FOR_VALUES && strncmp(name, "loc", 3) == 0) // and "loclists"
+        return true;
     size_t length = strcspn(name, "."); // before ".dwo"
     for (size_t i = 0; i < COUNT_OF(for_names); i++)
         if (strlen(for_names[i]) == length && strncmp(name, for_names[i], length) == 0)

@@ -6,7 +6,7 @@
 
 #include "object/elf_file.h"
 
-typedef enum { FOR_UNWINDING, FOR_NAMES } DebugPurpose;
+typedef enum { FOR_UNWINDING, FOR_NAMES, FOR_VALUES } DebugPurpose;
 
 // `name` is without its ".debug_" prefix.
 bool debug_sections_has(const ElfFile *file, const char *name);

@@ -28,7 +28,7 @@ static Error *add_symbol(void *context, const Symbol *symbol)
     if (!symbol->has_size)
         return NULL;
     LayoutFunction function = {symbol->start, symbol->end - symbol->start, symbol->name,
-                               symbol_rank(symbol)};
+                               symbol_rank(symbol), symbol->is_local};
     TRY(keep_name(layout, &function.symbol));
     return vector_push(&layout->functions, function);
 }
@@ -167,7 +167,7 @@ Bytes layout_bytes(const Object *object, uint64_t address)
     return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
 }
 
-bool object_exports(const Object *object, const char *symbol)
+static bool find_export(const Object *object, const char *symbol, Elf64_Sym *entry)
 {
     if (!object->binary)
         return false;
@@ -175,12 +175,24 @@ bool object_exports(const Object *object, const char *symbol)
     Bytes names = elf_file_bytes_of(object->binary, ".dynstr");
     size_t size = strlen(symbol) + 1;
     for (size_t at = 0; at + sizeof(Elf64_Sym) <= table.size; at += sizeof(Elf64_Sym)) {
-        Elf64_Sym entry;
-        memcpy(&entry, table.data + at, sizeof entry);
-        if (entry.st_shndx != SHN_UNDEF && entry.st_name + size <= names.size &&
-            names.data[entry.st_name] == (uint8_t)*symbol &&
-            memcmp(names.data + entry.st_name, symbol, size) == 0)
+        memcpy(entry, table.data + at, sizeof *entry);
+        if (entry->st_shndx != SHN_UNDEF && entry->st_name + size <= names.size &&
+            names.data[entry->st_name] == (uint8_t)*symbol &&
+            memcmp(names.data + entry->st_name, symbol, size) == 0)
             return true;
     }
     return false;
+}
+
+bool object_exports(const Object *object, const char *symbol)
+{
+    return find_export(object, symbol, &(Elf64_Sym){0});
+}
+
+uint64_t object_exported_function(const Object *object, const char *symbol)
+{
+    Elf64_Sym entry;
+    return find_export(object, symbol, &entry) && ELF64_ST_TYPE(entry.st_info) == STT_FUNC
+               ? entry.st_value
+               : 0;
 }

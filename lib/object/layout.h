@@ -10,6 +10,7 @@ typedef struct {
     uint64_t start, size;
     const char *symbol; // "" for one that only the unwind table tells of
     uint64_t rank;
+    bool is_local;
 } LayoutFunction;
 
 // A word that the loader fills with the address of another object's function.
@@ -35,3 +36,6 @@ Bytes layout_bytes(const Object *object, uint64_t address);
 
 // Whether other objects can get a function of that name from this one.
 bool object_exports(const Object *object, const char *symbol);
+
+// Its address; 0 if there is none, or if it is only chosen at load time.
+uint64_t object_exported_function(const Object *object, const char *symbol);

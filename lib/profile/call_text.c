@@ -47,12 +47,12 @@ static void put_code(Buffer *code, const EventSource *source, const CallLine *li
     } else {
         put_name(code, &line->call, name);
         buffer_put_text(code, is_function ? "(" : "");
-        if (is_function && line->arguments.size)
+        if (is_function)
             source->type->put_arguments(source, &line->call, line->arguments, code);
         buffer_put_text(code, is_function ? ")" : "");
     }
     size_t before = buffer_size(code);
-    if (line->result.size) {
+    if (is_function && line->kind != LINE_OPEN && line->outcome == CALL_RETURNED) {
         buffer_put_text(code, " = ");
         size_t start = buffer_size(code);
         source->type->put_result(source, &line->call, line->result, code);

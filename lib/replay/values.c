@@ -1,9 +1,174 @@
 #include "replay/values.h"
 
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "formats/trace/signature.h"
+
+enum { EXTENDED_SIZE = 10 };
+
+// Quotes the bytes as C would, so that no text can pass for the line around it.
+static void put_quoted(Bytes bytes, char quote, Buffer *out)
+{
+    static const char special[] = "\n\t\r\\", letters[] = "ntr\\";
+    char text[UINT8_MAX + 1] = {0};
+    size_t size = SMALLER(bytes.size, UINT8_MAX);
+    if (size)
+        memcpy(text, bytes.data, size);
+    buffer_put(out, &quote, 1);
+    for (const char *at = text; at < text + size;) {
+        Character character = *at ? text_decode(at) : (Character){0, 1, false};
+        const char *known = *at ? strchr(special, *at) : NULL;
+        if (known || *at == quote)
+            buffer_put_format(out, "\\%c", known ? letters[known - special] : quote);
+        else if (text_is_printable(character))
+            buffer_put(out, at, character.size);
+        else
+            for (size_t i = 0; i < character.size; i++)
+                buffer_put_format(out, "\\x%02x", (uint8_t)at[i]);
+        at += character.size;
+    }
+    buffer_put(out, &quote, 1);
+}
+
+static void put_pointer(uint64_t address, Buffer *out)
+{
+    if (address)
+        buffer_put_format(out, "0x%" PRIx64, address);
+    else
+        buffer_put_text(out, "NULL");
+}
+
+static void put_string(const TraceValue *value, Buffer *out)
+{
+    if (value->has_text) {
+        put_quoted(value->bytes, '"', out);
+        buffer_put_text(out, value->is_cut ? "..." : "");
+    } else {
+        put_pointer(value->number, out);
+        buffer_put_text(out, value->number ? " <unreadable>" : "");
+    }
+}
+
+// IEEE 754's extended format, which the reader's own long double need not be.
+static long double read_extended(Cursor *bytes)
+{
+    enum { SIGN = 0x8000, BIAS = 16383 + 63 };
+    uint64_t digits = cursor_u64(bytes);
+    int head = (int)cursor_fixed(bytes, 2), exponent = head & (SIGN - 1);
+    long double size = exponent != SIGN - 1 ? ldexpl(digits, LARGER(exponent, 1) - BIAS)
+                       : digits << 1        ? NAN
+                                            : INFINITY;
+    return head & SIGN ? -size : size;
+}
+
+static bool reads_back(const char *text, long double number, size_t size)
+{
+    return number == (size == sizeof(float)    ? strtof(text, NULL)
+                      : size == sizeof(double) ? strtod(text, NULL)
+                                               : strtold(text, NULL));
+}
+
+// With the fewest digits that give the same number again.
+static void put_float(Bytes bytes, Buffer *out)
+{
+    Cursor cursor = cursor_over(bytes);
+    union {
+        uint64_t bits;
+        float narrow;
+        double wide;
+    } plain = {bytes.size <= sizeof plain ? cursor_fixed(&cursor, bytes.size) : 0};
+    if (bytes.size != sizeof(float) && bytes.size != sizeof(double) &&
+        bytes.size != EXTENDED_SIZE) {
+        buffer_put_text(out, "?");
+        return;
+    }
+    long double number = bytes.size == sizeof(float)    ? plain.narrow
+                         : bytes.size == sizeof(double) ? plain.wide
+                                                        : read_extended(&cursor);
+    char text[64];
+    int digits = bytes.size == sizeof(float) ? FLT_DIG : DBL_DIG;
+    do
+        snprintf(text, sizeof text, "%.*Lg", digits, number);
+    while (digits++ < DECIMAL_DIG && !reads_back(text, number, bytes.size));
+    buffer_put_text(out, text);
+    buffer_put_text(out, strpbrk(text, ".en") ? "" : ".0");
+}
+
+static void put_value(const SignatureField *field, Cursor *values, Buffer *out)
+{
+    TraceValue value;
+    bool is_known = signature_read_value(field, values, &value);
+    const char *enumerator = is_known ? signature_find_enumerator(field, value.number) : NULL;
+    if (enumerator) {
+        text_escape(out, enumerator);
+        return;
+    }
+    switch (is_known ? field->format : VALUE_UNKNOWN) {
+    case VALUE_NONE:
+        break;
+    case VALUE_AGGREGATE:
+        buffer_put_text(out, "{...}");
+        break;
+    case VALUE_MORE:
+        buffer_put_text(out, "...");
+        break;
+    case VALUE_SIGNED:
+        buffer_put_format(out, "%" PRId64, (int64_t)value.number);
+        break;
+    case VALUE_UNSIGNED:
+        buffer_put_format(out, "%" PRIu64, value.number);
+        break;
+    case VALUE_HEX:
+        buffer_put_format(out, "%#" PRIx64, value.number);
+        break;
+    case VALUE_OCTAL:
+        buffer_put_format(out, "%#" PRIo64, value.number);
+        break;
+    case VALUE_POINTER:
+        put_pointer(value.number, out);
+        break;
+    case VALUE_BOOL:
+        buffer_put_text(out, value.number & 1 ? "true" : "false");
+        break;
+    case VALUE_CHAR:
+        put_quoted((Bytes){&(uint8_t){(uint8_t)value.number}, 1}, '\'', out);
+        break;
+    case VALUE_FLOAT:
+        put_float(value.bytes, out);
+        break;
+    case VALUE_STRING:
+        put_string(&value, out);
+        break;
+    default:
+        buffer_put_text(out, "?");
+    }
+}
+
 void values_put_arguments(Bytes signature, Bytes values, Buffer *out)
 {
+    enum { LONGEST_LIST = 64 << 10 }; // far more than a recorder's signature makes
+    Cursor fields = cursor_over(signature), rest = cursor_over(values);
+    size_t start = buffer_size(out);
+    SignatureField field;
+    signature_next_field(&fields, &field); // the result's
+    for (const char *separator = "";
+         buffer_size(out) - start < LONGEST_LIST && signature_next_field(&fields, &field);
+         separator = ", ") {
+        buffer_put_text(out, separator);
+        text_escape(out, field.name);
+        buffer_put_text(out, *field.name ? "=" : "");
+        put_value(&field, &rest, out);
+    }
 }
 
 void values_put_result(Bytes signature, Bytes values, Buffer *out)
 {
+    Cursor fields = cursor_over(signature), rest = cursor_over(values);
+    SignatureField field;
+    if (signature_next_field(&fields, &field))
+        put_value(&field, &rest, out);
 }

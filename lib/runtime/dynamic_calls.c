@@ -20,6 +20,7 @@ int calls_prepare(const Session *session)
 {
     most_depth = session->most_call_depth <= RING_OPEN_CALLS ? session->most_call_depth : 0;
     is_scoped = session->calls_are_scoped;
+    values_prepare();
     thunk_table = system_allocate((THUNK_TABLE_SIZE + THUNK_MOST_PROBES) * sizeof *thunk_table);
     if (!thunk_table)
         return ENOMEM;
@@ -35,6 +36,11 @@ static uint32_t number_at(const uint8_t *place)
     uint32_t number;
     __builtin_memcpy(&number, place, sizeof number);
     return number;
+}
+
+static const Recipe *recipe_of(const HookFrame *frame)
+{
+    return (const Recipe *)(frame->from + number_at(frame->from + STUB_RECIPE_AT));
 }
 
 static bool open_or_count(Message *message)
@@ -167,9 +173,10 @@ void calls_enter(HookFrame *frame)
         return;
     bool is_filtered = (most_depth || is_scoped) && tag >> TAG_FUNCTION_SHIFT;
     if (!is_filtered || filter_admits(open_calls_of(&message), tag, place, is_tail)) {
-        const uint8_t *recipe =
-            tag & TAG_HAS_RECIPE ? frame->from + number_at(frame->from + STUB_RECIPE_AT) : NULL;
-        uint8_t result_kind = recipe ? values_result_kind(recipe) : is_filtered ? RESULT_NONE : 0;
+        const Recipe *recipe = tag & TAG_HAS_RECIPE ? recipe_of(frame) : NULL;
+        uint8_t result_kind = is_filtered ? RESULT_NONE : 0;
+        if (recipe && recipe->result_kind)
+            result_kind = recipe->result_kind;
         CallEventKind kind = is_tail ? CALL_ENTER_TAIL : CALL_ENTER;
         uint64_t thunk = 0;
         if (tag & TAG_KEEPS_RETURN)

@@ -55,6 +55,25 @@ static inline uint64_t hook_place(const HookFrame *frame, bool is_entry)
     return is_entry ? (uint64_t)&frame->return_address : (uint64_t)&frame->from;
 }
 
+// Where that word of the arguments on the stack lies, at an entry.
+static inline uint64_t hook_stack_argument(const HookFrame *frame, uint64_t index)
+{
+    return hook_place(frame, true) + (index + 1) * sizeof(uint64_t);
+}
+
+// Copies a result that is on the x87 stack, and gives its size. It is 0 if that stack is empty,
+// since to read it then would raise an exception.
+static inline uint64_t hook_copy_long_double(uint8_t *out)
+{
+    enum { CLASS_BITS = 0x4500, EMPTY = 0x4100, SIZE = 10 };
+    uint16_t status;
+    __asm__ volatile("fxam; fnstsw %0" : "=a"(status));
+    if ((status & CLASS_BITS) == EMPTY)
+        return 0;
+    __asm__ volatile("fstpt %0; fldt %0" : "=m"(*(uint8_t(*)[SIZE])out));
+    return SIZE;
+}
+
 // Stubs must lie this near to all of their module.
 #define STUB_REACH (UINT64_C(1) << 31)
 

@@ -1,6 +1,5 @@
 #include "runtime/stack_bounds.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 
@@ -10,13 +9,6 @@ enum { LARGEST_STACK = 1 << 30, LARGEST_FRAME = 16 << 20 };
 static PER_THREAD struct {
     uint64_t floor, low, top;
 } own;
-
-// The kernel reads the new mask before it finds the request invalid. No sandbox forbids this call.
-static bool is_readable(uint64_t address)
-{
-    enum { NO_SUCH_ACTION = -1, MASK_SIZE = 8 };
-    return system_call(SYS_rt_sigprocmask, NO_SUCH_ACTION, address, NULL, MASK_SIZE) == -EINVAL;
-}
 
 static uint64_t page_after(uint64_t address)
 {
@@ -38,7 +30,7 @@ NOT_INLINED static bool reaches_own_stack(uint64_t sp)
     if (sp <= own.floor || sp >= known || top - sp > LARGEST_STACK)
         return false;
     for (uint64_t page = page_after(sp); page < known; page += SMALLEST_PAGE) {
-        if (!is_readable(page)) {
+        if (!system_can_read(page)) {
             own.floor = page;
             return false;
         }
@@ -53,7 +45,7 @@ StackBounds stack_bounds_from(uint64_t sp)
 {
     if (LIKELY(sp >= own.low && sp < own.top))
         return (StackBounds){own.top, true};
-    if (!is_readable(sp))
+    if (!system_can_read(sp))
         return (StackBounds){sp, false};
     return reaches_own_stack(sp) ? (StackBounds){own.top, true}
                                  : (StackBounds){page_after(sp), false};
@@ -63,7 +55,7 @@ bool stack_bounds_extend(StackBounds *bounds, uint64_t wanted)
 {
     if (bounds->is_top || wanted - bounds->end > LARGEST_FRAME)
         return false;
-    while (bounds->end < wanted && is_readable(bounds->end))
+    while (bounds->end < wanted && system_can_read(bounds->end))
         bounds->end = page_after(bounds->end);
     return bounds->end >= wanted;
 }
@@ -71,7 +63,7 @@ bool stack_bounds_extend(StackBounds *bounds, uint64_t wanted)
 uint64_t stack_readable_size(uint64_t sp, uint64_t most)
 {
     uint64_t end = sp;
-    while (end - sp < most && is_readable(end))
+    while (end - sp < most && system_can_read(end))
         end = page_after(end);
     return end - sp < most ? end - sp : most;
 }

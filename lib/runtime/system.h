@@ -2,6 +2,7 @@
 // interposed. Each returns a negative errno value on failure.
 #pragma once
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,6 +27,14 @@
 static inline void *as_pointer(uint64_t address)
 {
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}
+
+// Whether the 8 bytes there can be read. The kernel reads the new mask before it finds the request
+// invalid. No sandbox forbids this call.
+static inline bool system_can_read(uint64_t address)
+{
+    enum { NO_SUCH_ACTION = -1, MASK_SIZE = 8 };
+    return system_call(SYS_rt_sigprocmask, NO_SUCH_ACTION, address, NULL, MASK_SIZE) == -EINVAL;
 }
 
 // From the result of mmap or mremap; NULL for a failure.

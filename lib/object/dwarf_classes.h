@@ -1,0 +1,8 @@
+// Whether C++ may pass a class by copying its bytes. clang says so; for gcc it follows from the
+// class's special members, by the rules of the Itanium C++ ABI.
+#pragma once
+
+#include "object/dwarf_types.h"
+
+// `type` comes with what its members and bases imply, and gets is_pinned and may_be_pinned.
+void dwarf_judge_class(Dwarf_Die *die, ValueType *type);
