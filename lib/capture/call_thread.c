@@ -310,6 +310,38 @@ static Error *read_one(CallThread *thread, const CallEvent *event, uint64_t time
     return is_known ? enter(thread, kind, call, values) : NULL;
 }
 
+static Error *set_aside(CallThread *thread, size_t depth, OpenCalls *inner)
+{
+    while (thread->open.count > depth) {
+        TRY(vector_push(inner, *vector_last(&thread->open)));
+        TRY(pop(thread, TRACE_OP_UNFINISHED, (Bytes){0}));
+    }
+    return NULL;
+}
+
+static Error *put_back(CallThread *thread, OpenCalls *inner)
+{
+    while (inner->count) {
+        OpenCall call = inner->items[--inner->count];
+        call.flags |= OPEN_IS_RESUMED;
+        TRY(push(thread, call, (Bytes){0}));
+    }
+    return NULL;
+}
+
+// A hook that a signal has interrupted publishes its event only after the handler's, some of which
+// may have been read by then. It belongs outside those.
+static Error *read_in_other_ring(CallThread *thread, const CallEvent *event, uint64_t time)
+{
+    size_t depth = thread->open.count;
+    while (depth && thread->open.items[depth - 1].time > time)
+        depth--;
+    AUTO_VECTOR OpenCalls later = {0};
+    TRY(set_aside(thread, depth, &later));
+    TRY(read_one(thread, event, time));
+    return put_back(thread, &later);
+}
+
 INLINED uint8_t *put_varint(uint8_t *at, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
@@ -368,12 +400,17 @@ static bool may_read_plain(const CallThread *thread)
            !log->least_time && !is_paused(thread) && log->functions.segment == log->sink->segment;
 }
 
-Error *call_thread_read(CallThread *thread, Bytes records, const TickClock *clock, uint64_t end,
-                        size_t *used)
+Error *call_thread_read(CallThread *thread, const void *ring, Bytes records, const TickClock *clock,
+                        uint64_t end, size_t *used)
 {
     enum { AT_ONCE = 4096, LONGEST_OP = 5, LONGEST_GAP = 10 };
     const CallEvent *first = (const CallEvent *)records.data, *at = first;
     const CallEvent *last = first + SMALLER(records.size / sizeof *first, AT_ONCE);
+    if (at < last && thread->ring && thread->ring != ring) {
+        CallEvent event = *(const volatile CallEvent *)at++;
+        TRY(read_in_other_ring(thread, &event, SMALLER(tick_clock_time(clock, event.ticks), end)));
+    }
+    thread->ring = ring;
     while (at < last) {
         if (may_read_plain(thread)) {
             size_t count = (size_t)(last - at);
@@ -414,18 +451,10 @@ Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t ti
     if (!depth)
         return NULL;
     // What began inside it and is still open, such as the destructor that ends it, goes on outside.
-    AUTO_VECTOR VECTOR(OpenCall) inner = {0};
-    while (thread->open.count > depth) {
-        TRY(vector_push(&inner, *vector_last(&thread->open)));
-        TRY(pop(thread, TRACE_OP_UNFINISHED, (Bytes){0}));
-    }
+    AUTO_VECTOR OpenCalls inner = {0};
+    TRY(set_aside(thread, depth, &inner));
     TRY(pop(thread, TRACE_OP_RETURN, (Bytes){0}));
-    while (inner.count) {
-        OpenCall call = inner.items[--inner.count];
-        call.flags |= OPEN_IS_RESUMED;
-        TRY(push(thread, call, (Bytes){0}));
-    }
-    return NULL;
+    return put_back(thread, &inner);
 }
 
 Error *call_thread_switch(CallThread *thread, bool is_out, uint64_t time)

@@ -25,6 +25,8 @@ typedef struct {
     uint64_t time;
 } OpenCall;
 
+typedef VECTOR(OpenCall) OpenCalls;
+
 typedef struct {
     uint32_t place;
     uint32_t function; // of the last in a chain of tail calls
@@ -48,7 +50,8 @@ typedef struct {
     CallLog *log;
     uint32_t pid, tid;
     ParkedCalls *parked;
-    VECTOR(OpenCall) open;
+    const void *ring; // that the last event came by
+    OpenCalls open;
     size_t written_depth; // the open calls beyond it may yet turn out too short, or came in a pause
     Buffer held_values;   // theirs
     Buffer next_values;
@@ -62,8 +65,8 @@ typedef struct {
 void call_thread_free(CallThread *thread);
 
 // Takes CallEvents from the start of `records` while they are before `end`; gives their size.
-MUST_CHECK Error *call_thread_read(CallThread *thread, Bytes records, const TickClock *clock,
-                                   uint64_t end, size_t *used);
+MUST_CHECK Error *call_thread_read(CallThread *thread, const void *ring, Bytes records,
+                                   const TickClock *clock, uint64_t end, size_t *used);
 
 MUST_CHECK Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t time);
 MUST_CHECK Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t time);

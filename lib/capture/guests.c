@@ -167,7 +167,7 @@ static Error *handle_calls(Guests *guests, Guest *guest, uint64_t end)
     uint32_t unwrapped = ring_size - (guest->read & (ring_size - 1)) + sizeof(uint64_t);
     Bytes records = {next_record(guests, guest), SMALLER(guest->written - guest->read, unwrapped)};
     size_t used;
-    TRY(call_thread_read(*thread, records, &guests->clock, end, &used));
+    TRY(call_thread_read(*thread, guest->ring, records, &guests->clock, end, &used));
     guest->read += (uint32_t)used;
     return NULL;
 }
