@@ -57,10 +57,12 @@ static uint64_t find_jemallocs(const Layout *layout, const char *name)
     return 0;
 }
 
+// Or the slow path of jemalloc's operator new, which nothing else calls.
 static bool is_cold_part(const Layout *layout, uint64_t address)
 {
     size_t before = vector_count_up_to(&layout->functions, start, address);
-    return before && strstr(layout->functions.items[before - 1].symbol, ".cold");
+    const char *symbol = before ? layout->functions.items[before - 1].symbol : "";
+    return strstr(symbol, ".cold") || strstr(symbol, "fallback_impl");
 }
 
 // Each copy of malloc's or free's quick path falls back on one function. A copy outside the known
