@@ -79,6 +79,25 @@ static bool has_unknown_doors(const BuiltinAllocator *allocator, const Survey *s
     return false;
 }
 
+static bool has_hook(const Layout *layout, uint64_t start)
+{
+    for (size_t i = vector_count_up_to(&layout->functions, start, start);
+         i && layout->functions.items[i - 1].start == start; i--)
+        if (hook_for(layout->functions.items[i - 1].symbol) != HOOK_KINDS)
+            return true;
+    return false;
+}
+
+// As jemalloc's rallocx does.
+static bool jumps_to_helper(const Survey *survey, const LayoutFunction *function)
+{
+    VECTOR_EACH (transfer, &survey->transfers)
+        if (transfer->address - function->start < function->size &&
+            !has_hook(survey->layout, transfer->target))
+            return true;
+    return false;
+}
+
 Error *builtin_allocator_find(BuiltinAllocator *allocator, const Survey *survey)
 {
     const Layout *layout = survey->layout;
@@ -95,7 +114,7 @@ Error *builtin_allocator_find(BuiltinAllocator *allocator, const Survey *survey)
         // One that only jumps on to another is seen there.
         bool only_jumps =
             !refusal && function->size <= displaced.end - function->start && !displaced.goes_on;
-        if (refusal || only_jumps)
+        if (refusal || (only_jumps && !jumps_to_helper(survey, function)))
             continue;
         allocates |= hook == HOOK_MALLOC && strncmp(function->symbol, "_Z", 2) != 0;
         frees |= hook == HOOK_FREE && strncmp(function->symbol, "_Z", 2) != 0;
