@@ -115,7 +115,7 @@ def test_an_installed_copy_finds_its_runtime(dprof, leak, name):
     assert not HEAP_WARNING.search(result.err)
     assert leaked(dprof) == 2000
     for part in ("include/dprof.h", "lib/libdprof.wrap", "share/dprof/ocaml/dprof_memprof.ml",
-                 "share/dprof/ocaml/dprof.h"):
+                 "share/dprof/ocaml/dprof_region.ml", "share/dprof/ocaml/dprof.h"):
         assert (prefix / part).is_file()
 
 

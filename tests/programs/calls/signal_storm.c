@@ -1,5 +1,4 @@
 // Thousands of signals land anywhere, in the hooks too. With JUMPS, each handler leaves by longjmp.
-// If the recorder reads while a handler runs, the event that it interrupted comes late.
 // @variant: returns JUMPS=0 STACK=0
 // @variant: own-stack JUMPS=0 STACK=SA_ONSTACK
 // @variant: jumps JUMPS=1 STACK=0
@@ -8,9 +7,8 @@
 // @record: --calls
 // @record: --depth 9
 // @total: calls 3000 0% ^main;round_trip$
-// @total: calls 3000 0% on_alarm$
-// @total: calls 3000 0% note$
-// @total: calls 3000 1% ^main;round_trip;**;on_alarm;note$
+// @total: calls 3000 0% ^main;round_trip;**;on_alarm;note$
+// @total: calls 0 0% on_alarm;**;step$
 // @total: calls 3000 0% ^main;tally$
 #include "traced.h"
 
