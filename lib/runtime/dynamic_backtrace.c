@@ -37,6 +37,7 @@ NOT_INLINED static int backtrace_without_thunks(void **frames, int most, typeof(
     return kept;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those of libc are reserved
 EXPORTED int backtrace(void **frames, int most)
 {
     static Code *known;
