@@ -170,7 +170,7 @@ typedef struct {
     uint64_t time, count;
 } TraceLoss;
 
-enum { TRACE_TARGET_EXITED = 1 };
+enum { TRACE_TARGET_EXITED = 1, TRACE_TARGET_KILLED = 2 };
 
 // The last record of a recording that ended in order.
 typedef struct {

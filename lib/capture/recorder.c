@@ -321,7 +321,7 @@ static TraceEnd describe_end(Target *target)
     target_read_times(target, &end.user_time, &end.system_time);
     if (!target->has_ended || target_is_attached(target))
         return end;
-    end.flags = TRACE_TARGET_EXITED;
+    end.flags = TRACE_TARGET_EXITED | (target->was_killed ? TRACE_TARGET_KILLED : 0);
     end.exit_status = (uint64_t)target->status;
     end.peak_rss = (uint64_t)target->usage.ru_maxrss * 1024;
     return end;

@@ -161,6 +161,7 @@ void target_attend(Target *target)
     if (wait4(target->pid, &status, 0, &target->usage) != target->pid)
         return;
     target->has_ended = true;
+    target->was_killed = WIFSIGNALED(status);
     target->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

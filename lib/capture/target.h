@@ -14,6 +14,7 @@ typedef struct {
     int signals; // readable when target_attend has something to do
     int handle;  // a pidfd, if it was attached to; readable likewise
     bool has_ended;
+    bool was_killed;     // by a signal
     bool is_interrupted; // a signal has asked to stop recording the attached process
     int status;          // as a shell gives it: 128+N for signal N; only a child's is known
     struct rusage usage;

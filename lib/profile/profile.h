@@ -146,6 +146,7 @@ typedef struct {
     bool complete;       // the recorder finished and nothing is damaged
     bool kernel_sampled; // time in the kernel is in the profile
     bool exited;         // the target ended while it was recorded
+    bool killed;         // by a signal
     int exit_status;     // 128+N for signal N
     uint64_t user_ns, system_ns, peak_rss;
 } Recording;
@@ -282,7 +283,7 @@ static inline int recording_signal(const Recording *recording)
 {
     enum { SIGNAL_STATUS = 128, LAST_SIGNAL = 64 };
     int signal = recording->exit_status - SIGNAL_STATUS;
-    return recording->exited && signal > 0 && signal <= LAST_SIGNAL ? signal : 0;
+    return recording->killed && signal > 0 && signal <= LAST_SIGNAL ? signal : 0;
 }
 
 // The texts are the profile's.

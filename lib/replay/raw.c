@@ -259,6 +259,7 @@ static void read_end(Reading *reading, const TraceEnd *end)
     reading->raw->has_end = true;
     reading->last_time = LARGER(reading->last_time, end->time);
     recording->exited = end->flags & TRACE_TARGET_EXITED;
+    recording->killed = end->flags & TRACE_TARGET_KILLED;
     recording->exit_status = (int)(end->exit_status & 0xff);
     recording->user_ns = end->user_time;
     recording->system_ns = end->system_time;

@@ -77,6 +77,14 @@ def test_filters_follow_unusual_flow(dprof, programs, source, flags, pattern, co
     assert dprof.folded("--metric", "calls").value(pattern) == count
 
 
+@pytest.mark.parametrize("script, is_crash", [("exit 139", False), ("kill -SEGV $$", True)])
+def test_only_a_signal_is_a_crash(dprof, script, is_crash):
+    dprof.run("record", "--calls", "sh", "-c", script, status=139)
+    for command in "replay", "report", "info":
+        result = dprof.run(command)
+        assert ("SIGSEGV" in result.out + result.err) == is_crash
+
+
 def test_a_library_can_be_chosen_in_part(dprof, programs):
     Case("calls/libraries.c").record(
         dprof, programs, flags="-P .@plugin_ -U step@plugin_first -U _begins$ -P step@liblinked")

@@ -210,7 +210,7 @@ def test_calls_go_on_through_segments_and_new_names(dprof, make):
 
 
 def test_a_crash_ends_with_its_stack_whatever_is_selected(dprof, make):
-    make("calls 0 1 1 app 1>main 1>load 1< 1>parse 1>scan 1? 0? 0?\nexit 139\n")
+    make("calls 0 1 1 app 1>main 1>load 1< 1>parse 1>scan 1? 0? 0?\nkilled 11\n")
     assert dprof.run("replay", "--depth", 1).out.endswith("""main(); /* unfinished */
 
 The command died of SIGSEGV (Segmentation fault).
@@ -223,7 +223,7 @@ The stack of thread 1 (app), innermost first:
 
 
 def test_names_are_escaped(dprof, make):
-    make("calls 0 1 1 \x1b[2J 1>a\x1b[2J 1>#b\x07 1? 0?\nexit 134\n")
+    make("calls 0 1 1 \x1b[2J 1>a\x1b[2J 1>#b\x07 1? 0?\nkilled 6\n")
     for options in [], ["--slowest", 1, "a"]:
         text = dprof.run("replay", *options).out
         assert r"a\x1b[2J() {" in text and not re.search("[\x1b\x07]", text)

@@ -13,6 +13,7 @@
 //   segment
 //   running             the command outlives the recording
 //   exit STATUS
+//   killed SIGNAL
 //
 // For traced calls, a function is NAME, SYMBOL@LIBRARY, #REGION, or - for time off the CPU:
 //
@@ -42,7 +43,7 @@ typedef struct {
     TraceWriter *writer;
     Strings names, functions;
     uint32_t module, markers;
-    bool is_running, is_unsampled;
+    bool is_running, is_killed, is_unsampled;
     uint64_t time, random, exit_status;
 } Maker;
 
@@ -324,6 +325,9 @@ static void copy_record(Maker *maker, char *line)
         begin_segment(maker);
     } else if (strcmp(word, "exit") == 0) {
         maker->exit_status = take_number(&line);
+    } else if (strcmp(word, "killed") == 0) {
+        maker->exit_status = 128 + take_number(&line);
+        maker->is_killed = true;
     } else if (!copy_call_record(maker, word, line)) {
         maker->is_running |= strcmp(word, "running") == 0;
     }
@@ -404,9 +408,10 @@ int main(int count, char **arguments)
         grow_tree(&maker, strtoul(arguments[1], NULL, 10));
     else
         copy_lines(&maker);
-    put(&maker, (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND,
-                                               maker.is_running ? 0 : TRACE_TARGET_EXITED,
-                                               maker.exit_status}});
+    uint64_t flags =
+        (maker.is_running ? 0 : TRACE_TARGET_EXITED) | (maker.is_killed ? TRACE_TARGET_KILLED : 0);
+    put(&maker,
+        (TraceItem){TRACE_END, .end = {maker.time + NS_PER_SECOND, flags, maker.exit_status}});
     must(trace_flush(maker.writer));
     trace_writer_destroy(maker.writer);
     strings_free(&maker.names);
