@@ -88,7 +88,7 @@ static bool is_paused(const CallThread *thread)
 
 static Error *push(CallThread *thread, OpenCall call, Bytes values)
 {
-    if (thread->open.count == MOST_OPEN)
+    if (thread->open.count >= MOST_OPEN)
         return NULL;
     call.time = thread->time;
     call.flags |= is_paused(thread) ? OPEN_IS_RESUMED : 0;
@@ -461,7 +461,7 @@ Error *call_thread_switch(CallThread *thread, bool is_out, uint64_t time)
 {
     uint64_t since = thread->off_cpu_since;
     thread->off_cpu_since = is_out ? time : 0;
-    if (is_out || !since || !thread->open.count || thread->open.count == MOST_OPEN)
+    if (is_out || !since || !thread->open.count || thread->open.count >= MOST_OPEN)
         return NULL;
     OpenCall call = {vector_last(&thread->open)->place};
     TRY(call_functions_find_off_cpu(&thread->log->functions, &call.function));
