@@ -16,7 +16,7 @@ typedef enum {
     HOOK_ENTER_SHALLOW, // the same, after a quick test of the depth
     HOOK_ENTER_SCOPED,  // and of being beneath a chosen function
     HOOK_COUNT,
-    // These get the allocator's own code as a sixth argument.
+    // These stand in for an allocator's function, and call its own code.
     HOOK_MALLOC,
     HOOK_MEMALIGN,
     HOOK_CALLOC,

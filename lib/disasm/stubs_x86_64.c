@@ -106,7 +106,7 @@ static uint32_t stub_of_slot(const Stubs *stubs, uint64_t slot)
 // With `as_jump`, an indirect call becomes the jump with the same operand.
 static Error *put_copy(Stubs *stubs, Bytes code, uint64_t address, bool as_jump)
 {
-    enum { CALL_TO_JUMP = (2 ^ 4) << 3 };
+    enum { CALL_TO_JUMP = (0x2 ^ 0x4) << 3 };
     Decoding decoding;
     decoding_read(code, &decoding);
     uint32_t start = here(stubs);
@@ -176,9 +176,9 @@ Error *stubs_add_function(Stubs *stubs, uint64_t start, const Displaced *displac
     TRY(note_place(stubs, start));
     uint32_t from = put_entry_hook(stubs, order);
     if (order->has_allocator_hook) {
-        PUT(stubs, "\x4c\x8d\x0d\x06\0\0\0" // lea body(%rip), %r9
-                   "\xff\x25");             // jmp *hook(%rip)
+        PUT(stubs, "\xff\x15"); // call *hook(%rip)
         put_distance_in_stubs(stubs, order->allocator_hook * sizeof(uint64_t));
+        PUT(stubs, "\xc3"); // ret; the hook finds the body just after it
     }
     *body = here(stubs);
     CodeStep step;

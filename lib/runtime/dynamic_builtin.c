@@ -5,12 +5,16 @@
 #define EACH_SHAPE(X) \
     X(MALLOC) X(MEMALIGN) X(CALLOC) X(POSIX_MEMALIGN) X(REALLOC) X(REALLOCARRAY) X(FREE) X(XALLOCX)
 
-#define AS_HOOK(shape) static Word hook_##shape SHAPE_##shape(as_pointer(f))
+// Each hook is in assembly, and saves the registers around its function here.
+#define AS_HOOK(shape)           \
+    void hook_##shape(void);     \
+    AnyFunction builtin_##shape; \
+    __attribute__((used)) Word builtin_##shape SHAPE_##shape(as_pointer(f))
 EACH_SHAPE(AS_HOOK)
 
 void builtin_list_hooks(void (*hooks[HOOK_KINDS])(void))
 {
-#define AS_ENTRY(shape) hooks[HOOK_##shape] = (void (*)(void))hook_##shape;
+#define AS_ENTRY(shape) hooks[HOOK_##shape] = hook_##shape;
     EACH_SHAPE(AS_ENTRY)
 }
 

@@ -22,8 +22,16 @@
 #define CONSTANT(name, value) [name] "i"(value)
 #define IN_CHANNELS(name, member) CONSTANT(name, offsetof(ThreadChannels, member))
 
+// clang's assembler cannot nest unwind entries, so that of the function around them is split.
+#if defined(__clang__) && defined(__GCC_HAVE_DWARF2_CFI_ASM)
+#define OWN_ENTRY(directive) directive
+#else
+#define OWN_ENTRY(directive) ""
+#endif
+
 __attribute__((used)) static void define_hooks(void)
 {
+    __asm__ volatile(OWN_ENTRY(".cfi_endproc"));
     __asm__ volatile(
         ".macro BEGIN name\n"
         "    .p2align 5\n"
@@ -99,10 +107,28 @@ __attribute__((used)) static void define_hooks(void)
         "END \\name\n"
         ".endm\n"
 
+        // Calls builtin_SHAPE with the allocator's own code as a sixth argument. With -fipa-ra a
+        // caller keeps values in any register that this code leaves alone, so all are put back.
+        // To keep a result, `old_rax` names another register. Unwinders skip the stub.
+        ".macro ALLOCATOR_HOOK shape, old_rax\n"
+        "BEGIN hook_\\shape\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    SAVE rcx, rdx, rsi, rdi, r8, r9, r10, r11, rax, rax\n"
+        "    mov 80(%%rsp), %%r9; inc %%r9\n"
+        "    call builtin_\\shape\n"
+        "    RESTORE \\old_rax, \\old_rax, r11, r10, r9, r8, rdi, rsi, rdx, rcx\n"
+        "    ret\n"
+        "END hook_\\shape\n"
+        ".endm\n"
+
         ".pushsection .text.hooks, \"ax\", @progbits\n"
         "FULL_HOOK hook_enter_full, calls_enter\n"
         "FULL_HOOK hook_return_full, calls_return\n"
         "FULL_HOOK hook_count_full, calls_count\n"
+        ".irp shape, MALLOC, MEMALIGN, CALLOC, POSIX_MEMALIGN, REALLOC, REALLOCARRAY, XALLOCX\n"
+        "ALLOCATOR_HOOK \\shape, r11\n"
+        ".endr\n"
+        "ALLOCATOR_HOOK FREE, rax\n"
 
         "BEGIN hook_enter\n"
         "    SAVE rax, rcx, rdx, rsi, rdi, r8\n"
@@ -215,6 +241,7 @@ __attribute__((used)) static void define_hooks(void)
           CONSTANT(thunk_size, THUNK_SIZE), CONSTANT(thunks_size, sizeof thunk_code),
           CONSTANT(only_unswaps, TAG_KEEPS_RETURN | TAG_IS_SILENT),
           CONSTANT(origin_at, THUNK_ORIGIN_AT), CONSTANT(table_size, THUNK_TABLE_SIZE));
+    __asm__ volatile(OWN_ENTRY(".cfi_startproc"));
 }
 
 _Static_assert(offsetof(ProcessIdentity, token) == 0, "as FIND_CHANNEL takes it");
