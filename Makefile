@@ -51,7 +51,7 @@ RUNTIME_FLAGS := $(filter-out -fsanitize% -fno-sanitize% -fno-omit-frame-pointer
     -fPIC -fvisibility=hidden -fno-plt -fno-stack-protector -U_FORTIFY_SOURCE
 runtime_without = $(call objects_of,$(filter-out lib/runtime/$(1)_%,$(RUNTIME_SOURCES)))
 
-# The call hooks save no vector register. Only the heap's sampler, which they never reach, needs any.
+# The hooks save no vector register. Only the heap's sampler needs any, and it saves them itself.
 $(call objects_of,$(filter-out %/heap.c,$(RUNTIME_SOURCES))): NO_VECTORS := -mgeneral-regs-only
 
 $(BUILD)/obj/lib/runtime/%.o: lib/runtime/%.c | $(AFTER_SETUP)

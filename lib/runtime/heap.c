@@ -44,7 +44,7 @@ static double random_exponential(void)
 }
 
 // Gaps without memory give each block the chance 1 - exp(-size / interval), whatever came before.
-static uint64_t draw_gap(uint64_t interval)
+NOT_INLINED static uint64_t compute_gap(uint64_t interval)
 {
     double gap = random_exponential() * (double)interval;
     return gap > 0 ? (uint64_t)gap + 1 : 1;
@@ -59,6 +59,16 @@ static void forget_gap(void)
 __attribute__((constructor)) static void draw_anew_after_forks(void)
 {
     pthread_atfork(NULL, NULL, forget_gap);
+}
+
+// The caller of an allocator inside the program may be keeping values in the vector registers.
+static uint64_t draw_gap(uint64_t interval)
+{
+    VectorRegisters saved;
+    vector_registers_save(&saved);
+    uint64_t gap = compute_gap(interval);
+    vector_registers_restore(&saved);
+    return gap;
 }
 
 bool heap_takes_sample(size_t size)

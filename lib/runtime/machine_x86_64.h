@@ -74,6 +74,27 @@ static inline uint64_t hook_copy_long_double(uint8_t *out)
     return SIZE;
 }
 
+// As much of them as the runtime's own arithmetic can change.
+typedef struct {
+    uint8_t bytes[16][16];
+} VectorRegisters;
+
+#define FOR_EACH_VECTOR(instruction) \
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n" instruction "\n.endr"
+
+static inline void vector_registers_save(VectorRegisters *to)
+{
+    __asm__ volatile(FOR_EACH_VECTOR("movups %%xmm\\n, 16 * \\n(%1)")
+                     : "=m"(*to)
+                     : "r"(to)
+                     : "memory");
+}
+
+static inline void vector_registers_restore(const VectorRegisters *from)
+{
+    __asm__ volatile(FOR_EACH_VECTOR("movups 16 * \\n(%0), %%xmm\\n") : : "r"(from) : "memory");
+}
+
 // Stubs must lie this near to all of their module.
 #define STUB_REACH (UINT64_C(1) << 31)
 
