@@ -74,6 +74,14 @@ static bool is_listed_for_tracers(const ElfSection lists[2], uint64_t address)
            address - lists[1].header.sh_addr < lists[1].header.sh_size;
 }
 
+// What the loader writes into code would be missing from a stub, or would spoil a patch.
+static Error *check_place(const Layout *layout, uint64_t place)
+{
+    return place >= layout->text.start && place < layout->text.end
+               ? error_new("its code has text relocations; build all of it with -fPIC")
+               : NULL;
+}
+
 static Error *add_relocations(const ElfFile *file, const ElfSection *section,
                               const ElfSection lists[2], Layout *layout)
 {
@@ -86,6 +94,7 @@ static Error *add_relocations(const ElfFile *file, const ElfSection *section,
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
         if (is_listed_for_tracers(lists, entry.r_offset))
             continue;
+        TRY(check_place(layout, entry.r_offset));
         GElf_Sym symbol = {0};
         if (GELF_R_SYM(entry.r_info) && symbols)
             gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol);
@@ -116,11 +125,21 @@ static Error *add_packed_relocations(const ElfFile *file, const GElf_Shdr *heade
         next = place + (entry & 1 ? WORDS_IN_BITMAP * WORD : WORD);
         for (uint64_t bits = entry & 1 ? entry >> 1 : 1; bits; bits >>= 1, place += WORD) {
             Cursor pointer = cursor_over(elf_file_loaded_bytes(file, place));
-            if ((bits & 1) && !is_listed_for_tracers(lists, place))
-                TRY(vector_push(&layout->pointers, cursor_u64(&pointer)));
+            if (!(bits & 1) || is_listed_for_tracers(lists, place))
+                continue;
+            TRY(check_place(layout, place));
+            TRY(vector_push(&layout->pointers, cursor_u64(&pointer)));
         }
     }
     return NULL;
+}
+
+static Extent find_text(const ElfFile *file)
+{
+    ElfSection text;
+    return elf_file_find_section(file, ".text", &text)
+               ? (Extent){text.header.sh_addr, text.header.sh_addr + text.header.sh_size}
+               : (Extent){0};
 }
 
 static Error *read_sections(const ElfFile *file, Layout *layout)
@@ -153,6 +172,7 @@ Error *layout_read(Object *object, Layout *layout)
     if (!object->binary || !object_is_intact(object))
         return NULL;
     layout->is_relocated = object->binary->header.e_type == ET_DYN;
+    layout->text = find_text(object->binary);
     TRY(read_sections(object->binary, layout));
     vector_sort(&layout->imports, addresses_compare);
     TRY(symbols_visit_functions(object, add_symbol, layout));

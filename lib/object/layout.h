@@ -26,6 +26,7 @@ typedef struct {
     Extents plts, data;
     Addresses pointers; // that relocations put into the data
     bool is_relocated;  // otherwise the data hold addresses as they are
+    Extent text;        // the section of that name
 } Layout;
 
 MUST_CHECK Error *layout_read(Object *object, Layout *layout);

@@ -212,6 +212,14 @@ def test_a_static_program_is_noted(dprof, programs, flag):
     assert "the calls of layers are not traced: it is linked statically" in result.err
 
 
+@pytest.mark.parametrize("flag", ["--calls", "--count-only"])
+def test_code_that_the_loader_changes_is_left_alone(dprof, programs, flag):
+    program = programs.build("calls_guests/layers.c", "-fno-pic", "-mcmodel=large", "-pie",
+                             "-Wl,-z,notext")
+    result = dprof.record(flag, program)
+    assert "layers is not patched: its code has text relocations" in result.err
+
+
 @pytest.mark.parametrize("source, output", [("heap_guests/hello.go", "hello\n"),
                                             ("calls_guests/with_c.go", "100042\n")])
 def test_a_go_program_is_noted(dprof, programs, source, output):
