@@ -6,7 +6,7 @@
 
 enum { HIGHEST_NUMBER = 100 };
 
-static const struct {
+static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): it reads best so
     char letter;
     ValueFormat format;
     ValueTake take;

@@ -184,7 +184,7 @@ Error *dwarf_read_prototype(DwarfTypes *types, Dwarf_Die *die, const LayoutFunct
         (Prototype){.result_is_certain = origin.keeps_interface, .has_more = declared.is_variadic};
     TRY(dwarf_type_of(types, die, &prototype->result));
 
-    Dwarf_Die *instances[MOST_PARAMETERS];
+    Dwarf_Die *instances[MOST_PARAMETERS] = {0};
     for (size_t i = 0; i < declared.count; i++) {
         Dwarf_Die *entry = &declared.items[i], entry_origin = origin_of(*entry);
         Dwarf_Die *instance = find_instance(&own, &entry_origin);
