@@ -8,15 +8,15 @@ enum { HIGHEST_NUMBER = 100 };
 
 static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): it reads best so
     char letter;
+    uint8_t size;
     ValueFormat format;
     ValueTake take;
-    uint8_t size;
 } formats[] = {
-    {'d', VALUE_SIGNED, TAKE_SIGNED, 8},        {'i', VALUE_SIGNED, TAKE_SIGNED, 8},
-    {'u', VALUE_UNSIGNED, TAKE_UNSIGNED, 8},    {'x', VALUE_HEX, TAKE_UNSIGNED, 8},
-    {'o', VALUE_OCTAL, TAKE_UNSIGNED, 8},       {'s', VALUE_STRING, TAKE_STRING, 8},
-    {'S', VALUE_STRING, TAKE_STRING_OBJECT, 8}, {'c', VALUE_CHAR, TAKE_UNSIGNED, 1},
-    {'f', VALUE_FLOAT, TAKE_FLOAT, 8},          {'p', VALUE_POINTER, TAKE_UNSIGNED, 8},
+    {'d', 8, VALUE_SIGNED, TAKE_SIGNED},        {'i', 8, VALUE_SIGNED, TAKE_SIGNED},
+    {'u', 8, VALUE_UNSIGNED, TAKE_UNSIGNED},    {'x', 8, VALUE_HEX, TAKE_UNSIGNED},
+    {'o', 8, VALUE_OCTAL, TAKE_UNSIGNED},       {'s', 8, VALUE_STRING, TAKE_STRING},
+    {'S', 8, VALUE_STRING, TAKE_STRING_OBJECT}, {'c', 1, VALUE_CHAR, TAKE_UNSIGNED},
+    {'f', 8, VALUE_FLOAT, TAKE_FLOAT},          {'p', 8, VALUE_POINTER, TAKE_UNSIGNED},
 };
 
 static bool skip(const char **text, const char *word)

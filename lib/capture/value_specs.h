@@ -10,8 +10,8 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): there are 
     ValueFormat format;
     ValueTake take;
     uint8_t size;
-    ValuePlace place; // of an argument
     uint32_t number;  // the N of argN and fpargN; 0 for the result
+    ValuePlace place; // of an argument
 } ValueSpec;
 
 typedef VECTOR(ValueSpec) ValueSpecs;
