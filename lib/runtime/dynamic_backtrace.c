@@ -17,7 +17,8 @@ static Code *find_real(const char *name, Code **known)
     return __atomic_load_n(known, __ATOMIC_RELAXED);
 }
 
-NOT_INLINED static int backtrace_without_thunks(void **frames, int most, typeof(backtrace) *real)
+// Inlined, so that the return address is the program's even in a build without tail calls.
+INLINED int backtrace_without_thunks(void **frames, int most, typeof(backtrace) *real)
 {
     // Each frame may have a thunk, and this function is one more.
     enum { ON_STACK = 2 * 64 + 2 };
