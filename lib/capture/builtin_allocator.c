@@ -57,10 +57,12 @@ static uint64_t find_jemallocs(const Layout *layout, const char *name)
     return 0;
 }
 
+// Or the slow path of jemalloc's operator new, which nothing else calls.
 static bool is_cold_part(const Layout *layout, uint64_t address)
 {
     size_t before = vector_count_up_to(&layout->functions, start, address);
-    return before && strstr(layout->functions.items[before - 1].symbol, ".cold");
+    const char *symbol = before ? layout->functions.items[before - 1].symbol : "";
+    return strstr(symbol, ".cold") || strstr(symbol, "fallback_impl");
 }
 
 // Each copy of malloc's or free's quick path falls back on one function. A copy outside the known
@@ -73,6 +75,25 @@ static bool has_unknown_doors(const BuiltinAllocator *allocator, const Survey *s
         if ((transfer->target == allocates || transfer->target == frees) &&
             !entry_around(allocator, transfer->address) &&
             !is_cold_part(survey->layout, transfer->address))
+            return true;
+    return false;
+}
+
+static bool has_hook(const Layout *layout, uint64_t start)
+{
+    for (size_t i = vector_count_up_to(&layout->functions, start, start);
+         i && layout->functions.items[i - 1].start == start; i--)
+        if (hook_for(layout->functions.items[i - 1].symbol) != HOOK_KINDS)
+            return true;
+    return false;
+}
+
+// As jemalloc's rallocx does.
+static bool jumps_to_helper(const Survey *survey, const LayoutFunction *function)
+{
+    VECTOR_EACH (transfer, &survey->transfers)
+        if (transfer->address - function->start < function->size &&
+            !has_hook(survey->layout, transfer->target))
             return true;
     return false;
 }
@@ -93,7 +114,7 @@ Error *builtin_allocator_find(BuiltinAllocator *allocator, const Survey *survey)
         // One that only jumps on to another is seen there.
         bool only_jumps =
             !refusal && function->size <= displaced.end - function->start && !displaced.goes_on;
-        if (refusal || only_jumps)
+        if (refusal || (only_jumps && !jumps_to_helper(survey, function)))
             continue;
         allocates |= hook == HOOK_MALLOC && strncmp(function->symbol, "_Z", 2) != 0;
         frees |= hook == HOOK_FREE && strncmp(function->symbol, "_Z", 2) != 0;

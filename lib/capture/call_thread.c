@@ -89,7 +89,7 @@ static bool is_paused(const CallThread *thread)
 
 static Error *push(CallThread *thread, OpenCall call, Bytes values)
 {
-    if (thread->open.count == MOST_OPEN)
+    if (thread->open.count >= MOST_OPEN)
         return NULL;
     call.time = thread->time;
     call.flags |= is_paused(thread) ? OPEN_IS_RESUMED : 0;
@@ -165,11 +165,28 @@ static size_t bottom(const CallThread *thread)
     return depth;
 }
 
+static bool is_near(uint32_t place, uint32_t other)
+{
+    return place - other + ABOVE_ANY_CALLER < 2 * ABOVE_ANY_CALLER;
+}
+
+// Without the calls on a stack that lies higher, and that longjmp has left for this one.
+static size_t depth_on_stack(const CallThread *thread, uint32_t place, size_t lowest)
+{
+    const OpenCall *open = thread->open.items;
+    size_t depth = thread->open.count;
+    while (depth > lowest && is_above(open[depth - 1].place, place + ABOVE_ANY_CALLER)) {
+        if (--depth > lowest && is_near(open[depth - 1].place, place))
+            return depth;
+    }
+    return thread->open.count;
+}
+
 // The depth that a new call at this place is made from.
 static size_t depth_for(const CallThread *thread, uint32_t place, bool is_tail)
 {
     const OpenCall *open = thread->open.items;
-    size_t depth = thread->open.count, lowest = bottom(thread);
+    size_t lowest = bottom(thread), depth = depth_on_stack(thread, place, lowest);
     // Far above everything lies another stack, such as a signal handler's.
     bool is_elsewhere = lowest < depth && is_above(place, open[lowest].place + ABOVE_ANY_CALLER);
     for (; depth > lowest && !is_above(open[depth - 1].place + is_tail, place); depth--)
@@ -194,11 +211,10 @@ static Error *shorten_tail_chain(CallThread *thread, OpenCall *call)
 }
 
 // Where a library is traced too, a call into it would count twice.
-static bool continues_import(const CallThread *thread, const OpenCall *call)
+static bool continues_import(const CallThread *thread, const OpenCall *last, const OpenCall *call)
 {
     const CallFunction *all = thread->log->functions.all.items;
-    const OpenCall *last = thread->open.count ? vector_last(&thread->open) : NULL;
-    return last && last->place == call->place &&
+    return last->place == call->place && all[call->function].kind == TRACE_FUNCTION_CODE &&
            all[last->function].kind == TRACE_FUNCTION_IMPORT &&
            all[last->function].name == all[call->function].name;
 }
@@ -206,8 +222,15 @@ static bool continues_import(const CallThread *thread, const OpenCall *call)
 static Error *enter(CallThread *thread, CallEventKind kind, OpenCall call, Bytes values)
 {
     TRY(leave_until(thread, depth_for(thread, call.place, kind != CALL_ENTER)));
-    if (kind == CALL_ENTER_TAIL && continues_import(thread, &call))
+    if (kind == CALL_ENTER_TAIL && thread->open.count &&
+        continues_import(thread, vector_last(&thread->open), &call))
         return NULL;
+    if (kind == CALL_ENTER_UNTIMED) {
+        OpenCall last = thread->untimed;
+        thread->untimed = call;
+        if (last.function && continues_import(thread, &last, &call))
+            return NULL;
+    }
     if (kind == CALL_ENTER_TAIL)
         TRY(shorten_tail_chain(thread, &call));
     size_t depth = thread->open.count;
@@ -252,6 +275,17 @@ static Error *reopen_regions(CallThread *thread, const IdVector *regions)
     return NULL;
 }
 
+// The runtime takes a result as the first of a chain of tail calls has it. The others return the
+// same, and can show it if it is of their kind.
+static bool shares_result(const CallThread *thread)
+{
+    const CallFunction *all = thread->log->functions.all.items;
+    const OpenCall *last = vector_last(&thread->open), *first = last;
+    while (first > thread->open.items && (first->flags & (OPEN_IS_TAIL | OPEN_IS_REGION)))
+        first--;
+    return all[first->function].result_kind == all[last->function].result_kind;
+}
+
 static Error *come_back(CallThread *thread, uint32_t place, Bytes value)
 {
     if (!find_call(thread, place))
@@ -270,7 +304,7 @@ static Error *come_back(CallThread *thread, uint32_t place, Bytes value)
         if (is_region(call))
             TRY(vector_push(&regions, call->function));
         TRY(pop(thread, is_region(call) ? TRACE_OP_UNFINISHED : TRACE_OP_RETURN,
-                is_done ? value : (Bytes){0}));
+                is_done || (value.size && shares_result(thread)) ? value : (Bytes){0}));
     }
     return reopen_regions(thread, &regions);
 }
@@ -287,6 +321,38 @@ static Error *read_one(CallThread *thread, const CallEvent *event, uint64_t time
         return come_back(thread, call.place, values);
     bool is_known = call.function && call.function < thread->log->functions.all.count;
     return is_known ? enter(thread, kind, call, values) : NULL;
+}
+
+static Error *set_aside(CallThread *thread, size_t depth, OpenCalls *inner)
+{
+    while (thread->open.count > depth) {
+        TRY(vector_push(inner, *vector_last(&thread->open)));
+        TRY(pop(thread, TRACE_OP_UNFINISHED, (Bytes){0}));
+    }
+    return NULL;
+}
+
+static Error *put_back(CallThread *thread, OpenCalls *inner)
+{
+    while (inner->count) {
+        OpenCall call = inner->items[--inner->count];
+        call.flags |= OPEN_IS_RESUMED;
+        TRY(push(thread, call, (Bytes){0}));
+    }
+    return NULL;
+}
+
+// A hook that a signal has interrupted publishes its event only after the handler's, some of which
+// may have been read by then. It belongs outside those.
+static Error *read_in_other_ring(CallThread *thread, const CallEvent *event, uint64_t time)
+{
+    size_t depth = thread->open.count;
+    while (depth && thread->open.items[depth - 1].time > time)
+        depth--;
+    AUTO_VECTOR OpenCalls later = {0};
+    TRY(set_aside(thread, depth, &later));
+    TRY(read_one(thread, event, time));
+    return put_back(thread, &later);
 }
 
 INLINED uint8_t *put_varint(uint8_t *at, uint64_t value)
@@ -318,7 +384,7 @@ static const CallEvent *read_plain(CallThread *thread, const CallEvent *event,
             break;
         time = LARGER(time, previous);
         if ((uint8_t)tag == CALL_ENTER && function < function_count && written[function] &&
-            is_above(top->place, place)) {
+            top->place - place - 1 < ABOVE_ANY_CALLER) {
             *++top = (OpenCall){place, function, 0, 0, time};
             op = put_varint(op, TRACE_OP_ENTER + 2 * (uint64_t)(written[function] - 1));
             entries++;
@@ -348,12 +414,17 @@ static bool may_read_plain(const CallThread *thread)
            log->functions.segment == log->sink->segment;
 }
 
-Error *call_thread_read(CallThread *thread, Bytes records, const TickClock *clock, uint64_t end,
-                        size_t *used)
+Error *call_thread_read(CallThread *thread, const void *ring, Bytes records, const TickClock *clock,
+                        uint64_t end, size_t *used)
 {
     enum { AT_ONCE = 4096, LONGEST_OP = 5, LONGEST_GAP = 10 };
     const CallEvent *first = (const CallEvent *)records.data, *at = first;
     const CallEvent *last = first + SMALLER(records.size / sizeof *first, AT_ONCE);
+    if (at < last && thread->ring && thread->ring != ring) {
+        CallEvent event = *(const volatile CallEvent *)at++;
+        TRY(read_in_other_ring(thread, &event, SMALLER(tick_clock_time(clock, event.ticks), end)));
+    }
+    thread->ring = ring;
     while (at < last) {
         if (may_read_plain(thread)) {
             size_t count = (size_t)(last - at);
@@ -396,25 +467,17 @@ Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t ti
     if (!depth)
         return NULL;
     // What began inside it and is still open, such as the destructor that ends it, goes on outside.
-    AUTO_VECTOR VECTOR(OpenCall) inner = {0};
-    while (thread->open.count > depth) {
-        TRY(vector_push(&inner, *vector_last(&thread->open)));
-        TRY(pop(thread, TRACE_OP_UNFINISHED, (Bytes){0}));
-    }
+    AUTO_VECTOR OpenCalls inner = {0};
+    TRY(set_aside(thread, depth, &inner));
     TRY(pop(thread, TRACE_OP_RETURN, (Bytes){0}));
-    while (inner.count) {
-        OpenCall call = inner.items[--inner.count];
-        call.flags |= OPEN_IS_RESUMED;
-        TRY(push(thread, call, (Bytes){0}));
-    }
-    return NULL;
+    return put_back(thread, &inner);
 }
 
 Error *call_thread_switch(CallThread *thread, bool is_out, uint64_t time)
 {
     uint64_t since = thread->off_cpu_since;
     thread->off_cpu_since = is_out ? time : 0;
-    if (is_out || !since || !thread->open.count || thread->open.count == MOST_OPEN)
+    if (is_out || !since || !thread->open.count || thread->open.count >= MOST_OPEN)
         return NULL;
     OpenCall call = {vector_last(&thread->open)->place};
     TRY(call_functions_find_off_cpu(&thread->log->functions, &call.function));

@@ -20,6 +20,7 @@ typedef struct {
     int handle;  // only if it was attached to; readable likewise
     Running running;
     bool has_ended;
+    bool was_killed;     // by a signal
     bool is_interrupted; // a signal has asked to stop recording the attached process
     int status;          // as a shell gives it: 128+N for signal N; only a child's is known
     int kept_signal;     // it is counted, and not passed on

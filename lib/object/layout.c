@@ -1,5 +1,6 @@
 #include "object/layout.h"
 
+#include "base/cursor.h"
 #include "object/plt.h"
 #include "object/symbols.h"
 
@@ -27,7 +28,7 @@ static Error *add_symbol(void *context, const Symbol *symbol)
     if (!symbol->has_size)
         return NULL;
     LayoutFunction function = {symbol->start, symbol->end - symbol->start, symbol->name,
-                               symbol_rank(symbol)};
+                               symbol_rank(symbol), symbol->is_local};
     TRY(keep_name(layout, &function.symbol));
     return vector_push(&layout->functions, function);
 }
@@ -73,22 +74,27 @@ static bool is_listed_for_tracers(const ElfSection lists[2], uint64_t address)
            address - lists[1].header.sh_addr < lists[1].header.sh_size;
 }
 
-static Error *add_relocations(const ElfFile *file, const ElfSection *section, Layout *layout)
+// What the loader writes into code would be missing from a stub, or would spoil a patch.
+static Error *check_place(const Layout *layout, uint64_t place)
+{
+    return place >= layout->text.start && place < layout->text.end
+               ? error_new("its code has text relocations; build all of it with -fPIC")
+               : NULL;
+}
+
+static Error *add_relocations(const ElfFile *file, const ElfSection *section,
+                              const ElfSection lists[2], Layout *layout)
 {
     Elf_Data *entries = elf_getdata(section->handle, NULL);
     Elf_Scn *table = elf_getscn(file->elf, section->header.sh_link);
     Elf_Data *symbols = elf_getdata(table, NULL);
     GElf_Shdr header = {0};
     gelf_getshdr(table, &header);
-    ElfSection lists[2];
-    if (!elf_file_find_section(file, "__patchable_function_entries", &lists[0]))
-        lists[0] = (ElfSection){0};
-    if (!elf_file_find_section(file, "__mcount_loc", &lists[1]))
-        lists[1] = (ElfSection){0};
     GElf_Rela entry;
     for (int i = 0; entries && gelf_getrela(entries, i, &entry); i++) {
         if (is_listed_for_tracers(lists, entry.r_offset))
             continue;
+        TRY(check_place(layout, entry.r_offset));
         GElf_Sym symbol = {0};
         if (GELF_R_SYM(entry.r_info) && symbols)
             gelf_getsym(symbols, (int)GELF_R_SYM(entry.r_info), &symbol);
@@ -106,15 +112,53 @@ static Error *add_relocations(const ElfFile *file, const ElfSection *section, La
     return NULL;
 }
 
+// An even entry is the place of a pointer; an odd one has a bit for each of the next 63 words.
+static Error *add_packed_relocations(const ElfFile *file, const GElf_Shdr *header,
+                                     const ElfSection lists[2], Layout *layout)
+{
+    enum { WORD = sizeof(uint64_t), WORDS_IN_BITMAP = 63 };
+    Bytes bytes = elf_file_loaded_bytes(file, header->sh_addr);
+    bytes.size = SMALLER(bytes.size, header->sh_size);
+    uint64_t next = 0;
+    for (Cursor entries = cursor_over(bytes); cursor_left(&entries) >= WORD;) {
+        uint64_t entry = cursor_u64(&entries), place = entry & 1 ? next : entry;
+        next = place + (entry & 1 ? WORDS_IN_BITMAP * WORD : WORD);
+        for (uint64_t bits = entry & 1 ? entry >> 1 : 1; bits; bits >>= 1, place += WORD) {
+            Cursor pointer = cursor_over(elf_file_loaded_bytes(file, place));
+            if (!(bits & 1) || is_listed_for_tracers(lists, place))
+                continue;
+            TRY(check_place(layout, place));
+            TRY(vector_push(&layout->pointers, cursor_u64(&pointer)));
+        }
+    }
+    return NULL;
+}
+
+static Extent find_text(const ElfFile *file)
+{
+    ElfSection text;
+    return elf_file_find_section(file, ".text", &text)
+               ? (Extent){text.header.sh_addr, text.header.sh_addr + text.header.sh_size}
+               : (Extent){0};
+}
+
 static Error *read_sections(const ElfFile *file, Layout *layout)
 {
+    enum { PACKED_RELOCATIONS = 19 }; // SHT_RELR, which older headers lack
+    ElfSection lists[2];
+    if (!elf_file_find_section(file, "__patchable_function_entries", &lists[0]))
+        lists[0] = (ElfSection){0};
+    if (!elf_file_find_section(file, "__mcount_loc", &lists[1]))
+        lists[1] = (ElfSection){0};
     for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
         const GElf_Shdr *header = &section.header;
         Extent extent = {header->sh_addr, header->sh_addr + header->sh_size};
         if (!(header->sh_flags & SHF_ALLOC))
             continue;
         if (header->sh_type == SHT_RELA)
-            TRY(add_relocations(file, &section, layout));
+            TRY(add_relocations(file, &section, lists, layout));
+        else if (header->sh_type == PACKED_RELOCATIONS)
+            TRY(add_packed_relocations(file, header, lists, layout));
         else if (strncmp(section.name, ".plt", 4) == 0)
             TRY(vector_push(&layout->plts, extent));
         else if (strncmp(section.name, ".rodata", 7) == 0 || strncmp(section.name, ".data", 5) == 0)
@@ -128,6 +172,7 @@ Error *layout_read(Object *object, Layout *layout)
     if (!object->binary || !object_is_intact(object))
         return NULL;
     layout->is_relocated = object->binary->header.e_type == ET_DYN;
+    layout->text = find_text(object->binary);
     TRY(read_sections(object->binary, layout));
     vector_sort(&layout->imports, addresses_compare);
     TRY(symbols_visit_functions(object, add_symbol, layout));
@@ -150,7 +195,7 @@ uint64_t object_section_address(const Object *object, const char *name)
                : 0;
 }
 
-bool object_exports(const Object *object, const char *symbol)
+static bool find_export(const Object *object, const char *symbol, Elf64_Sym *entry)
 {
     if (!object->binary)
         return false;
@@ -158,12 +203,24 @@ bool object_exports(const Object *object, const char *symbol)
     Bytes names = elf_file_bytes_of(object->binary, ".dynstr");
     size_t size = strlen(symbol) + 1;
     for (size_t at = 0; at + sizeof(Elf64_Sym) <= table.size; at += sizeof(Elf64_Sym)) {
-        Elf64_Sym entry;
-        memcpy(&entry, table.data + at, sizeof entry);
-        if (entry.st_shndx != SHN_UNDEF && entry.st_name + size <= names.size &&
-            names.data[entry.st_name] == (uint8_t)*symbol &&
-            memcmp(names.data + entry.st_name, symbol, size) == 0)
+        memcpy(entry, table.data + at, sizeof *entry);
+        if (entry->st_shndx != SHN_UNDEF && entry->st_name + size <= names.size &&
+            names.data[entry->st_name] == (uint8_t)*symbol &&
+            memcmp(names.data + entry->st_name, symbol, size) == 0)
             return true;
     }
     return false;
+}
+
+bool object_exports(const Object *object, const char *symbol)
+{
+    return find_export(object, symbol, &(Elf64_Sym){0});
+}
+
+uint64_t object_exported_function(const Object *object, const char *symbol)
+{
+    Elf64_Sym entry;
+    return find_export(object, symbol, &entry) && ELF64_ST_TYPE(entry.st_info) == STT_FUNC
+               ? entry.st_value
+               : 0;
 }

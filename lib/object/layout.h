@@ -10,6 +10,7 @@ typedef struct {
     uint64_t start, size;
     const char *symbol; // "" for one that only the unwind table tells of
     uint64_t rank;
+    bool is_local;
 } LayoutFunction;
 
 // A word that the loader fills with the address of another object's function.
@@ -25,6 +26,7 @@ typedef struct {
     Extents plts, data;
     Addresses pointers; // that relocations put into the data
     bool is_relocated;  // otherwise the data hold addresses as they are
+    Extent text;        // the section of that name
 } Layout;
 
 MUST_CHECK Error *layout_read(Object *object, Layout *layout);
@@ -38,3 +40,6 @@ uint64_t object_section_address(const Object *object, const char *name);
 
 // Whether other objects can get a function of that name from this one.
 bool object_exports(const Object *object, const char *symbol);
+
+// Its address; 0 if there is none, or if it is only chosen at load time.
+uint64_t object_exported_function(const Object *object, const char *symbol);

@@ -7,6 +7,7 @@
 #include <unwind.h>
 
 #include "runtime/dynamic_binding.h"
+#include "runtime/dynamic_hooks.h"
 #include "runtime/thunks.h"
 
 static Code *find_real(const char *name, Code **known)
@@ -16,7 +17,8 @@ static Code *find_real(const char *name, Code **known)
     return __atomic_load_n(known, __ATOMIC_RELAXED);
 }
 
-NOT_INLINED static int backtrace_without_thunks(void **frames, int most, typeof(backtrace) *real)
+// Inlined, so that the return address is the program's even in a build without tail calls.
+INLINED int backtrace_without_thunks(void **frames, int most, typeof(backtrace) *real)
 {
     // Each frame may have a thunk, and this function is one more.
     enum { ON_STACK = 2 * 64 + 2 };
@@ -36,6 +38,7 @@ NOT_INLINED static int backtrace_without_thunks(void **frames, int most, typeof(
     return kept;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those of libc are reserved
 EXPORTED int backtrace(void **frames, int most)
 {
     static Code *known;
@@ -76,4 +79,19 @@ void backtrace_take_over_unwinder(void)
     static const Binding binding = {"_Unwind_Backtrace", (Code *)unwind_without_thunks, true};
     if (find_real(binding.name, &real_unwind) && find_real("_Unwind_GetIP", &real_get_ip))
         binding_redirect_slots(&binding, real_unwind);
+}
+
+Code *real_dlopen, *real_dlmopen, *real_dlsym;
+
+static void take_over(const char *name, Code *wrapper, Code **real)
+{
+    if (find_real(name, real))
+        binding_redirect_slots(&(Binding){name, wrapper, true}, *real);
+}
+
+void backtrace_take_over_loader(void)
+{
+    take_over("dlopen", unswapped_dlopen, &real_dlopen);
+    take_over("dlmopen", unswapped_dlmopen, &real_dlmopen);
+    take_over("dlsym", unswapped_dlsym, &real_dlsym);
 }

@@ -55,6 +55,46 @@ static inline uint64_t hook_place(const HookFrame *frame, bool is_entry)
     return is_entry ? (uint64_t)&frame->return_address : (uint64_t)&frame->from;
 }
 
+// Where that word of the arguments on the stack lies, at an entry.
+static inline uint64_t hook_stack_argument(const HookFrame *frame, uint64_t index)
+{
+    return hook_place(frame, true) + (index + 1) * sizeof(uint64_t);
+}
+
+// Copies a result that is on the x87 stack, and gives its size. It is 0 if that stack is empty,
+// since to read it then would raise an exception.
+static inline uint64_t hook_copy_long_double(uint8_t *out)
+{
+    enum { CLASS_BITS = 0x4500, EMPTY = 0x4100, SIZE = 10 };
+    uint16_t status;
+    __asm__ volatile("fxam; fnstsw %0" : "=a"(status));
+    if ((status & CLASS_BITS) == EMPTY)
+        return 0;
+    __asm__ volatile("fstpt %0; fldt %0" : "=m"(*(uint8_t(*)[SIZE])out));
+    return SIZE;
+}
+
+// As much of them as the runtime's own arithmetic can change.
+typedef struct {
+    uint8_t bytes[16][16];
+} VectorRegisters;
+
+#define FOR_EACH_VECTOR(instruction) \
+    ".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n" instruction "\n.endr"
+
+static inline void vector_registers_save(VectorRegisters *to)
+{
+    __asm__ volatile(FOR_EACH_VECTOR("movups %%xmm\\n, 16 * \\n(%1)")
+                     : "=m"(*to)
+                     : "r"(to)
+                     : "memory");
+}
+
+static inline void vector_registers_restore(const VectorRegisters *from)
+{
+    __asm__ volatile(FOR_EACH_VECTOR("movups 16 * \\n(%0), %%xmm\\n") : : "r"(from) : "memory");
+}
+
 // Stubs must lie this near to all of their module.
 #define STUB_REACH (UINT64_C(1) << 31)
 
