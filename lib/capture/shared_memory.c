@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -106,9 +107,14 @@ Error *shared_memory_open(SharedMemory *memory, const char *name, const SharedMe
     session->uses_counter = memory->uses_counter;
     session->recorder_thread = 1; // until the listener is up
     memory->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    // Signals are for the main thread, which may hold back even Ctrl-Z.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     int code = memory->bell < 0
                    ? errno
                    : pthread_create(&memory->listener, NULL, listen_for_doorbell, memory);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     memory->has_listener = !code;
     return code ? error_from_errno(code, "cannot listen for the runtime") : NULL;
 }
