@@ -16,7 +16,7 @@ import pytest
 from harness import TIMEOUT_S, require, require_sampling
 
 ROUNDS = int(os.environ.get("KILL_ROUNDS", 24))
-MODES = [[], ["--wall"], ["--syscalls"]]
+MODES = [[], ["--wall"], ["--syscalls"], ["--sampler", "ptrace"]]
 BATCH = 50
 
 

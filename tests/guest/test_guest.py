@@ -66,7 +66,7 @@ def test_wall_time_is_whole_under_yama_but_for_the_stacks_of_waits(scene):
     assert "sysctl kernel.yama.ptrace_scope=0" in scene("yama-wall").err
 
 
-@pytest.mark.parametrize("name", ["yama-heap", "yama-syscalls"])
+@pytest.mark.parametrize("name", ["yama-heap", "yama-syscalls", "yama-ptrace"])
 def test_what_yama_forbids_is_refused_with_the_remedy(scene, name):
     assert scene(name).status == 125
     assert "sysctl kernel.yama.ptrace_scope=0" in scene(name).err

@@ -55,7 +55,7 @@ def build_service(bench):
 
 
 def measure(bench):
-    table = Table(("", "dprof"))
+    table = Table()
     add_redis(bench, table)
     for count in (100, 2000):
         add_threads(bench, table, count)
