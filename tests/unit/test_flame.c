@@ -155,7 +155,7 @@ static void the_legend_lists_the_kinds_that_are_drawn(void **state)
     for (FlameKind kind = 0; kind < KIND_COUNT; kind++) {
         char entry[32];
         snprintf(entry, sizeof entry, ">%s</text>", flame_kind_name(kind));
-        assert_int_equal(count_of(svg, entry), kind != KIND_JIT && kind != KIND_MARKER);
+        assert_int_equal(count_of(svg, entry), kind < KIND_JIT);
     }
 }
 
