@@ -188,9 +188,10 @@ static void print_rest(const Printer *printer, const Level *level)
 static bool is_shown(const Printer *printer, const CallNode *node)
 {
     const Slice *slice = printer->tree.slice;
-    return units_percent(call_node_size(node),
-                         LARGER(slice_total(slice), slice_base_total(slice))) >=
-           printer->options->min_percent;
+    int64_t whole = printer->options->function == NO_ID
+                        ? LARGER(slice_total(slice), slice_base_total(slice))
+                        : call_node_size(&printer->tree.nodes.items[CALL_TREE_ROOT]);
+    return units_percent(call_node_size(node), whole) >= printer->options->min_percent;
 }
 
 static Error *descend(Printer *printer, uint32_t id)

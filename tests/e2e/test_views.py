@@ -183,6 +183,13 @@ def test_graph_of_a_function_counts_recursion_once(shares):
     assert percent == pytest.approx(rows_by_name(shares)["descend"]["total_percent"], abs=0.06)
 
 
+def test_graph_of_a_function_measures_calls_against_that_function(shares):
+    assert rows_by_name(shares)["descend"]["total_percent"] < 90
+    callers, callees = shares.run("graph", "descend", "--min-percent=90").out.split("Callees")
+    assert graph_names(callers)[:2] == ["descend", "main"]
+    assert "bottom" in graph_names(callees)
+
+
 def test_graph_suggests_a_name(shares):
     assert "did you mean 'crunch'?" in shares.error("graph", "crunsh")
 
