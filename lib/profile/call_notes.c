@@ -77,9 +77,10 @@ static Error *note_cost(const Slice *slice, Notes *notes)
         count += (double)cost->count;
     if (!calls->cost || count <= 0)
         return NULL;
-    // Counts alone have no time of their own to compare with.
-    double whole = slice_has_call_times(slice) ? (double)slice->calls.items[STACK_ROOT].total
-                   : slice->metric->unit == UNIT_NANOSECONDS
+    // Counts alone have no time of their own to compare with; that of regions is only a part.
+    bool is_timed = slice_has_call_times(slice) && !calls->counts_only;
+    double whole = is_timed ? (double)slice->calls.items[STACK_ROOT].total
+                   : slice->metric->unit == UNIT_NANOSECONDS && !slice->metric->calls
                        ? (double)slice_total(slice)
                        : (double)profile->recording.user_ns + (double)profile->recording.system_ns;
     const char *verb = calls->counts_only ? "counting" : "tracing";
@@ -89,8 +90,7 @@ static Error *note_cost(const Slice *slice, Notes *notes)
     enum { HEAVY_PERCENT = 25 };
     return notes_add(
         notes, "%s costs %s a call, which is about %.*f%% of %s%s", verb,
-        call_cost_text(calls).text, percent < 10, percent,
-        slice_has_call_times(slice) ? "this time" : "the CPU time",
+        call_cost_text(calls).text, percent < 10, percent, is_timed ? "this time" : "the CPU time",
         percent < HEAVY_PERCENT ? "" : "; leave out short, frequent functions with 'record -U'");
 }
 

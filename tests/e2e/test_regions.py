@@ -58,3 +58,14 @@ def test_ocaml_has_them(dprof, programs):
     case = Case("calls_guests/regions.ml")
     for _ in case.record_each(dprof, programs, ["", "--count-only"], CALLS_WARNING):
         case.check(dprof)
+
+
+def test_the_cost_of_counting_is_not_measured_against_regions(dprof):
+    (dprof.folder / "brief.c").write_text(
+        '#include "dprof.h"\n#include <time.h>\n'
+        'int main(void) { while (clock() < 20000) {} DPROF_REGION("brief"); }\n')
+    dprof.run_program("gcc", "-O2", "-I", ROOT / "lib/runtime", "-o", "brief", "brief.c")
+    dprof.record("--count-only", "./brief")
+    for metric in ("calls", "time"):
+        assert "of this time" not in dprof.run("report", "--metric", metric).out
+    assert "of the CPU time" in dprof.run("report", "--metric", "calls").out
