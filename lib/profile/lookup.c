@@ -145,10 +145,11 @@ Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *functio
             return NULL;
         }
     }
+    const char *missing = slice->metric->calls ? "calls of" : "samples in";
     if (!found.count)
-        return error_new("no samples in a function named '%s'; 'dprof report' lists those that "
+        return error_new("no %s a function named '%s'; 'dprof report' lists those that "
                          "have some, and -i FILE names a trace",
-                         wanted);
+                         missing, wanted);
     if (found.count == 1 && best != MATCH_MISSPELT) {
         *function = found.items[0];
         return NULL;
@@ -157,7 +158,7 @@ Error *lookup_function(const Slice *slice, const char *wanted, uint32_t *functio
     const char *candidates =
         list_candidates(slice->profile, best == MATCH_MISSPELT ? NULL : plain, &found, &list);
     if (best == MATCH_MISSPELT)
-        return error_new("no samples in a function named '%s'; did you mean %s?", wanted,
+        return error_new("no %s a function named '%s'; did you mean %s?", missing, wanted,
                          candidates);
     return error_new("'%s' fits %zu functions; choose one of %s", wanted, found.count, candidates);
 }

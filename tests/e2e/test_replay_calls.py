@@ -184,7 +184,8 @@ def test_the_slowest_calls_are_chosen_by_the_selection(dprof, make):
     assert calls_in(dprof.run("replay", "--slowest", 1, "serv", "--focus", "query").out) == [
         "serve() {", "  log();", "  query();", "} /* serve */"]
     assert "#1: 504 ns" in dprof.run("replay", "--slowest", 1, "serve", "--time", "5ns-1us").out
-    assert "did you mean 'serve'" in dprof.error("replay", "--slowest", 1, "serfe")
+    assert "no calls of a function named 'serfe'; did you mean 'serve'" in dprof.error(
+        "replay", "--slowest", 1, "serfe")
     assert "needs a function" in dprof.error("replay", "--slowest", 1, status=2)
     assert "--focus" in dprof.error("replay", "serve", status=2)
 
