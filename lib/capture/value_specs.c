@@ -6,7 +6,7 @@
 
 enum { HIGHEST_NUMBER = 100 };
 
-static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): it reads best so
+static const struct {
     char letter;
     uint8_t size;
     ValueFormat format;

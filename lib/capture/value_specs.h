@@ -6,7 +6,7 @@
 #include "object/prototype.h"
 
 // How one value is taken and shown.
-typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): there are few
+typedef struct {
     ValueFormat format;
     ValueTake take;
     uint8_t size;
