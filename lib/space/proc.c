@@ -121,6 +121,9 @@ Error *proc_read_command(uint32_t pid, Buffer *words)
     // A program may have written a title over them.
     if (buffer_size(words) && *vector_last(&words->bytes))
         buffer_put(words, "", 1);
+    // What is left of their room then reads as empty words.
+    while (buffer_size(words) > 1 && !words->bytes.items[buffer_size(words) - 2])
+        words->bytes.count--;
     return buffer_check(words);
 }
 

@@ -77,6 +77,13 @@ def test_only_work_while_attached_is_recorded_and_the_process_runs_on(dprof, run
     assert dprof.info()["command"] == str(running)
 
 
+def test_the_padding_after_a_title_is_no_part_of_the_command(dprof, running):
+    service = Service(dprof, running, "", "title", "", "", "")
+    dprof.record("-p", service.pid, "--duration", "50ms")
+    service.end()
+    assert dprof.info()["command"].endswith(" title")
+
+
 def test_duration_ends_it(dprof, running):
     service = Service(dprof, running)
     assert "runs on" not in dprof.record("-p", service.pid, "--duration", "50ms").err
