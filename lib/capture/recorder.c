@@ -85,9 +85,12 @@ static size_t sampled_event_count(const RecordOptions *options)
 static Error *open_events(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
-    if (options->sampler == SAMPLER_PTRACE)
-        return ptrace_sampler_open(&recorder->sampler, &recorder->tracer, &recorder->sink,
-                                   options->frequency);
+    TracerClient stops = syscall_stops_client(&recorder->guests.syscalls, &options->syscalls);
+    if (options->sampler == SAMPLER_PTRACE) {
+        TRY(ptrace_sampler_open(&recorder->sampler, &recorder->tracer, &recorder->sink,
+                                options->frequency));
+        return options->syscalls.is_on ? tracer_add_client(&recorder->tracer, stops) : NULL;
+    }
     AUTO_VECTOR VECTOR(EventSpec) events = {0};
     TRY(vector_resize(&events, 1));
     TRY(event_parse("cpu-clock", events.items));
@@ -108,8 +111,7 @@ static Error *open_events(Recorder *recorder)
     TRY(syscall_events_open(&recorder->syscalls, &options->syscalls, request));
     if (syscall_events_are_missing(&recorder->syscalls, &options->syscalls)) {
         request.with_switches = options->with_wall; // or each stop would show as [off cpu]
-        TRY(tracer_add_client(&recorder->tracer, syscall_stops_client(&recorder->guests.syscalls,
-                                                                      &options->syscalls)));
+        TRY(tracer_add_client(&recorder->tracer, stops));
     }
     Error *error = perf_session_open(&recorder->session, &request);
     if (!error || options->frequency || !options->pid)

@@ -36,6 +36,9 @@ Error *sampler_choose(RecordOptions *options, Error **refusal)
     if (options->events.count)
         return error_new(
             "the ptrace sampler sees only CPU time; leave out -e, or use --sampler perf");
+    if (options->syscalls.is_on && options->syscalls.tracer == SYSCALLS_BY_TRACEPOINTS && !is_wide)
+        return error_new("tracepoints need perf events, which the ptrace sampler does without; "
+                         "leave out --syscall-tracer, or use --sampler perf");
     if (is_wide)
         return error_new("the ptrace sampler cannot record a cgroup or the machine; name processes "
                          "with -p, or use --sampler perf");
