@@ -231,12 +231,17 @@ static void ask_to_leave(Tracer *tracer, WaitKind worst)
             tracer_interrupt(tracee);
 }
 
+// A call that is being restarted would fail if this process ended while it stood at its entry, or
+// after its alarm had rung.
 static bool awaits_stops(const Tracer *tracer)
 {
-    VECTOR_EACH (tracee, &tracer->tracees)
-        if (tracee->is_asked)
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    VECTOR_EACH (tracee, &tracer->tracees) {
+        uint64_t deadline = tracee->restart.deadline;
+        if (tracee->is_asked || (deadline && (!tracee->is_in_call || deadline <= now)))
             return true;
-    return tracer->reports.count;
+    }
+    return tracer->reports.count || (tracer->has_more && !tracer->must_stay);
 }
 
 static void serve_quietly(Tracer *tracer)

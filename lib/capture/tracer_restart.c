@@ -51,7 +51,7 @@ static const FragileCall fragile_calls[] = {
     {SYS_sendmmsg, TO_SEND, 0, -EAGAIN},
     {SYS_sendfile, TO_SEND, 0, -EAGAIN},
     {SYS_splice},
-    {SYS_connect},
+    {SYS_connect, TO_SEND, 0, -EINPROGRESS},
 };
 
 static const FragileCall *find_fragile(long call)
@@ -68,12 +68,26 @@ static uint64_t span_ns(int64_t seconds, int64_t ns)
                                               : (uint64_t)seconds * NS_PER_SECOND + (uint64_t)ns;
 }
 
-static uint64_t read_socket_timeout(uint32_t pid, int fd, int option)
+// Leaves `value` as it is if it cannot be read.
+static void read_socket_option(uint32_t pid, int fd, int option, void *value, socklen_t size)
 {
     AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
     AUTO_CLOSE int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+    getsockopt(copy, SOL_SOCKET, option, value, &size);
+}
+
+static int find_timeout_result(uint32_t pid, const FragileCall *call, uint64_t argument)
+{
+    int family = AF_UNSPEC;
+    if (call->call == SYS_connect)
+        read_socket_option(pid, (int)argument, SO_DOMAIN, &family, sizeof family);
+    return family == AF_UNIX ? -EAGAIN : call->timeout_result;
+}
+
+static uint64_t read_socket_timeout(uint32_t pid, int fd, int option)
+{
     struct timeval time = {0};
-    getsockopt(copy, SOL_SOCKET, option, &time, &(socklen_t){sizeof time});
+    read_socket_option(pid, fd, option, &time, sizeof time);
     return span_ns(time.tv_sec, time.tv_usec * (int64_t)NS_PER_US);
 }
 
@@ -151,7 +165,7 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exi
         restart->deadline = timeout ? start_of_wait(restart, tid, now) + timeout : 0;
         restart->call = state.call;
         restart->sp = state.registers.values[REGISTER_SP];
-        restart->timeout_result = call->timeout_result;
+        restart->timeout_result = find_timeout_result(pid, call, state.arguments[call->argument]);
     } else if (is_at_exit && now >= restart->deadline) {
         thread_set_result(tid, restart->timeout_result);
         restart->deadline = 0;
@@ -161,6 +175,14 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exi
     if (is_at_exit)
         ptrace(PTRACE_INTERRUPT, tid, 0, 0);
     thread_set_result(tid, RESTART_UNLESS_HANDLED);
+}
+
+void restart_see_exit(Restart *restart, uint32_t tid, int64_t result)
+{
+    // A restarted connect finds its own first attempt, and says so when its time is up.
+    if (restart->deadline && restart->call == SYS_connect && result == -EALREADY)
+        thread_set_result(tid, restart->timeout_result);
+    restart->deadline = 0;
 }
 
 // Regular files heed only fatal signals, and whoever chose not to block expects short counts.

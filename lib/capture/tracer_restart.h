@@ -24,6 +24,9 @@ void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now);
 // At a call's exit with EINTR, and at a stop for a signal or an interrupt.
 void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now);
 
+// At any other exit.
+void restart_see_exit(Restart *restart, uint32_t tid, int64_t result);
+
 // Notes a time by which the thread's present wait had begun.
 void restart_see_asleep(Restart *restart, uint64_t sleeps, uint64_t now);
 

@@ -116,7 +116,7 @@ static void repair_call(TracerStop *stop, bool is_in_signal_handling)
     if (is_in_signal_handling || (is_at_exit && stop->call.exit.rval == -EINTR))
         restart_repair(restart, stop->task.pid, stop->task.tid, is_at_exit, stop->task.time);
     else if (is_at_exit)
-        restart->deadline = 0;
+        restart_see_exit(restart, stop->task.tid, stop->call.exit.rval);
     if (is_at_exit)
         restart->entered_at = 0;
     if (restart->deadline)
@@ -139,14 +139,18 @@ static void resume(Tracer *tracer, const TracerStop *stop, int event, long signa
     Tracee *tracee = stop->tracee;
     uint32_t tid = tracee->tid;
     bool is_unwanted = tracer->is_leaving || tracee->is_left_out;
-    if (is_unwanted && !tracer->must_stay && !tracee->restart.deadline) {
+    // Detaching marks the thread as a signal would, and so would fail the call that it is entering.
+    bool owes_exit =
+        is_unwanted && !tracer->must_stay && stop->call.op == PTRACE_SYSCALL_INFO_ENTRY;
+    if (is_unwanted && !tracer->must_stay && !tracee->restart.deadline && !owes_exit) {
         if (ptrace(PTRACE_DETACH, tid, 0, signal) == 0)
             table_remove(&tracer->tracees, &tid);
         return;
     }
     bool is_wanted = tracer->wants_syscalls || tracee->wants_syscalls ||
                      (event == PTRACE_EVENT_SECCOMP ? stop->wants_exit : tracee->is_in_call);
-    bool stops_at_calls = tracee->restart.deadline || (is_wanted && is_recorded(tracer, tracee));
+    bool stops_at_calls =
+        owes_exit || tracee->restart.deadline || (is_wanted && is_recorded(tracer, tracee));
     if (!stops_at_calls) {
         tracee->is_in_call = false;
         tracee->restart.entered_at = 0;
@@ -171,6 +175,9 @@ static Error *see_stop(Tracer *tracer, TracerStop *stop, int signal, int event)
         TRY(see_birth(tracer, stop));
     if (was_asked && is_recorded(tracer, stop->tracee))
         TELL_CLIENTS(tracer, on_interrupt, stop);
+    // The interrupt may yet fail the call, so the farewell must wait to repair it.
+    if (was_asked && tracer->is_leaving && !tracer->must_stay)
+        stop->tracee->is_asked = stop->call.op == PTRACE_SYSCALL_INFO_ENTRY;
     return NULL;
 }
 

@@ -60,6 +60,12 @@ def test_events_need_perf(dprof):
                                          "true", status=125)
 
 
+def test_tracepoints_need_perf(dprof):
+    assert "leave out --syscall-tracer" in dprof.error(
+        "record", "--sampler", "ptrace", "--syscalls", "--syscall-tracer", "tracepoints", "true",
+        status=125)
+
+
 def test_a_second_tracer_is_named(dprof, confined):
     result = dprof.run_program(*confined, "-q", "-o", "outer", dprof.binary, "record", "touch",
                                "ran", status=125)
@@ -69,6 +75,34 @@ def test_a_second_tracer_is_named(dprof, confined):
 def test_waits_end_as_they_would(dprof, confined, undisturbed):
     assert dprof.run_program(*confined, "-F", 5000, undisturbed, "waits").out == (
         "ignored: 0, early 0\ntimed out: 1\nfailures: 0\nhandled: 1\n")
+
+
+@pytest.mark.parametrize("flags", [[], ["--seccomp"]], ids=str)
+def test_system_calls_are_recorded(dprof, confined, flags):
+    result = dprof.run_program(*confined, "--syscalls=write", *flags, "sh", "-c",
+                               "echo a; /bin/echo b; echo c")
+    assert result.out == "a\nb\nc\n"
+    assert dprof.folded("--metric", "syscalls").value("**") == 3
+
+
+def test_no_call_fails_as_the_threads_are_let_go(dprof, confined, undisturbed):
+    for _ in range(3):
+        assert dprof.run_program(*confined, "--syscalls", "--duration", "150ms", undisturbed,
+                                 "polls").out == "failures: 0\n"
+
+
+def test_no_call_fails_as_an_attached_recorder_ends(dprof, confined, undisturbed):
+    for _ in range(3):
+        target = dprof.start_program(undisturbed, "polls")
+        # It may have ended already, or Yama may forbid attaching.
+        dprof.run_program(*confined, "--syscalls", "--duration", "100ms", "-p", target.pid,
+                          status=None)
+        assert dprof.finish(target).out == "failures: 0\n"
+
+
+def test_a_connection_times_out_as_it_would(dprof, confined, undisturbed):
+    alone = dprof.run_program(undisturbed, "connects").out
+    assert dprof.run_program(*confined, undisturbed, "connects").out == alone
 
 
 @pytest.mark.parametrize("kills", [False, True])

@@ -1,6 +1,7 @@
 // Does what a careless tracer would disturb, and prints what went wrong.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -96,6 +97,49 @@ static void storm(void)
     }
 }
 
+static void *poll_often(void *failures)
+{
+    int set = epoll_create1(0);
+    for (double end = now_ms() + 300; now_ms() < end;)
+        if (epoll_wait(set, &(struct epoll_event){0}, 1, 1) < 0)
+            ++*(_Atomic int *)failures;
+    return NULL;
+}
+
+// So many that, at any moment, one is likely to be entering its call.
+static void polls(void)
+{
+    _Atomic int failures = 0;
+    pthread_t threads[100];
+    for (int i = 0; i < 100; i++)
+        pthread_create(&threads[i], NULL, poll_often, &failures);
+    for (int i = 0; i < 100; i++)
+        pthread_join(threads[i], NULL);
+    printf("failures: %d\n", failures);
+}
+
+// The listener's queue is full, so the second connection waits until its timeout.
+static void connects(int family)
+{
+    struct sockaddr_storage address = {family};
+    socklen_t size = sizeof(sa_family_t);
+    if (family == AF_INET) {
+        ((struct sockaddr_in *)&address)->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+        size = sizeof(struct sockaddr_in);
+    }
+    int listener = socket(family, SOCK_STREAM, 0), late = socket(family, SOCK_STREAM, 0);
+    bind(listener, (void *)&address, size);
+    listen(listener, 0);
+    size = sizeof address;
+    getsockname(listener, (void *)&address, &size);
+    connect(socket(family, SOCK_STREAM, 0), (void *)&address, size);
+    struct timeval limit = {.tv_usec = 100000};
+    setsockopt(late, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    pid_t child = pester(SIGWINCH);
+    printf("%d\n", connect(late, (void *)&address, size) ? errno : 0);
+    kill(child, SIGKILL);
+}
+
 static void *become_echo(void *unused)
 {
     execlp("echo", "echo", "done", NULL);
@@ -108,6 +152,12 @@ int main(int argc, char **argv)
         waits();
     if (strcmp(argv[1], "signals") == 0)
         signals();
+    if (strcmp(argv[1], "polls") == 0)
+        polls();
+    if (strcmp(argv[1], "connects") == 0) {
+        connects(AF_INET);
+        connects(AF_UNIX);
+    }
     if (strcmp(argv[1], "storm") == 0) {
         storm();
         pthread_create(&(pthread_t){0}, NULL, become_echo, NULL);
