@@ -7,6 +7,7 @@
 #include "cmd/input.h"
 #include "cmd/output.h"
 #include "cmd/record_moment.h"
+#include "cmd/record_sampler.h"
 #include "cmd/record_target.h"
 #include "cmd/top_feed.h"
 #include "cmd/tui.h"
@@ -140,6 +141,9 @@ static Error *run(void *parsed, char **arguments, int *status)
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_new("top needs a terminal; in a pipe or a script, use 'dprof record -p PID "
                          "--duration 5s' and 'dprof report'");
+    options->record.has_default_frequency = !options->record.frequency;
+    if (options->record.has_default_frequency)
+        options->record.frequency = DEFAULT_FREQUENCY;
     // A download would hold up the screen, and one that fails would be tried every second.
     options->input.no_debuginfod = options->input.hides_progress = true;
     options->input.replay.is_live = true;
@@ -184,12 +188,13 @@ const Command top_command = {
                 "  dprof top -p 4242 --last 30s -F 199",
     .groups = {{"What to watch", record_target_options, FIELD(record)},
                {"Options", own_options},
+               {NULL, record_sampler_options, FIELD(record)},
                {NULL, syntax_options, FIELD(syntax)},
                {NULL, stack_options},
                {"Finding names", symbol_options}},
-    .defaults = &(const TopOptions){.record = {.frequency = DEFAULT_FREQUENCY,
-                                               .moment.last = 5 * NS_PER_SECOND},
-                                    .syntax = SYNTAX_ATT},
+    .defaults =
+        &(const TopOptions){.record = {.sampler = SAMPLER_AUTO, .moment.last = 5 * NS_PER_SECOND},
+                            .syntax = SYNTAX_ATT},
     .options_size = sizeof(TopOptions),
     .run = run,
     .release = release,

@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "cmd/record_sampler.h"
 
 typedef struct {
     uint64_t time, file;
@@ -49,15 +50,15 @@ static Error *serve(const Feed *feed, Recorder *recorder)
     for (;;) {
         ssize_t size = recv(feed->channel, &request, sizeof request, has_ended ? 0 : MSG_DONTWAIT);
         if (!size || (size < 0 && errno != EAGAIN && errno != EINTR))
-            return NULL;
+            return has_ended ? NULL : recorder_finish(recorder); // which lets traced threads go
         is_asked |= size == sizeof request;
         if (!has_ended) {
             TRY(recorder_step(recorder, NULL, NULL));
             has_ended = recorder_is_done(recorder);
-            if (has_ended && !recorder_progress(recorder).command_ended)
-                return error_new("the recorder was told to stop; start dprof top again");
             if (has_ended)
                 TRY(recorder_finish(recorder));
+            if (has_ended && !recorder_progress(recorder).command_ended)
+                return error_new("the recorder was told to stop; start dprof top again");
         }
         // A frozen browser goes on asking, and is kept to its pace.
         if (is_asked && has_told_end)
@@ -71,11 +72,12 @@ static Error *serve(const Feed *feed, Recorder *recorder)
     }
 }
 
-static _Noreturn void become_recorder(const Feed *feed, const RecordOptions *options)
+static _Noreturn void become_recorder(const Feed *feed, RecordOptions *options)
 {
     setpgid(0, 0); // out of reach of Ctrl-Z, and of a Ctrl-C that is meant for the editor
+    signal(SIGTTOU, SIG_IGN); // from there it may have to tell of its sampler
     Recorder *recorder = NULL;
-    Error *error = recorder_create(options, &recorder);
+    Error *error = record_sampler_create(options, false, &recorder);
     if (!error)
         error = recorder_launch(recorder);
     if (!error) {
@@ -91,7 +93,7 @@ static _Noreturn void become_recorder(const Feed *feed, const RecordOptions *opt
     _exit(error ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-Error *feed_open(Feed *feed, const RecordOptions *options)
+Error *feed_open(Feed *feed, RecordOptions *options)
 {
     for (size_t i = 0; i < COUNT_OF(feed->files); i++)
         if ((feed->files[i] = memfd_create("trace", MFD_CLOEXEC)) < 0)

@@ -15,7 +15,7 @@ typedef struct {
 #define NO_FEED ((Feed){.channel = -1, .files = {-1, -1}})
 
 // Returns once the recording has begun.
-MUST_CHECK Error *feed_open(Feed *feed, const RecordOptions *options);
+MUST_CHECK Error *feed_open(Feed *feed, RecordOptions *options);
 void feed_close(Feed *feed);
 
 // The answer comes at the recorder's first chance from `time` on, or as the process ends.

@@ -1,4 +1,5 @@
 """The live browser, in a real terminal, on a process that does one thing after another."""
+import errno
 import os
 import signal
 from pathlib import Path
@@ -45,6 +46,20 @@ def test_it_follows_the_process_to_its_end(dprof, target):
     browser.keys("q").has_restored_terminal(0)
     assert processes_of(dprof, target) == []
     assert not list(dprof.folder.glob("*.data*"))
+
+
+def test_it_uses_ptrace_where_perf_events_are_forbidden(dprof, programs, target):
+    yama = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if os.geteuid() and yama.exists() and int(yama.read_text()):
+        pytest.skip("Yama forbids attaching")
+    launcher = f"{programs.build('forbid_perf.c')} {errno.EPERM} {dprof.binary}"
+    browser = Browser(dprof, watched(f"{launcher} top -p {target.pid}"), columns=100)
+    browser.shows("[live")
+    target.do("a 200")
+    browser.shows("first")
+    browser.keys("q").has_restored_terminal(0)
+    assert "TracerPid:\t0" in Path(f"/proc/{target.pid}/status").read_text()
+    target.finish()
 
 
 def test_the_place_is_kept(dprof, target):
