@@ -165,6 +165,6 @@ Error *meeting_ask_for_snapshot(uint32_t pid, const char *label, MeetingAnswer *
     if (one_is_silent)
         return error_new("a recorder does not answer; if it is stopped, let it continue");
     return error_new("no recorder of yours is recording process %u; start it with 'dprof record "
-                     "--heap -- COMMAND'",
-                     pid);
+                     "--last 30s -p %u', or for its heap 'dprof record --heap -- COMMAND'",
+                     pid, pid);
 }
