@@ -258,6 +258,19 @@ Error *ptrace_sampler_settle(PtraceSampler *sampler, uint64_t now)
     return NULL;
 }
 
+Error *ptrace_sampler_flush(PtraceSampler *sampler)
+{
+    VECTOR_EACH (thread, &sampler->threads) {
+        const Tracee *tracee = table_find(&sampler->tracer->tracees, &thread->tid);
+        PolledThread *wall = &thread->wall;
+        if (tracee && thread->is_asleep)
+            TRY(polled_wall_see(&sampler->wall, wall,
+                                (TaskMoment){tracee->pid, tracee->tid, wall->seen_at}, wall->times,
+                                wall->stack));
+    }
+    return NULL;
+}
+
 // The time up to here belongs to the state that has just ended.
 static Error *see_pause_or_resumption(PtraceSampler *sampler, uint64_t now)
 {

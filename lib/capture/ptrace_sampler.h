@@ -43,5 +43,8 @@ uint64_t ptrace_sampler_patience(const PtraceSampler *sampler, uint64_t now);
 
 MUST_CHECK Error *ptrace_sampler_poll(PtraceSampler *sampler);
 
+// Puts the waits that still go on in the log, as far as they have been seen.
+MUST_CHECK Error *ptrace_sampler_flush(PtraceSampler *sampler);
+
 // Puts all wall time up to `now` in the log.
 MUST_CHECK Error *ptrace_sampler_settle(PtraceSampler *sampler, uint64_t now);

@@ -348,6 +348,7 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         TraceEarlier *earlier = &recorder->sink.recap.earlier;
         if (flight_is_on(&recorder->flight))
             target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
+        TRY(ptrace_sampler_flush(&recorder->sampler));
         TRY(guests_flush(&recorder->guests, now));
         TRY(sink_flush(&recorder->sink, now));
         TRY(guests_resume(&recorder->guests));
@@ -394,6 +395,8 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
     timeout = SMALLER(timeout, ptrace_sampler_patience(&recorder->sampler, now));
     TRY(wait_for_work(recorder, timeout, &recorder->had_changes));
     TRY(drain(recorder));
+    if (flight_is_on(&recorder->flight) && recorder->reception.meeting.visitors.count)
+        TRY(ptrace_sampler_flush(&recorder->sampler)); // for a snapshot
     TRY(reception_answer(&recorder->reception, &recorder->guests, recorder->destination.path));
     if (sink_has_chores(sink))
         TRY(sink_do_chore(sink));
@@ -493,6 +496,7 @@ Error *recorder_write_stretch(Recorder *recorder, int fd)
 {
     if (recorder->has_finished)
         return flight_write(&recorder->flight, fd, NULL);
+    TRY(ptrace_sampler_flush(&recorder->sampler));
     TRY(guests_flush(&recorder->guests, recorder->now));
     TRY(sink_publish(&recorder->sink));
     TraceEnd end = describe_end(&recorder->target);

@@ -164,3 +164,22 @@ def test_heap_and_calls(dprof, confined, undisturbed):
     dprof.run_program(*confined, "--heap=1", "--calls", "sh", "-c", f"{undisturbed} storm; true")
     assert dprof.folded("--metric", "calls").value("**;pthread_join") == 500
     assert dprof.folded("--metric", "alloc-count").value("**;main;**")
+
+
+def test_system_calls(dprof, confined):
+    dprof.run_program(*confined, "--syscalls=write", "sh", "-c", "echo a; echo b; echo c")
+    assert dprof.folded("--metric", "syscalls").value("**") == 3
+    assert "tracepoints need perf events" in dprof.error(
+        "record", "--sampler", "ptrace", "--syscall-tracer", "tracepoints", "true", status=125)
+
+
+def test_a_snapshot_has_a_wait_that_goes_on(dprof, confined):
+    recorder = dprof.start_program(*confined, "--wall", "--last", "1h", "sh", "-c",
+                                   "echo $$; exec sleep 600")
+    pid = int(recorder.stdout.readline())
+    await_true(lambda: status_of(pid, "Name") == "sleep" and status_of(pid, "State") == "S")
+    time.sleep(0.3)
+    dprof.run("snapshot", pid)
+    assert dprof.folded("--metric", "off-cpu").value("**") > 100_000_000
+    recorder.terminate()
+    dprof.finish(recorder, 128 + signal.SIGTERM)
