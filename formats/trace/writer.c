@@ -214,7 +214,7 @@ static void count_calls(TraceCallsAhead *ahead, const TraceCalls *calls)
     ahead->end_time = LARGER(ahead->end_time, calls->end_time);
 }
 
-static uint64_t chunk_size(const TraceWriter *writer)
+uint64_t trace_chunk_size(const TraceWriter *writer)
 {
     uint64_t most = writer->output.take ? writer->output.chunk_size : room_left(writer) / 2;
     return SMALLER(LARGER(most, FRAME_SLACK), USUAL_CHUNK);
@@ -227,7 +227,7 @@ static Error *flush_if_large(TraceWriter *writer)
                        2 * writer->heap_changes.count;
     bool is_large =
         buffer_size(&writer->chunk) + buffer_size(&writer->calls) + entries * USUAL_ENTRY_SIZE >=
-        chunk_size(writer);
+        trace_chunk_size(writer);
     return is_large ? trace_flush(writer) : NULL;
 }
 

@@ -50,3 +50,6 @@ TraceFrame trace_frame_at(const TraceWriter *writer, size_t index);
 size_t trace_stack_count(const TraceWriter *writer);
 
 uint64_t trace_bytes_written(const TraceWriter *writer);
+
+// How many bytes gather before they are written. No record should be much larger.
+uint64_t trace_chunk_size(const TraceWriter *writer);

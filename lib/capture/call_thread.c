@@ -18,6 +18,11 @@ void call_thread_free(CallThread *thread)
     buffer_free(&thread->values);
 }
 
+static size_t largest_record(const CallThread *thread)
+{
+    return SMALLER(LARGEST_RECORD, trace_chunk_size(thread->log->sink->writer) / 4);
+}
+
 static Error *write_record(CallThread *thread)
 {
     if (!buffer_size(&thread->ops))
@@ -445,7 +450,7 @@ Error *call_thread_read(CallThread *thread, const void *ring, Bytes records, con
     }
     *used = (size_t)(at - first) * sizeof *first;
     size_t size = buffer_size(&thread->gaps) + buffer_size(&thread->values);
-    return size >= LARGEST_RECORD ? write_record(thread) : NULL;
+    return size >= largest_record(thread) ? write_record(thread) : NULL;
 }
 
 Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t time)
@@ -454,7 +459,7 @@ Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t 
     TRY(forget_syscall(thread));
     uint32_t place = thread->open.count ? vector_last(&thread->open)->place : 0;
     TRY(push(thread, (OpenCall){place, function, OPEN_IS_REGION}, (Bytes){0}));
-    return buffer_size(&thread->gaps) >= LARGEST_RECORD ? write_record(thread) : NULL;
+    return buffer_size(&thread->gaps) >= largest_record(thread) ? write_record(thread) : NULL;
 }
 
 Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t time)
@@ -501,7 +506,7 @@ Error *call_thread_end_syscall(CallThread *thread, uint64_t time, Bytes values)
     if (is_in_syscall(thread))
         TRY(pop(thread, TRACE_OP_RETURN, values));
     size_t size = buffer_size(&thread->gaps) + buffer_size(&thread->values);
-    return size >= LARGEST_RECORD ? write_record(thread) : NULL;
+    return size >= largest_record(thread) ? write_record(thread) : NULL;
 }
 
 Error *call_thread_inherit(CallThread *thread, const CallThread *parent, uint64_t time)

@@ -108,7 +108,7 @@ def test_overloads_have_rows_of_their_own(dprof, programs):
 
 def test_each_metric_has_its_own_profile(shares):
     shares.folded("--metric=page-faults").assert_share("**;main;touch_pages", 70)
-    assert "cpu, page-faults, samples" in shares.error("report", "--metric=wall")
+    assert "cpu, page-faults, samples" in shares.error("report", "--metric=cycles")
 
 
 def test_focus_and_ignore_split_the_profile(shares):
