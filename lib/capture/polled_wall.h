@@ -4,11 +4,7 @@
 #pragma once
 
 #include "capture/blocked_stack.h"
-
-// From /proc/PID/schedstat. The times are exact only while the thread is asleep or stopped.
-typedef struct {
-    uint64_t ran, waited, turns;
-} TaskTimes;
+#include "capture/cpu_turns.h"
 
 typedef struct {
     uint64_t time;    // up to which it is in the log

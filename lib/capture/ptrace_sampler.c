@@ -1,9 +1,5 @@
 #include "capture/ptrace_sampler.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "capture/proc_news.h"
 
@@ -12,24 +8,19 @@ enum { CALLS_TO_WATCH = 256, PAUSE_PER_ROUND = 10 };
 static const uint64_t SHORT_GAP = 30 * NS_PER_US, RETRY_DELAY = 100 * NS_PER_US;
 static const uint64_t SLOW_WALK = 300 * NS_PER_US;
 
-static int open_schedstat(uint32_t tid)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/task/%u/schedstat", tid, tid);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 // A thread that is gone has the times that were last seen.
 static TaskTimes read_times(const SampledThread *thread)
 {
-    AUTO_CLOSE int own = thread->schedstat < 0 ? open_schedstat(thread->tid) : -1;
-    char text[80] = "", *at = text;
-    if (pread(LARGER(own, thread->schedstat), text, sizeof text - 1, 0) <= 0)
-        return thread->seen;
-    TaskTimes times = {strtoull(at, &at, 10)};
-    times.waited = strtoull(at, &at, 10);
-    times.turns = strtoull(at, &at, 10);
+    AUTO_CLOSE int own = thread->schedstat < 0 ? task_times_open(thread->tid) : -1;
+    TaskTimes times = thread->seen;
+    task_times_read(LARGER(own, thread->schedstat), &times);
     return times;
+}
+
+static bool is_runnable(SampledThread *thread)
+{
+    AUTO_CLOSE int own = thread->schedstat < 0 ? task_times_open(thread->tid) : -1;
+    return task_is_runnable(thread->tid, LARGER(own, thread->schedstat), &thread->seen);
 }
 
 static bool are_same(TaskTimes a, TaskTimes b)
@@ -44,7 +35,7 @@ static Error *find_thread(PtraceSampler *sampler, const Tracee *tracee, SampledT
         return NULL;
     TRY(table_put(&sampler->threads, &tracee->tid, thread));
     SampledThread *added = *thread;
-    added->schedstat = sampler->threads.count <= MOST_KEPT_OPEN ? open_schedstat(added->tid) : -1;
+    added->schedstat = sampler->threads.count <= MOST_KEPT_OPEN ? task_times_open(added->tid) : -1;
     added->wall.time = tracee->born_at;
     if (tracee->born_at)
         return NULL;
@@ -82,6 +73,18 @@ static uint64_t weigh(const PtraceSampler *sampler, SampledThread *thread, TaskT
     return weight;
 }
 
+// Outside a call only an interrupt takes the CPU away, which favours no place. Stops of threads
+// that wait there would still crowd out the time in calls, so they serve only those that get no
+// other.
+static bool is_fair_sample(const PtraceSampler *sampler, const SampledThread *thread,
+                           TaskTimes times, const ThreadState *state)
+{
+    enum { STARVED_ROUNDS = 24 };
+    bool is_starved =
+        !thread->has_sample || times.ran > thread->sampled + STARVED_ROUNDS * sampler->interval;
+    return (is_starved && state->call < 0) || task_was_running(&sampler->own, thread->seen, times);
+}
+
 static Error *take_sample(void *context, TracerStop *stop)
 {
     PtraceSampler *sampler = context;
@@ -92,15 +95,14 @@ static Error *take_sample(void *context, TracerStop *stop)
     if (stop->tracee->is_ending || !thread_state_read(stop->task.tid, &state))
         return NULL;
     TaskTimes times = read_times(thread);
-    bool was_on_cpu = times.turns == thread->seen.turns;
+    bool is_fair = is_fair_sample(sampler, thread, times, &state);
     thread->seen = times;
     if (!state.is_foreign && restart_may_cut_short(stop->task.tid, state.call, state.arguments)) {
         thread->calls_left = CALLS_TO_WATCH;
         stop->tracee->wants_syscalls = true;
     }
     TRY(polled_wall_see(&sampler->wall, &thread->wall, stop->task, times, 0));
-    // It had woken and was waiting for a CPU, so its time was spent elsewhere.
-    if (!was_on_cpu && !state.is_foreign && restart_is_wait(state.call))
+    if (!is_fair)
         return NULL;
     RawSample sample;
     uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -172,8 +174,8 @@ Error *ptrace_sampler_open(PtraceSampler *sampler, Tracer *tracer, Sink *sink, u
 {
     if (!frequency)
         return tracer_add_client(tracer, (TracerClient){0});
-    AUTO_CLOSE int own = open_schedstat((uint32_t)getpid());
-    if (own < 0)
+    OwnTurns own;
+    if (!own_turns_open(&own))
         return error_new("the ptrace sampler needs /proc/PID/schedstat; mount /proc, or use a "
                          "kernel built with CONFIG_SCHED_INFO");
     uint64_t period = NS_PER_SECOND / frequency;
@@ -183,6 +185,7 @@ Error *ptrace_sampler_open(PtraceSampler *sampler, Tracer *tracer, Sink *sink, u
                                period,
                                .random = clock_ns(CLOCK_MONOTONIC),
                                .next_retry = UINT64_MAX,
+                               .own = own,
                                .wall = {sink}};
     TRY(vector_push(&sink->metrics, (TraceMetric){"cpu", UNIT_NANOSECONDS, frequency, period}));
     return tracer_add_client(
@@ -194,6 +197,8 @@ void ptrace_sampler_free(PtraceSampler *sampler)
 {
     VECTOR_EACH (thread, &sampler->threads)
         file_close(&thread->schedstat);
+    if (sampler->period)
+        own_turns_close(&sampler->own);
     table_free(&sampler->threads);
     polled_wall_free(&sampler->wall);
 }
@@ -234,6 +239,13 @@ static Error *look_at(PtraceSampler *sampler, Tracee *tracee, uint64_t now)
     thread->is_asleep = false;
     if (has_run && !sampler->sink->is_paused) // now, while the thread need not wait for it
         TRY(update_name(sampler, task));
+    if (sampler->sink->is_paused)
+        thread->sampled = times.ran;
+    if (is_runnable(thread) && !tracee->is_listening) {
+        if (has_run && !sampler->sink->is_paused && times.ran >= thread->sampled + thread->rest)
+            ask_for_sample(sampler, tracee, thread);
+        return NULL;
+    }
     thread->seen = read_times(thread);
     TaskStatus status = proc_read_status(task.tid);
     task.time = clock_ns(CLOCK_MONOTONIC);
@@ -241,10 +253,6 @@ static Error *look_at(PtraceSampler *sampler, Tracee *tracee, uint64_t now)
         restart_see_asleep(&tracee->restart, status.sleeps, task.time);
     if (status.state == 'S' || status.state == 'D' || tracee->is_listening)
         return see_asleep(sampler, tracee, thread, task);
-    if (sampler->sink->is_paused)
-        thread->sampled = thread->seen.ran;
-    else if (status.state == 'R' && has_run && thread->seen.ran >= thread->sampled + thread->rest)
-        ask_for_sample(sampler, tracee, thread);
     return NULL;
 }
 
@@ -315,6 +323,7 @@ Error *ptrace_sampler_poll(PtraceSampler *sampler)
         TRY(see_pause_or_resumption(sampler, now));
     if (now >= sampler->next_retry)
         retry(sampler);
+    own_turns_see_waking(&sampler->own, now >= sampler->next_round);
     if (now < sampler->next_round)
         return NULL;
     uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -28,6 +28,7 @@ typedef struct {
     uint64_t interval; // between rounds: longer, where there are too many threads
     uint64_t next_round, next_retry, random;
     bool was_paused;
+    OwnTurns own;
     TABLE(SampledThread) threads;
     PolledWall wall;
 } PtraceSampler;

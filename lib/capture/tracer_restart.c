@@ -118,23 +118,6 @@ void restart_see_asleep(Restart *restart, uint64_t sleeps, uint64_t now)
     restart->sleeps = sleeps;
 }
 
-bool restart_is_wait(long call)
-{
-    static const long waits[] = {
-#ifdef SYS_epoll_wait
-        SYS_epoll_wait,      SYS_poll,          SYS_select,
-        SYS_pause,
-#endif
-        SYS_epoll_pwait,     SYS_epoll_pwait2,  SYS_ppoll,
-        SYS_pselect6,        SYS_futex,         SYS_nanosleep,
-        SYS_clock_nanosleep, SYS_wait4,         SYS_waitid,
-        SYS_rt_sigtimedwait, SYS_rt_sigsuspend, SYS_restart_syscall};
-    for (size_t i = 0; i < COUNT_OF(waits); i++)
-        if (waits[i] == call)
-            return true;
-    return false;
-}
-
 // Never too early, or the timeout would be cut short. The stop itself counts as one sleep.
 static uint64_t start_of_wait(const Restart *restart, uint32_t tid, uint64_t now)
 {

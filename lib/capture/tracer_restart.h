@@ -30,9 +30,6 @@ void restart_see_exit(Restart *restart, uint32_t tid, int64_t result);
 // Notes a time by which the thread's present wait had begun.
 void restart_see_asleep(Restart *restart, uint64_t sleeps, uint64_t now);
 
-// Whether the call does little but wait.
-bool restart_is_wait(long call);
-
 typedef enum {
     WAIT_STURDY,  // or none: a stop leaves no mark on it
     WAIT_TIMED,   // the thread must be held on to, to keep its timeout

@@ -47,6 +47,17 @@ def test_whole_stacks(dprof, programs, confined, case):
     case.check(dprof)
 
 
+def test_time_spent_waiting_for_a_cpu_draws_no_samples(dprof, programs, confined):
+    dprof.run_program(*confined, "--no-inherit", "-F", 999, programs.build("bursty_server.c"))
+    stacks = dprof.folded()
+    assert stacks.value("**;work;**") > 0.6 * stacks.value("**")
+
+
+def test_the_command_keeps_its_scheduling(dprof, confined):
+    command = ["sh", "-c", "grep -s slice /proc/self/sched; nice"]
+    assert dprof.run_program(*confined, *command).out == dprof.run_program(*command).out
+
+
 def test_the_fallback_is_told_and_the_status_kept(dprof, confined):
     result = dprof.run_program(*confined, "sh", "-c", "exit 7", status=7)
     assert result.err.startswith("dprof: using ptrace, because a seccomp filter forbids")
