@@ -2,7 +2,7 @@
 
 #include "profile/comparison.h"
 
-enum { VALUE_WIDTH = 9, PERCENT_WIDTH = 7, WIDTH_FOR_BOTH = 100 };
+enum { PERCENT_WIDTH = 7, WIDTH_FOR_BOTH = 100 };
 
 static bool shows_other_cost(const TextOutput *out, const Totals *totals)
 {
@@ -11,17 +11,32 @@ static bool shows_other_cost(const TextOutput *out, const Totals *totals)
 
 size_t diff_columns_width(const TextOutput *out, const Totals *totals)
 {
-    return 2 * (VALUE_WIDTH + 1) + CHANGE_WIDTH + PERCENT_WIDTH + 2 +
+    return DIFF_CHANGE_WIDTH + PERCENT_WIDTH + 2 +
            (shows_other_cost(out, totals) ? CHANGE_WIDTH + 1 : 0);
+}
+
+void diff_print_change_titles(const TextOutput *out, const char *change)
+{
+    style_print(out, INK_BOLD, "%*s %*s %*s  ", DIFF_VALUE_WIDTH, "Before", DIFF_VALUE_WIDTH,
+                "After", CHANGE_WIDTH - 2, change);
 }
 
 void diff_print_titles(const TextOutput *out, const Totals *totals)
 {
     bool by_self = totals->order == SORT_SELF && !totals_are_by_task(totals);
-    style_print(out, INK_BOLD, "%*s %*s %*s  %*s  ", VALUE_WIDTH, "Before", VALUE_WIDTH, "After",
-                CHANGE_WIDTH - 2, by_self ? "Self" : "Total", PERCENT_WIDTH, "");
+    diff_print_change_titles(out, by_self ? "Self" : "Total");
+    fprintf(out->stream, "%*s  ", PERCENT_WIDTH, "");
     if (shows_other_cost(out, totals))
         style_print(out, INK_BOLD, "%*s   ", CHANGE_WIDTH - 2, by_self ? "Total" : "Self");
+}
+
+void diff_print_change(const TextOutput *out, const Slice *slice, int64_t before, int64_t after)
+{
+    const int64_t costs[] = {before, after};
+    for (size_t i = 0; i < COUNT_OF(costs); i++)
+        style_print(out, costs[i] ? INK_PLAIN : INK_FAINT, "%*s ", DIFF_VALUE_WIDTH,
+                    units_format(slice->metric->unit, costs[i]).text);
+    style_change(out, slice, before, after);
 }
 
 void diff_print_costs(const TextOutput *out, const Totals *totals, const Group *group)
@@ -30,10 +45,7 @@ void diff_print_costs(const TextOutput *out, const Totals *totals, const Group *
     int64_t costs[2][2] = {{group->base.self, group->self}, {group->base.total, group->total}};
     const int64_t *first = costs[totals->order != SORT_SELF];
     const int64_t *other = costs[totals->order == SORT_SELF];
-    for (size_t i = 0; i < 2; i++)
-        style_print(out, first[i] ? INK_PLAIN : INK_FAINT, "%*s ", VALUE_WIDTH,
-                    units_format(slice->metric->unit, first[i]).text);
-    style_change(out, slice, first[0], first[1]);
+    diff_print_change(out, slice, first[0], first[1]);
     // Whether the function itself came or went, not just one of its costs.
     bool is_in_both = group->base.total && group->total;
     style_print(out, style_change_ink(slice, first[0], first[1]), "%*s  ", PERCENT_WIDTH,

@@ -100,8 +100,7 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     if (format == FORMAT_TABLE)
         TRY(heap_plan_chart(out, slice, &chart));
     AUTO_TABLE Waits waits = {0};
-    if (format == FORMAT_TABLE && totals->grouping == BY_FUNCTION &&
-        !slice->profile->base.is_present)
+    if (format == FORMAT_TABLE && totals->grouping == BY_FUNCTION)
         TRY(waits_collect(slice, &waits));
     if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height) {
         size_t taken = FRAME_LINES + style_notes_height(out, notes) +

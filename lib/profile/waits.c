@@ -1,5 +1,7 @@
 #include "profile/waits.h"
 
+#include "profile/comparison.h"
+
 static const double MOST_IDLE_CPU_PERCENT = 0.1, LEAST_IDLE_WAIT_PERCENT = 99;
 static const double LEAST_UNSEEN_PERCENT = 5, LEAST_IDLE_PERCENT = 50;
 
@@ -34,25 +36,39 @@ static Wait describe(const Slice *slice, uint32_t leaf)
     return (Wait){{nodes[leaf].function, nodes[inner].function, NO_ID}};
 }
 
-static int longest_first(const void *left, const void *right)
+// Without a base this is the time itself.
+static uint64_t change_in(const Wait *wait)
+{
+    return change_size(wait->base_time, wait->time);
+}
+
+static int most_changed_first(const void *left, const void *right)
 {
     const Wait *a = left, *b = right;
-    return a->time != b->time ? COMPARE(b->time, a->time) : memcmp(&a->key, &b->key, sizeof a->key);
+    int order = COMPARE(change_in(b), change_in(a));
+    return order ? order : memcmp(&a->key, &b->key, sizeof a->key);
 }
 
 Error *waits_collect(const Slice *slice, Waits *waits)
 {
-    const Metric *off_cpu = slice->metric->is_wall ? find_off_cpu(slice->profile) : NULL;
+    const Profile *profile = slice->profile;
+    const Metric *off_cpu = slice->metric->is_wall ? find_off_cpu(profile) : NULL;
     VECTOR_EACH (sample, &slice->samples) {
-        int64_t time = off_cpu ? metric_value(off_cpu, sample->sample) : 0;
-        if (!time || !waits_is_kind(slice->profile, slice->nodes.items[sample->node].function) ||
+        if (!off_cpu || !metric_value(off_cpu, sample->sample) ||
+            !waits_is_kind(profile, slice->nodes.items[sample->node].function) ||
             slice->nodes.items[sample->node].parent == STACK_ROOT)
             continue;
         Wait found = describe(slice, sample->node), *wait;
         TRY(table_put(waits, &found.key, &wait));
-        wait->time = value_add(wait->time, time);
+        bool in_base =
+            profile->threads.items[profile->samples.items[sample->sample].thread].in_base;
+        int64_t *time = in_base ? &wait->base_time : &wait->time;
+        // Not off_cpu's value, since normalizing scales each metric of the base by itself.
+        *time = value_add(*time, metric_value(slice->metric, sample->sample));
     }
-    vector_sort(waits, longest_first);
+    vector_sort(waits, most_changed_first);
+    while (waits->count && !change_in(vector_last(waits)))
+        waits->count--;
     return NULL;
 }
 

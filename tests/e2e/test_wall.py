@@ -1,5 +1,6 @@
 """--wall: each thread's time, on the CPU and off it."""
 import gzip
+import re
 import signal
 import subprocess
 import time
@@ -78,6 +79,17 @@ def test_short_waits_are_not_guessed(module_dprof, lifetimes):
 def test_time_cuts_a_long_wait(module_dprof, lifetimes):
     stacks = module_dprof.folded("--tid", lifetimes["sleeper"][0], "--time", "400ms-500ms")
     assert stacks.total() == SECOND // 10
+
+
+@pytest.mark.parametrize("metric", ["wall", "off-cpu"])
+def test_a_comparison_names_the_function_that_began_to_wait(dprof, programs, metric):
+    program = programs.build("two_naps.c")
+    dprof.record("--wall", "-o", "before", program, 300, 0)
+    dprof.record("--wall", "-o", "after", program, 0, 300)
+    shown = dprof.run("diff", "--metric", metric, "before", "after").out
+    assert re.search(r"^ +0 +\d+ ms +\+\d+ ms.*\[sleeping\] +second_nap > usleep$", shown, re.M)
+    assert re.search(r"^ +\d+ ms +0 +-\d+ ms.*\[sleeping\] +first_nap > usleep$", shown, re.M)
+    assert "Waiting" not in dprof.run("diff", "--metric", metric, "after", "after").out
 
 
 def test_views(module_dprof, lifetimes):
