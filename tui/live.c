@@ -132,7 +132,15 @@ static Error *show_news(App *app, bool *is_shown)
 {
     const TuiSession *session = app->session;
     SCOPED(profile_free) Profile fresh = {0};
-    TRY(session->feed->load(session->context, app->selection.time, app->selection.moments, &fresh));
+    const Selection *selection = &app->selection;
+    Error *error =
+        session->feed->load(session->context, selection->time, selection->moments, &fresh);
+    if (error && selection->moments.range) {
+        app->is_frozen = true;
+        app_say(app, "the range has left the latest stretch; choose another with t, and press z");
+        return error_tolerate(error);
+    }
+    TRY(error);
     AUTO_FREE uint32_t *functions = NULL;
     TRY(match_functions(&fresh, app->profile, &functions));
     uint32_t subject = subject_of(app_view(app));

@@ -94,6 +94,16 @@ def test_a_frozen_picture_is_the_one_that_is_saved(dprof, target):
     browser.keys("z").shows("[ended", "second")
 
 
+def test_the_picture_freezes_when_its_range_has_left_the_stretch(dprof, target):
+    browser = top(dprof, target, "--last 3s")
+    dprof.run("snapshot", target.pid, "mark")
+    target.do("a 100")
+    browser.shows("first")
+    browser.keys("z t m a r k - Enter z").shows("[frozen", "the range has left")
+    browser.keys("t Enter z").shows("[live")
+    browser.keys("q").has_restored_terminal(0)
+
+
 def test_code_stays_when_its_function_has_gone(dprof, target):
     browser = top(dprof, target, "--last 2s")
     target.do("a 200")
