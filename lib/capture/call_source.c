@@ -325,7 +325,8 @@ Error *call_source_flush(CallSource *source, uint64_t now)
 
 Error *call_source_resume(CallSource *source)
 {
-    if (source->segment == source->log.sink->segment)
+    // Regions and system calls come without a start, and the first segment has nothing to restate.
+    if (LARGER(source->segment, 1) == source->log.sink->segment)
         return NULL;
     source->segment = source->log.sink->segment;
     if (source->options.is_on)

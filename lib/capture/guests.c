@@ -73,6 +73,7 @@ Error *guests_flush(Guests *guests, uint64_t now)
 
 Error *guests_resume(Guests *guests)
 {
+    TRY(syscall_log_resume(&guests->syscalls));
     TRY(call_source_resume(&guests->calls));
     return heap_source_resume(&guests->heap);
 }

@@ -8,8 +8,10 @@ static Sink *sink_of(const SyscallLog *log)
     return log->calls->log.sink;
 }
 
-static Error *state_tracing(SyscallLog *log)
+Error *syscall_log_resume(SyscallLog *log)
 {
+    if (!log->options)
+        return NULL;
     Sink *sink = sink_of(log);
     if (log->segment == sink->segment)
         return NULL;
@@ -21,7 +23,7 @@ Error *syscall_log_start(SyscallLog *log, const SyscallOptions *options, CallSou
                          TraceSyscalls tracing, bool is_launched)
 {
     *log = (SyscallLog){options, calls, tracing, .owes_exec = is_launched};
-    return state_tracing(log);
+    return syscall_log_resume(log);
 }
 
 void syscall_log_free(SyscallLog *log)
@@ -130,7 +132,6 @@ static Error *write_sum(SyscallLog *log, const SyscallThread *thread, TaskMoment
     TraceSyscall record = {.microseconds = task.time / NS_PER_US,
                            .duration = task.time - SMALLER(task.time, thread->start),
                            .error = syscall_failed(result) ? (uint64_t)-result : 0};
-    TRY(state_tracing(log));
     TRY(sink_write_thread(sink, task, &record.thread));
     TRY(call_functions_write(&log->calls->log.functions, sink, task.pid,
                              log->known[thread->number].function, &record.function));

@@ -39,6 +39,9 @@ MUST_CHECK Error *syscall_log_start(SyscallLog *log, const SyscallOptions *optio
                                     CallSource *calls, TraceSyscalls tracing, bool is_launched);
 void syscall_log_free(SyscallLog *log);
 
+// After the sink's flush: a new segment says that calls are traced, even if none comes.
+MUST_CHECK Error *syscall_log_resume(SyscallLog *log);
+
 typedef struct {
     TaskMoment task;
     uint64_t number;

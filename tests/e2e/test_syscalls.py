@@ -165,3 +165,13 @@ def test_a_filtered_command_is_served_after_the_recording(dprof):
 ])
 def test_mistakes(dprof, flags, message):
     assert message in dprof.error("record", *flags.split(), status=125)
+
+
+def test_a_command_may_be_named_like_a_call(dprof):
+    assert dprof.record("--syscalls", "uname", "-a").out.startswith("Linux")
+
+
+def test_a_call_that_outlasts_a_flush_is_listed_once(tracer):
+    tracer.record("--syscalls=clock_nanosleep", "sleep", "1.4")
+    calls = tracer.run("replay").out.splitlines()[1:]
+    assert len(calls) == 1 and re.search(r"clock_nanosleep\(0, .*\) = 0;$", calls[0])
