@@ -162,17 +162,18 @@ static Error *attend(void *service)
 static void print_caveats(const Service *service)
 {
     RecordProgress result = recorder_progress(service->recorder);
-    double system_percent = units_percent((int64_t)result.system_time,
-                                          (int64_t)(result.system_time + result.user_time));
+    double system_percent =
+        units_percent((int64_t)result.held.system_time,
+                      (int64_t)(result.held.system_time + result.held.user_time));
     if (!service->order.is_heap && !result.kernel_sampled && system_percent >= 25 &&
-        result.system_time >= 100 * NS_PER_MS)
+        result.held.system_time >= 100 * NS_PER_MS)
         output_message(TRACE_HIDDEN_KERNEL_NOTE,
-                       units_format(UNIT_NANOSECONDS, (int64_t)result.system_time).text,
+                       units_format(UNIT_NANOSECONDS, (int64_t)result.held.system_time).text,
                        system_percent);
-    if (result.lost)
+    if (result.held.lost)
         output_message("%s samples were lost when the buffers filled; lower CPUPROFILE_FREQUENCY, "
                        "or raise 'ulimit -l'",
-                       units_count((int64_t)result.lost).text);
+                       units_count((int64_t)result.held.lost).text);
     if (result.lost_heap_events)
         output_message("%s allocations and frees were lost, so the heap profile is inexact",
                        units_count((int64_t)result.lost_heap_events).text);

@@ -8,6 +8,7 @@
 #include "cmd/output.h"
 #include "cmd/record_moment.h"
 #include "cmd/record_sampler.h"
+#include "cmd/record_slips.h"
 #include "cmd/record_syscalls.h"
 #include "cmd/record_target.h"
 #include "cmd/status_line.h"
@@ -40,28 +41,29 @@ static void show_status(void *line, const RecordProgress *progress)
     if (!line)
         return;
     char text[512];
-    uint64_t events = progress->calls ? progress->calls : progress->samples;
+    uint64_t events = progress->held.calls ? progress->held.calls : progress->held.samples;
     snprintf(text, sizeof text, " dprof: %s%.0f s, %s %s%s, %s lost, %s ",
              progress->is_paused ? "paused, " : "", (double)progress->elapsed / NS_PER_SECOND,
-             count(events).text, progress->calls ? "call" : "sample", units_plural(events),
-             count(progress->lost + progress->lost_call_events).text,
+             count(events).text, progress->held.calls ? "call" : "sample", units_plural(events),
+             count(progress->held.lost + progress->lost_call_events).text,
              size(progress->file_size).text);
     status_line_show(line, text);
 }
 
 static void print_caveats(const RecordOptions *options, const RecordProgress *result)
 {
-    double system_percent = units_percent((int64_t)result->system_time,
-                                          (int64_t)(result->system_time + result->user_time));
+    double system_percent =
+        units_percent((int64_t)result->held.system_time,
+                      (int64_t)(result->held.system_time + result->held.user_time));
     bool by_perf = options->frequency && options->sampler == SAMPLER_PERF;
-    if (by_perf && !result->kernel_sampled && result->system_time >= NS_PER_MS * 10)
-        output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->system_time).text,
+    if (by_perf && !result->kernel_sampled && result->held.system_time >= NS_PER_MS * 10)
+        output_message(TRACE_HIDDEN_KERNEL_NOTE, duration(result->held.system_time).text,
                        system_percent);
-    if (result->lost)
+    if (result->held.lost)
         output_message("samples were lost when the buffers filled; " TRACE_LOSS_REMEDY);
-    if (result->lost_switches)
-        output_message(TRACE_LOST_SWITCHES_NOTE, count(result->lost_switches).text);
-    if (result->throttled)
+    if (result->held.lost_switches)
+        output_message(TRACE_LOST_SWITCHES_NOTE, count(result->held.lost_switches).text);
+    if (result->held.throttled)
         output_message("the kernel paused sampling to limit its cost; sample less often (-F)");
     if (by_perf && result->stack_bytes < FULL_STACK_BYTES)
         output_message("locked memory is short, so only %s of each stack was copied; raise "
@@ -88,16 +90,16 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
     const char *place = to_stdout ? "standard output" : options->path;
     if (options->frequency)
         output_message("%s sample%s in %s, %s lost, %s truncated; wrote %s to %s",
-                       count(result->samples).text, units_plural(result->samples),
-                       duration(result->elapsed).text, count(result->lost).text,
-                       count(result->truncated).text, size(result->file_size).text, place);
+                       count(result->held.samples).text, units_plural(result->held.samples),
+                       duration(result->held.elapsed).text, count(result->held.lost).text,
+                       count(result->held.truncated).text, size(result->file_size).text, place);
     else
-        output_message("%s call%s in %s; wrote %s to %s", count(result->calls).text,
-                       units_plural(result->calls), duration(result->elapsed).text,
+        output_message("%s call%s in %s; wrote %s to %s", count(result->held.calls).text,
+                       units_plural(result->held.calls), duration(result->held.elapsed).text,
                        size(result->file_size).text, place);
-    if (options->frequency && (options->calls.is_on || result->calls))
-        output_message("%s %s%s", count(result->calls).text,
-                       options->calls.is_on ? "call" : "region", units_plural(result->calls));
+    if (options->frequency && (options->calls.is_on || result->held.calls))
+        output_message("%s %s%s", count(result->held.calls).text,
+                       options->calls.is_on ? "call" : "region", units_plural(result->held.calls));
     record_syscalls_summarize(options, result);
     bool has_warnings = strings_count(result->warnings) > 1; // which give their own remedies
     const char *about = options->heap_interval > 1 ? "about " : "";
@@ -105,8 +107,9 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
         output_message("heap: no allocation was sampled%s",
                        has_warnings ? "" : "; --heap=1 records every one");
     else if (options->heap_interval)
-        output_message("heap: %s%s allocated, %s%s at the peak", about,
-                       size(result->allocated_bytes).text, about, size(result->peak_bytes).text);
+        output_message("heap: %s%s allocated, %s%s at the peak%s", about,
+                       size(result->allocated_bytes).text, about, size(result->peak_bytes).text,
+                       result->has_dropped ? ", in the whole run" : "");
     record_moment_summarize(options, result);
     print_caveats(options, result);
     SCOPED(buffer_free) Buffer input = {0};
@@ -154,25 +157,10 @@ static Error *settle(RecordOptions *options)
     return NULL;
 }
 
-// In "--heap 16K ./server", the size is taken for the command.
-static Error *explain_missing_command(const RecordOptions *options, Error *error)
-{
-    const char *name = options->command[0];
-    if (!options->heap_interval)
-        return error;
-    uint64_t bytes;
-    Error *not_a_size = units_parse_size(name, &bytes);
-    if (not_a_size) {
-        error_free(not_a_size);
-        return error;
-    }
-    error_free(error);
-    return error_new("cannot run %s; if that is the size, write --heap=%s", name, name);
-}
-
 static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
+    TRY(record_slips_refuse(arguments));
     TRY(settle(&options->record));
     TRY(record_target_settle(&options->record, arguments));
     TRY(record_moment_settle(&options->record));
@@ -184,8 +172,7 @@ static Error *run(void *parsed, char **arguments, int *status)
         return error;
     if (error) {
         *status = error_code(error) == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-        return *status == STATUS_NOT_FOUND ? explain_missing_command(&options->record, error)
-                                           : error;
+        return *status == STATUS_NOT_FOUND ? record_slips_explain(arguments, error) : error;
     }
 
     StatusLine line = {0};

@@ -72,7 +72,8 @@ void record_moment_summarize(const RecordOptions *options, const RecordProgress 
                        units_format(UNIT_NANOSECONDS, (int64_t)options->moment.delay).text);
     if (result->is_full)
         output_message(TRACE_SIZE_NOTE);
-    if (result->kept_stretch)
-        output_message("the trace holds only the last %s",
-                       units_format(UNIT_NANOSECONDS, (int64_t)result->kept_stretch).text);
+    if (result->has_dropped)
+        output_message("the trace holds only the last %s of %s",
+                       units_format(UNIT_NANOSECONDS, (int64_t)result->held.elapsed).text,
+                       units_format(UNIT_NANOSECONDS, (int64_t)result->elapsed).text);
 }

@@ -66,9 +66,10 @@ void record_syscalls_summarize(const RecordOptions *options, const RecordProgres
 {
     if (!options->syscalls.is_on)
         return;
-    output_message("%s system call%s, traced with %s", units_count((int64_t)result->syscalls).text,
-                   units_plural(result->syscalls),
-                   result->syscalls_by_ptrace ? "ptrace" : "tracepoints");
-    if (result->lost_syscalls)
-        output_message(TRACE_LOST_SYSCALLS_NOTE, units_count((int64_t)result->lost_syscalls).text);
+    output_message(
+        "%s system call%s, traced with %s", units_count((int64_t)result->held.syscalls).text,
+        units_plural(result->held.syscalls), result->syscalls_by_ptrace ? "ptrace" : "tracepoints");
+    if (result->held.lost_syscalls)
+        output_message(TRACE_LOST_SYSCALLS_NOTE,
+                       units_count((int64_t)result->held.lost_syscalls).text);
 }

@@ -62,6 +62,17 @@ bool flight_attend(Flight *flight)
     return flight->sink->segment_is_full;
 }
 
+void flight_note_tally(Flight *flight, Tally before)
+{
+    if (flight_is_on(flight))
+        vector_last(&flight->segments)->before = before;
+}
+
+Tally flight_kept_part(const Flight *flight, Tally whole)
+{
+    return flight->has_dropped ? tally_since(whole, &flight->segments.items->before) : whole;
+}
+
 static void writer_release(TraceWriter **writer)
 {
     trace_writer_destroy(*writer);
@@ -69,11 +80,9 @@ static void writer_release(TraceWriter **writer)
 
 Error *flight_write(Flight *flight, int fd, const TraceEnd *end)
 {
-    uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    drop_old_segments(flight, now);
+    drop_old_segments(flight, clock_ns(CLOCK_MONOTONIC));
     VECTOR_EACH (segment, &flight->segments)
         TRY(file_write_all(fd, buffer_bytes(&segment->bytes)));
-    flight->saved_stretch = now - flight->segments.items->time;
     if (!end)
         return NULL;
     SCOPED(writer_release) TraceWriter *writer = NULL;

@@ -5,10 +5,12 @@
 #include "capture/destination.h"
 #include "capture/moment_options.h"
 #include "capture/sink.h"
+#include "capture/tally.h"
 
 typedef struct {
     Buffer bytes;
     uint64_t time;
+    Tally before;
     size_t restated_size; // of its start, which only carries on from the one before
 } FlightSegment;
 
@@ -19,7 +21,6 @@ typedef struct {
     VECTOR(FlightSegment) segments; // the oldest first
     uint64_t size;
     bool has_dropped;
-    uint64_t saved_stretch; // of what was last written out
 } Flight;
 
 // Comes before sink_start.
@@ -34,6 +35,12 @@ static inline bool flight_is_on(const Flight *flight)
 // After each drain. Returns whether the segment has had its share of the space, and so the sink
 // should be flushed at once.
 bool flight_attend(Flight *flight);
+
+// As a segment begins, with all that went into those before it.
+void flight_note_tally(Flight *flight, Tally before);
+
+// The part of the whole run's tally that is kept.
+Tally flight_kept_part(const Flight *flight, Tally whole);
 
 // Writes what is kept. `end` closes it, and is NULL if the sink has done so.
 MUST_CHECK Error *flight_write(Flight *flight, int fd, const TraceEnd *end);

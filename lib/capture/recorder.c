@@ -64,18 +64,47 @@ static Error *warn_of(Sink *sink, Error *failure)
     return error;
 }
 
+static Tally tally_up(const Recorder *recorder, uint64_t now, uint64_t user_time,
+                      uint64_t system_time)
+{
+    const Sink *sink = &recorder->sink;
+    return (Tally){
+        .elapsed = now - sink->recording.start_time,
+        .samples = sink->totals.samples,
+        .lost = sink->totals.lost,
+        .truncated = sink->totals.truncated,
+        .throttled = sink->totals.throttled,
+        .calls = recorder->guests.calls.log.count,
+        .lost_switches = recorder->drain.lost_switches,
+        .syscalls = recorder->guests.syscalls.count,
+        .lost_syscalls = recorder->guests.syscalls.lost,
+        .user_time = user_time,
+        .system_time = system_time,
+    };
+}
+
+static Error *flush(Recorder *recorder)
+{
+    Sink *sink = &recorder->sink;
+    TraceEarlier *earlier = &sink->recap.earlier;
+    if (flight_is_on(&recorder->flight))
+        target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
+    TRY(ptrace_sampler_flush(&recorder->sampler));
+    TRY(guests_flush(&recorder->guests, recorder->now));
+    uint32_t segment = sink->segment;
+    TRY(sink_flush(sink, recorder->now));
+    if (sink->segment != segment)
+        flight_note_tally(&recorder->flight, tally_up(recorder, recorder->now, earlier->user_time,
+                                                      earlier->system_time));
+    return guests_resume(&recorder->guests);
+}
+
 static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
 {
     uint64_t now = recorder->now;
     recorder->next_tick += (now - recorder->next_tick) / TICK * TICK + TICK;
     if (now >= recorder->next_flush) {
-        TraceEarlier *earlier = &recorder->sink.recap.earlier;
-        if (flight_is_on(&recorder->flight))
-            target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
-        TRY(ptrace_sampler_flush(&recorder->sampler));
-        TRY(guests_flush(&recorder->guests, now));
-        TRY(sink_flush(&recorder->sink, now));
-        TRY(guests_resume(&recorder->guests));
+        TRY(flush(recorder));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
     TRY(perf_session_catch_up(&recorder->session));
@@ -250,31 +279,23 @@ RecordProgress recorder_progress(const Recorder *recorder)
     const Sink *sink = &recorder->sink;
     uint64_t now = recorder->end.time ? recorder->end.time : clock_ns(CLOCK_MONOTONIC);
     const Flight *flight = &recorder->flight;
+    Tally whole = tally_up(recorder, now, recorder->end.user_time, recorder->end.system_time);
     return (RecordProgress){
-        .elapsed = now - sink->recording.start_time,
+        .held = flight_kept_part(flight, whole),
+        .elapsed = whole.elapsed,
         .file_size = flight_is_on(flight) ? flight->size : trace_bytes_written(sink->writer),
         .is_paused = sink->is_paused,
         .is_delayed = recorder->pausing.delay_end != 0,
         .is_full = recorder->end.flags & TRACE_SIZE_REACHED,
-        .kept_stretch = flight->has_dropped ? flight->saved_stretch : 0,
-        .samples = sink->totals.samples,
-        .lost = sink->totals.lost,
-        .truncated = sink->totals.truncated,
-        .throttled = sink->totals.throttled,
+        .has_dropped = flight->has_dropped,
         .kernel_sampled = sink->recording.flags & TRACE_KERNEL_SAMPLED,
         .stack_bytes = (uint32_t)sink->recording.stack_bytes,
-        .user_time = recorder->end.user_time,
-        .system_time = recorder->end.system_time,
         .has_survivors = recorder->has_survivors,
         .command_ended = recorder->target.has_ended,
         .allocated_bytes = (uint64_t)recorder->guests.heap.log.allocated.bytes,
         .peak_bytes = (uint64_t)recorder->guests.heap.log.highest_ever,
         .lost_heap_events = sink->totals.lost_heap_events,
-        .calls = recorder->guests.calls.log.count,
         .lost_call_events = sink->totals.lost_call_events,
-        .lost_switches = recorder->drain.lost_switches,
-        .syscalls = recorder->guests.syscalls.count,
-        .lost_syscalls = recorder->guests.syscalls.lost,
         .syscalls_by_ptrace = recorder->guests.syscalls.tracing.tracer == TRACE_BY_PTRACE,
         .warnings = &sink->warnings,
     };

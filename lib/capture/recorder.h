@@ -9,6 +9,7 @@
 #include "capture/moment_options.h"
 #include "capture/scope.h"
 #include "capture/syscall_options.h"
+#include "capture/tally.h"
 
 enum { DEFAULT_FREQUENCY = 999 };
 
@@ -35,19 +36,17 @@ typedef struct {
 } RecordOptions;
 
 typedef struct {
+    Tally held; // by the trace, which with `moment.last` is less than the whole run
     uint64_t elapsed, file_size;
-    uint64_t samples, lost, truncated, throttled;
     bool kernel_sampled;
-    uint32_t stack_bytes;            // less than usual where locked memory is short
-    uint64_t user_time, system_time; // the command's, once the recording has ended
-    bool has_survivors;              // descendants outlived it
+    uint32_t stack_bytes; // less than usual where locked memory is short
+    bool has_survivors;   // descendants outlived it
     bool command_ended;
     bool is_paused, is_delayed;
-    bool is_full;          // it ended at its size limit
-    uint64_t kept_stretch; // if the trace holds only the last part
+    bool is_full;     // it ended at its size limit
+    bool has_dropped; // the trace holds only the last part
     uint64_t allocated_bytes, peak_bytes, lost_heap_events;
-    uint64_t calls, lost_call_events, lost_switches;
-    uint64_t syscalls, lost_syscalls;
+    uint64_t lost_call_events;
     bool syscalls_by_ptrace;
     const Strings *warnings;
 } RecordProgress;

@@ -1,4 +1,5 @@
 """Choosing the moment: a delay, pauses by signal, a size limit and the flight recorder."""
+import re
 import signal
 
 import pytest
@@ -103,11 +104,15 @@ def test_only_the_last_stretch_is_kept(dprof, programs):
     target.do("k 5")
     target.do("b 100")
     target.start("x")
-    assert "holds only the last" in target.finish(128 + signal.SIGSEGV).err
+    said = target.finish(128 + signal.SIGSEGV).err
+    assert "holds only the last" in said and "at the peak, in the whole run" in said
     assert sorted(path.name for path in dprof.folder.iterdir()) == ["dprof.data", "dprof.data.old"]
     info = dprof.info()
     assert info["complete"] and info["duration_ns"] >= 1e9 and info["user_ns"] < 300e6
     assert "holds only the last" in dprof.run("info").out
+    samples, seconds = re.search(r"([\d,]+) samples in ([\d.]+) s,", said).groups()
+    assert samples == f"{info['samples']:,}"
+    assert float(seconds) == pytest.approx(info["duration_ns"] / 1e9, rel=0.01)
     assert dprof.folded("--metric", "wall").total() == pytest.approx(info["duration_ns"], rel=0.2)
     stacks = dprof.folded("--metric", "cpu")
     assert "second" in stacks.names() and "first" not in stacks.names()
@@ -126,11 +131,19 @@ def test_a_late_stretch_knows_open_calls_and_what_was_traced(dprof, programs):
     at_first = traced()
     wait_until_dropped(dprof, target)
     target.do("c 7")
-    target.finish()
+    said = target.finish().err
+    assert int(re.search(r"(\d+) calls in", said)[1]) < 100
     assert traced() == at_first != []
     assert dprof.folded("--metric", "calls").value("**;main;tiny") == 7
     assert dprof.folded("--metric", "time").total() <= dprof.info()["duration_ns"]
     assert dprof.run("replay").out.count("tiny") >= 1
+
+
+def test_a_late_stretch_without_system_calls_knows_that_they_were_recorded(dprof, programs):
+    target = Phases(dprof, programs, "--last", "1s", "--syscalls=getpid")
+    wait_until_dropped(dprof, target)
+    assert "0 system calls" in target.finish().err
+    assert dprof.folded("--metric", "syscalls").total() == 0
 
 
 def test_a_late_stretch_knows_that_it_is_paused(dprof, programs):

@@ -97,6 +97,13 @@ def test_a_seccomp_filter_is_named(dprof, programs, code):
 @pytest.mark.parametrize("arguments, status, cause", [
     ("no-such-command", 127, "check PATH"),
     ("--heap 16K true", 127, "write --heap=16K"),
+    ("--heap 1 true", 127, "write --heap=1"),
+    ("--heap 1 -- true", 2, "write --heap=1,"),
+    ("--syscalls file -- true", 2, "write --syscalls=file,"),
+    ("--syscalls sync -o trace -- true", 2, "write --syscalls=sync,"),
+    ("--syscalls file -p 2147483647", 2, "write --syscalls=file,"),
+    ("--syscalls read,write true", 127, "write --syscalls=read,write"),
+    ("--syscalls -- openat -- true", 127, "check PATH"),
     ("--heap no-such-command", 127, "check PATH"),
     ("./missing", 127, "check the path"),
     ("/dev/null", 126, "Permission denied"),
