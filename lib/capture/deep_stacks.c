@@ -122,7 +122,9 @@ static Error *arm(DeepStacks *stacks, DeepStack *stack, uint32_t pid, uint64_t f
     stack->frame = frame;
     stack->armed_at = stack->held_at = clock_ns(CLOCK_MONOTONIC);
     TRY(read_outer_stack(stack, pid));
-    if (!buffer_size(&stack->memory))
+    // A coroutine may move to another thread, whose touches the wire does not feel.
+    size_t size = buffer_size(&stack->memory);
+    if (!size || !proc_stack_is_private(pid, stack->tid, frame - SAVED_REGISTERS, size))
         disarm(stacks, stack);
     return NULL;
 }

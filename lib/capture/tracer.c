@@ -39,6 +39,16 @@ static bool seize(const Tracer *tracer, uint32_t tid)
     return ptrace(PTRACE_SEIZE, tid, 0, options) == 0;
 }
 
+// A thread stops at its calls only once it has stopped for something else.
+static void start_following_calls(Tracer *tracer, Tracee *tracee)
+{
+    tracee->is_spared = restart_judge_wait(tracee->tid) == WAIT_PARTIAL;
+    if (tracee->is_spared)
+        tracer->next_roll_call = clock_ns(CLOCK_MONOTONIC) + ROLL_CALL_DELAY;
+    else
+        ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
 static Error *seize_running(Tracer *tracer, uint32_t pid, uint32_t tid)
 {
     if (!seize(tracer, tid)) {
@@ -51,9 +61,15 @@ static Error *seize_running(Tracer *tracer, uint32_t pid, uint32_t tid)
                    : tracer_explain_refusal(code, tid, true);
     }
     TRY(tracer_add_tracee(tracer, pid, tid, false));
+    Tracee *tracee = table_find(&tracer->tracees, &tid);
     if (tracer->wants_syscalls)
-        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    return NULL;
+        start_following_calls(tracer, tracee);
+    if (!tracee->is_spared)
+        return NULL;
+    return sink_warn(tracer->drain->sink,
+                     "thread %u was blocked in a large transfer, which a stop would cut short; its "
+                     "system calls are recorded only from when it is found outside one",
+                     tid);
 }
 
 // The threads that a seized one starts come by themselves, so a pass that finds none is the last.
@@ -82,6 +98,9 @@ static Error *attach(Tracer *tracer)
 static Error *call_roll(Tracer *tracer)
 {
     tracer->next_roll_call = UINT64_MAX;
+    VECTOR_EACH (tracee, &tracer->tracees)
+        if (tracee->is_spared && !tracer->is_leaving)
+            start_following_calls(tracer, tracee);
     VECTOR_EACH (pid, &tracer->drain->scope->pids)
         if (!tracer->is_leaving && table_find(&tracer->tracees, pid))
             TRY(error_tolerate(seize_threads(tracer, *pid)));

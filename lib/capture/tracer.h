@@ -20,6 +20,7 @@ typedef struct {
     bool is_asked;       // to stop, by tracer_interrupt
     bool is_listening;   // stopped by job control
     bool is_in_call;     // between the stops at a call's entry and its exit
+    bool is_spared;      // at the attaching, since a stop would have cut its transfer short
     bool is_ending;      // it will not stop again
     bool wants_syscalls; // a client may set it, to have this one thread stop at every call
     uint64_t born_at;    // 0 if it was there before the tracer

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -136,14 +137,40 @@ void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE])
                  buffer_text(&contents));
 }
 
+// Fields count from 1, as in proc(5). The second is the name, which may hold anything.
+static char *read_stat_field(uint32_t pid, int field, Buffer *contents)
+{
+    error_free(read_entry(pid, "stat", contents));
+    char *at = strrchr(buffer_text(contents), ')');
+    for (int i = 2; at && i < field; i++)
+        at = strchr(at + 1, ' ');
+    return at;
+}
+
+static uint64_t read_stat_number(uint32_t pid, int field)
+{
+    SCOPED(buffer_free) Buffer contents = {0};
+    const char *at = read_stat_field(pid, field, &contents);
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+bool proc_stack_is_private(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size)
+{
+    enum { FIELD_THREADS = 20, FIELD_STACK_START = 28 };
+    uint64_t top = 0;
+    // glibc keeps a thread's list of robust mutexes above its stack, in the same mapping.
+    if (tid == pid)
+        top = read_stat_number(pid, FIELD_STACK_START);
+    else
+        syscall(SYS_get_robust_list, tid, &top, &(size_t){0});
+    return top - start < size || read_stat_number(pid, FIELD_THREADS) == 1;
+}
+
 bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t *system)
 {
-    enum { FIELDS_BEFORE_TIMES = 12 }; // counted from the end of the name
+    enum { FIELD_USER_TIME = 14 };
     SCOPED(buffer_free) Buffer contents = {0};
-    error_free(read_entry(pid, "stat", &contents));
-    char *at = strrchr(buffer_text(&contents), ')');
-    for (int i = 0; at && i < FIELDS_BEFORE_TIMES; i++)
-        at = strchr(at + 1, ' ');
+    char *at = read_stat_field(pid, FIELD_USER_TIME, &contents);
     if (!at)
         return false;
     uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);

@@ -1,6 +1,8 @@
 """--syscalls, by tracepoints and by ptrace, against strace and programs with known calls."""
 import os
 import re
+import select
+import sys
 
 import pytest
 
@@ -141,6 +143,17 @@ def test_classes_and_attaching(tracer, dprof, programs):
     dprof.finish(recorder)
     assert tracer.counts() == {"socket": (2, 0), "connect": (1, 1), "bind": (1, 0), "kill": (1, 0)}
     assert tracer.folded().value("_start;**;main;**") == 5
+
+
+def test_attaching_cuts_no_transfer_short(dprof):
+    size = 1 << 20
+    target = dprof.start_program(
+        sys.executable, "-c", f"import os; assert os.write(1, bytes({size})) == {size}")
+    select.select([target.stdout], [], [])
+    result = dprof.run("record", "--syscalls", "--syscall-tracer", "ptrace", "-p", target.pid,
+                       "--duration", "200ms")
+    assert f"thread {target.pid} was blocked in a large transfer" in result.err
+    assert len(dprof.finish(target).stdout) == size
 
 
 def test_seccomp(dprof, programs):
