@@ -23,7 +23,7 @@ static BlockedResult read_call(TaskMoment task, BlockedCall *call, Registers *re
     AUTO_CLOSE int fd = open(text, O_RDONLY | O_CLOEXEC);
     ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
     if (size <= 0)
-        return size && (errno == EACCES || errno == EPERM) ? BLOCKED_IS_HIDDEN : BLOCKED_IS_GONE;
+        return !size || errno == ENOENT || errno == ESRCH ? BLOCKED_IS_GONE : BLOCKED_IS_HIDDEN;
     text[size] = '\0';
     char *at;
     call->number = strtol(text, &at, 10);
@@ -112,5 +112,9 @@ Error *blocked_stack_read(BlockedReader *reader, WallLog *log, TaskMoment task,
     if (reader->memory.capacity > KEPT_COPY)
         vector_free(&reader->memory);
     TRY(blocked_stack_keep(log, thread->process, task.time, cut, stack));
-    return blocked_stack_add_leaf(log, wait_kind_of(&call), stack);
+    // A 32-bit program numbers its calls differently.
+    const uint64_t *registers = sampled.registers.values;
+    bool is_foreign = (registers[REGISTER_SP] | registers[REGISTER_PC]) <= UINT32_MAX;
+    return blocked_stack_add_leaf(log, is_foreign ? TRACE_LEAF_BLOCKED : wait_kind_of(&call),
+                                  stack);
 }

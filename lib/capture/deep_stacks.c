@@ -124,7 +124,7 @@ static Error *arm(DeepStacks *stacks, DeepStack *stack, uint32_t pid, uint64_t f
     TRY(read_outer_stack(stack, pid));
     // A coroutine may move to another thread, whose touches the wire does not feel.
     size_t size = buffer_size(&stack->memory);
-    if (!size || !proc_stack_is_private(pid, stack->tid, frame - SAVED_REGISTERS, size))
+    if (!size || !proc_stack_is_own(pid, stack->tid, frame - SAVED_REGISTERS, size))
         disarm(stacks, stack);
     return NULL;
 }

@@ -4,9 +4,9 @@
 // A source that polls /proc does this for each thread, so that the parts add up to the time since
 // its last round:
 //
-//   wall_log_add(log, task, WALL_RUNNING, ns, 0)   before the thread's sink_sample, which draws on
-//   it wall_log_add(log, task, WALL_RUNNABLE, ns, 0) wall_log_add(log, task, WALL_BLOCKED, ns,
-//   stack)
+//   wall_log_add(log, task, WALL_RUNNING, ns, 0);  before its sink_sample, which draws on that
+//   wall_log_add(log, task, WALL_RUNNABLE, ns, 0);
+//   wall_log_add(log, task, WALL_BLOCKED, ns, stack);
 //
 // The stack is from blocked_stack_read, and holds for as long as the thread has not run; 0 is
 // "[stack not seen]". The source calls wall_log_end_thread before space_exit or space_exec. The

@@ -147,23 +147,17 @@ static char *read_stat_field(uint32_t pid, int field, Buffer *contents)
     return at;
 }
 
-static uint64_t read_stat_number(uint32_t pid, int field)
+bool proc_stack_is_own(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size)
 {
+    enum { FIELD_STACK_START = 28 };
     SCOPED(buffer_free) Buffer contents = {0};
-    const char *at = read_stat_field(pid, field, &contents);
-    return at ? strtoull(at, NULL, 10) : 0;
-}
-
-bool proc_stack_is_private(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size)
-{
-    enum { FIELD_THREADS = 20, FIELD_STACK_START = 28 };
+    const char *field = tid == pid ? read_stat_field(pid, FIELD_STACK_START, &contents) : NULL;
     uint64_t top = 0;
+    if (field && strtoull(field, NULL, 10) - start < size)
+        return true;
     // glibc keeps a thread's list of robust mutexes above its stack, in the same mapping.
-    if (tid == pid)
-        top = read_stat_number(pid, FIELD_STACK_START);
-    else
-        syscall(SYS_get_robust_list, tid, &top, &(size_t){0});
-    return top - start < size || read_stat_number(pid, FIELD_THREADS) == 1;
+    return tid != pid && syscall(SYS_get_robust_list, tid, &top, &(size_t){0}) == 0 &&
+           top - start < size;
 }
 
 bool proc_read_times(uint32_t pid, bool with_children, uint64_t *user, uint64_t *system)

@@ -54,9 +54,8 @@ typedef struct {
 
 TaskStatus proc_read_status(uint32_t tid);
 
-// Whether no other thread can run on this memory: it reaches the top of the stack that the thread
-// was born with, or there is no other thread.
-bool proc_stack_is_private(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size);
+// Whether this memory reaches the top of the stack that the thread was born with.
+bool proc_stack_is_own(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size);
 
 // The inode that stands for the thread's pid namespace; 0 if it is gone.
 uint64_t proc_read_pid_namespace(uint32_t tid);

@@ -159,3 +159,16 @@ def test_a_trace_without_wall_time_names_the_flag(dprof):
     dprof.record("--", "true")
     assert "record with --wall" in dprof.error("report", "--metric", "off-cpu")
     assert "record with --wall" in dprof.error("report", "--no-idle")
+
+
+def test_the_calls_of_a_32_bit_program_are_not_misread(dprof):
+    (dprof.folder / "nap.s").write_text("""
+        .globl _start
+        _start: push $300000000; push $0
+                mov $162, %eax; mov %esp, %ebx; xor %ecx, %ecx; int $0x80  # nanosleep
+                mov $1, %eax; xor %ebx, %ebx; int $0x80""")
+    if dprof.run_program("sh", "-c", "cc -m32 -nostdlib -static nap.s -o nap && ./nap",
+                         status=None).status:
+        pytest.skip("this machine runs no 32-bit x86 programs")
+    dprof.record("--wall", "./nap")
+    assert dprof.folded("--metric", "off-cpu").value("**;[blocked]") > SECOND / 5
