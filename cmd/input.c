@@ -218,6 +218,7 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
     TRY(profile_init(&base));
     ReplayOptions plain = *replay;
     plain.with_events = false;
+    plain.times = TIMES_UNWANTED;
     TRY(replay_trace(options->base_path, &plain, &base));
     ComparisonOptions comparison = {options->normalize,
                                     options->has_tolerance ? options->tolerance_percent

@@ -29,8 +29,10 @@ void profile_free(Profile *profile)
     table_free(&profile->processes);
     table_free(&profile->threads);
     table_free(&profile->samples);
-    VECTOR_EACH (metric, &profile->metrics)
+    VECTOR_EACH (metric, &profile->metrics) {
         vector_free(&metric->values);
+        vector_free(&metric->timeline);
+    }
     vector_free(&profile->metrics);
     vector_free(&profile->label_ranks);
     vector_free(&profile->sources);

@@ -15,6 +15,7 @@
 #include "profile/calls.h"
 #include "profile/heap.h"
 #include "profile/syscalls.h"
+#include "profile/timeline.h"
 
 typedef enum {
     MODULE_NONE, // of made-up frames such as [truncated]
@@ -100,6 +101,8 @@ typedef struct {
     uint64_t period;        // the value of one sample, if that is fixed
     uint64_t sample_count;  // recorded events behind the values
     VECTOR(int64_t) values; // by sample; may be shorter, the rest being 0
+    Timing timing;
+    VECTOR(TimedValue) timeline; // in order of time
     HeapMetric heap;
     CallMetric calls;
     bool is_wall; // wall or off-cpu: measured, and not counted in samples
@@ -193,6 +196,7 @@ typedef struct {
     struct EventSource *events; // see events.h; NULL unless they were asked for, and there are some
     VECTOR(Snapshot) snapshots;
     Stretch stretch;
+    uint64_t time_step; // of the metrics' timelines, from stretch.from; 0 if they are exact
     Base base;
     IdVector label_ranks; // by function, as far as they were labelled; equal labels rank alike
     VECTOR(Note) notes;   // what was lost or not seen, each with its remedy

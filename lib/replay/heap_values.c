@@ -88,6 +88,53 @@ static void set_grains(const RawProfile *raw, const uint32_t *ids, Profile *prof
     }
 }
 
+static Error *time_amount(RawProfile *raw, Sample key, uint64_t time, HeapMetric bytes,
+                          TraceAmount amount)
+{
+    TimedSum sum = {{time, key.stack, key.thread, TIMED_HEAP, bytes}, {amount.bytes, amount.parts}};
+    return amount.bytes || amount.parts ? timed_values_add(&raw->timed, sum) : NULL;
+}
+
+Error *time_heap_change(RawProfile *raw, Sample key, const TraceHeapChange *change, uint64_t time)
+{
+    if (!raw->timed.detail || raw->heap.has_closed)
+        return NULL;
+    TRY(time_amount(raw, key, time, HEAP_LIVE_BYTES, change->growth));
+    if (!raw->heap.has_opened)
+        return NULL;
+    TRY(time_amount(raw, key, time, HEAP_ALLOC_BYTES, change->allocated));
+    return time_amount(raw, key, time, HEAP_SHORT_LIVED_BYTES, change->short_lived);
+}
+
+// An estimated count is rounded for each site on its own, so that a level comes back to nothing.
+static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, const uint32_t *ids,
+                            Profile *profile)
+{
+    typedef struct {
+        TimedKey site;
+        Sample sample;
+        int64_t carry;
+    } Rounding;
+    AUTO_TABLE TABLE(Rounding) roundings = {0};
+    VECTOR_EACH (sum, &raw->timed.sums) {
+        TimedKey key = sum->key;
+        if (key.source != TIMED_HEAP)
+            continue;
+        key.time = 0;
+        size_t known = roundings.count;
+        Rounding *site;
+        TRY(table_put(&roundings, &key, &site));
+        if (roundings.count > known)
+            site->sample = (Sample){find_asker(profile, stacks[key.stack]), key.thread};
+        TraceAmount amount = {.bytes = sum->figures[0], .parts = sum->figures[1]};
+        TRY(profile_add_timed_value(profile, ids[key.detail], site->sample, sum->key.time,
+                                    amount.bytes));
+        TRY(profile_add_timed_value(profile, ids[HEAP_METRICS[key.detail].count], site->sample,
+                                    sum->key.time, amount_blocks(amount, &site->carry)));
+    }
+    return NULL;
+}
+
 Error *add_heap_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
     if (!profile->heap.is_recorded)
@@ -97,6 +144,9 @@ Error *add_heap_values(const RawProfile *raw, const uint32_t *stacks, Profile *p
         TRY(profile_add_metric(profile, HEAP_METRICS[kind].name, HEAP_METRICS[kind].unit,
                                &ids[kind]));
         profile->metrics.items[ids[kind]].heap = kind;
+        if (raw->timed.detail && kind != HEAP_PEAK_BYTES)
+            profile->metrics.items[ids[kind]].timing =
+                HEAP_METRICS[kind].is_level ? TIMING_CHANGES : TIMING_MOMENTS;
         profile->metrics.items[ids[kind]].is_estimated = profile->heap.is_estimated;
     }
     VECTOR_EACH (row, &raw->heap.rows) {
@@ -108,5 +158,5 @@ Error *add_heap_values(const RawProfile *raw, const uint32_t *stacks, Profile *p
                 TRY(profile_add_value(profile, sample, ids[kind], row->values[kind]));
     }
     set_grains(raw, ids, profile);
-    return NULL;
+    return add_timelines(raw, stacks, ids, profile);
 }

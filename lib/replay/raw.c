@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "replay/attachments.h"
+#include "replay/heap_values.h"
 #include "replay/reading.h"
 #include "replay/wall_values.h"
 
@@ -27,6 +28,7 @@ void raw_free(RawProfile *raw)
     table_free(&raw->frames);
     table_free(&raw->stacks);
     table_free(&raw->samples);
+    table_free(&raw->timed.sums);
     heap_sites_free(&raw->heap);
     raw_calls_free(&raw->calls);
     call_index_free(&raw->call_index);
@@ -213,6 +215,10 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
     if (time < window->from.time || (window->to.is_set && time >= window->to.time))
         return NULL;
     TRY(raw_add_sample(raw, key, source->weight));
+    if (raw->timed.detail)
+        TRY(timed_values_add(&raw->timed,
+                             (TimedSum){{time, key.stack, key.thread, TIMED_SAMPLES, key.metric},
+                                        {(int64_t)source->weight, 1}}));
     key.is_base = true;
     return time < window->since.time ? raw_add_sample(raw, key, source->weight) : NULL;
 }
@@ -238,6 +244,7 @@ static Error *read_heap_change(Reading *reading, TraceHeapChange change)
     *cut = value_add(*cut, change.allocated.bytes);
     uint64_t time = pass_time(reading, change.time);
     TRY(heap_sites_add(&raw->heap, &raw->window, &raw->history, key, &change, time));
+    TRY(time_heap_change(raw, key, &change, time));
     return history_add_change(&raw->history, &change, time, reading->profile);
 }
 
@@ -359,6 +366,7 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
                 Profile *profile)
 {
     SCOPED(reading_free) Reading reading = {raw, profile, options, reader};
+    timed_values_start(&raw->timed, options->times, raw->window.from.time);
     uint32_t root;
     TRY(table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &root));
     enum { ITEMS_BETWEEN_REPORTS = 1 << 14 };
@@ -386,6 +394,8 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
     recording->truncated = recording->samples - raw->cuts[0];
     if (!raw->recorded_size)
         raw->recorded_size = raw->ending.whole_size;
+    timed_values_sort(&raw->timed);
+    profile->time_step = raw->timed.step;
     TRY(history_finish(&raw->history, profile));
     TRY(heap_sites_finish(&raw->heap, &raw->window, &raw->history, recording->duration_ns));
     return attachments_finish(raw, profile);

@@ -6,6 +6,7 @@
 #include "replay/call_index.h"
 #include "replay/heap_sites.h"
 #include "replay/raw_calls.h"
+#include "replay/timed_values.h"
 
 typedef struct {
     uint64_t start, size;
@@ -63,6 +64,7 @@ typedef struct {
     TABLE(RawStack) stacks; // 0 is the empty one
     TABLE(RawSample) samples;
     TABLE(RawAttachment) attachments;
+    TimedValues timed;
     HeapSites heap;
     RawCalls calls;
     CallIndex call_index; // only `with_events`

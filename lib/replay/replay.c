@@ -27,6 +27,8 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         stack_wanted[count->key.stack] = true;
     VECTOR_EACH (sum, &raw->calls.syscalls.sums)
         stack_wanted[sum->key.stack] = true;
+    VECTOR_EACH (sum, &raw->timed.sums)
+        stack_wanted[sum->key.stack] = true;
     VECTOR_EACH (function, &raw->calls.functions)
         if (function->raw_frame != NO_ID)
             frame_wanted[function->raw_frame] = true;
@@ -51,6 +53,24 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
     return NULL;
 }
 
+// Only sampled metrics exist as yet.
+static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, uint32_t samples,
+                            Profile *profile)
+{
+    VECTOR_EACH (metric, &profile->metrics)
+        metric->timing = metric->is_wall ? TIMING_STRETCHES : TIMING_MOMENTS;
+    VECTOR_EACH (sum, &raw->timed.sums) {
+        const TimedKey *key = &sum->key;
+        if (key->source != TIMED_SAMPLES)
+            continue;
+        Sample sample = {stacks[key->stack], key->thread};
+        TRY(profile_add_timed_value(profile, key->detail, sample, key->time, sum->figures[0]));
+        if (key->detail == 0)
+            TRY(profile_add_timed_value(profile, samples, sample, key->time, sum->figures[1]));
+    }
+    return NULL;
+}
+
 // `samples` counts those of the first metric, which is CPU time unless that was turned off.
 static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
@@ -69,7 +89,7 @@ static Error *add_values(const RawProfile *raw, const uint32_t *stacks, Profile 
             TRY(profile_add_value(profile, sample, samples, source->count));
     }
     profile->metrics.items[samples].sample_count = profile->metrics.items[0].sample_count;
-    return NULL;
+    return raw->timed.detail ? add_timelines(raw, stacks, samples, profile) : NULL;
 }
 
 static Moment moment_at(Edge edge)

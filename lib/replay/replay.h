@@ -12,6 +12,7 @@ typedef struct {
     MomentNames moments; // in place of `time`; with any, the trace is read twice
     ObjectSearch search;
     const char *kallsyms;        // a file that names the kernel, in place of the trace's symbols
+    TimeDetail times;            // whether to make the metrics' timelines
     bool with_lines;             // and with inlined functions
     bool lines_of_programs_only; // libraries then go without
     bool with_code;              // keep the files and sources of a packed trace

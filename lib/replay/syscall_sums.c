@@ -29,6 +29,9 @@ Error *read_syscall(Reading *reading, const TraceSyscall *source)
     if (time < window->from.time || (window->to.is_set && time >= window->to.time))
         return NULL;
     TRY(add_to_sum(syscalls, key, source));
+    TRY(timed_values_add(&raw->timed,
+                         (TimedSum){{time, key.stack, key.thread, TIMED_SYSCALLS, key.function},
+                                    {1, (int64_t)source->duration, source->error != 0}}));
     key.is_base = true;
     return time < window->since.time ? add_to_sum(syscalls, key, source) : NULL;
 }
@@ -74,6 +77,22 @@ static Error *add_notes(const RawSyscalls *syscalls, Profile *profile)
                                "but those on the stack; --syscall-tracer ptrace reads them all");
 }
 
+static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, const uint32_t *metrics,
+                            Profile *profile)
+{
+    VECTOR_EACH (sum, &raw->timed.sums) {
+        if (sum->key.source != TIMED_SYSCALLS)
+            continue;
+        Sample sample = {.thread = sum->key.thread};
+        TRY(profile_add_stack(profile, stacks[sum->key.stack],
+                              raw->calls.functions.items[sum->key.detail].frame, &sample.stack));
+        for (size_t i = 0; i < SYSCALL_FIGURES; i++)
+            TRY(profile_add_timed_value(profile, metrics[i], sample, sum->key.time,
+                                        sum->figures[i]));
+    }
+    return NULL;
+}
+
 Error *add_syscall_values(const RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
     const RawSyscalls *syscalls = &raw->calls.syscalls;
@@ -84,6 +103,8 @@ Error *add_syscall_values(const RawProfile *raw, const uint32_t *stacks, Profile
         TRY(profile_add_metric(profile, SYSCALL_METRICS[i],
                                i == SYSCALL_TIME ? UNIT_NANOSECONDS : UNIT_COUNT, &metrics[i]));
         profile->metrics.items[metrics[i]].is_of_syscalls = true;
+        profile->metrics.items[metrics[i]].timing =
+            raw->timed.detail ? TIMING_MOMENTS : TIMING_NONE;
     }
     VECTOR_EACH (sum, &syscalls->sums) {
         Sample sample = {.thread = sum->key.thread};
@@ -94,5 +115,6 @@ Error *add_syscall_values(const RawProfile *raw, const uint32_t *stacks, Profile
         for (size_t i = 0; i < SYSCALL_FIGURES; i++)
             TRY(profile_add_value(profile, sample, metrics[i], (int64_t)sum->figures[i]));
     }
+    TRY(add_timelines(raw, stacks, metrics, profile));
     return add_notes(syscalls, profile);
 }

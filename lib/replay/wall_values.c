@@ -12,15 +12,22 @@ void wall_values_see_metric(RawProfile *raw, Profile *profile, uint32_t metric)
         is_whole || (raw->has_wall && strcmp(name, TRACE_OFF_CPU_METRIC) == 0);
 }
 
+static Error *add_to_metric(RawProfile *raw, RawSampleKey key, uint64_t start, uint64_t end)
+{
+    TRY(raw_add_sample(raw, key, end - start));
+    TimedKey timed = {end, key.stack, key.thread, TIMED_SAMPLES, key.metric};
+    return key.is_base ? NULL : timed_values_add_stretch(&raw->timed, timed, start);
+}
+
 static Error *add_part(RawProfile *raw, RawSampleKey key, uint64_t start, uint64_t end)
 {
     if (end <= start)
         return NULL;
-    TRY(raw_add_sample(raw, key, end - start));
+    TRY(add_to_metric(raw, key, start, end));
     if (key.metric == raw->wall_metric)
         return NULL;
     key.metric = raw->wall_metric;
-    return raw_add_sample(raw, key, end - start);
+    return add_to_metric(raw, key, start, end);
 }
 
 Error *wall_values_add_stretch(RawProfile *raw, RawSampleKey key, uint64_t end, uint64_t duration)

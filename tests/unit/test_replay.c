@@ -43,15 +43,15 @@ static void write_segment(TraceWriter *writer, uint32_t number)
     }
 }
 
-static void replay_file(int fd, TimeRange time, Profile *profile)
+static void replay_file(int fd, ReplayOptions options, Profile *profile)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     assert_ok(profile_init(profile));
-    assert_ok(replay_trace(path, &(ReplayOptions){time}, profile));
+    assert_ok(replay_trace(path, &options, profile));
 }
 
-static void replay_range(TimeRange time, Profile *profile)
+static void replay_segments(ReplayOptions options, Profile *profile)
 {
     AUTO_CLOSE int fd = memfd_create("trace", 0);
     TraceWriter *writer;
@@ -62,7 +62,12 @@ static void replay_range(TimeRange time, Profile *profile)
         (TraceItem){TRACE_END, .end = {START + SEGMENTS * NS_PER_SECOND, TRACE_TARGET_EXITED, 3}});
     assert_ok(trace_flush(writer));
     trace_writer_destroy(writer);
-    replay_file(fd, time, profile);
+    replay_file(fd, options, profile);
+}
+
+static void replay_range(TimeRange time, Profile *profile)
+{
+    replay_segments((ReplayOptions){time}, profile);
 }
 
 static int64_t samples_of(const Profile *profile, uint64_t tid)
@@ -161,10 +166,28 @@ static void the_recorder_restates_all_that_a_new_segment_needs(void **state)
     assert_int_equal(sink.segment, SEGMENTS);
 
     SCOPED(profile_free) Profile profile = {0};
-    replay_file(fd, (TimeRange){0}, &profile);
+    replay_file(fd, (ReplayOptions){0}, &profile);
     assert_true(profile.recording.complete);
     assert_int_equal(profile.samples.count, 1);
     assert_int_equal(samples_of(&profile, FIRST_TID), SEGMENTS);
+}
+
+static void a_timeline_has_each_segment_at_its_time(void **state)
+{
+    for (TimeDetail detail = TIMES_IN_STEPS; detail <= TIMES_EXACT; detail++) {
+        SCOPED(profile_free) Profile profile = {0};
+        replay_segments((ReplayOptions){.times = detail}, &profile);
+        // The narrowest steps of which 1,024 reach the last sample, at 2 s.
+        assert_int_equal(profile.time_step, detail == TIMES_EXACT ? 0 : 2 * NS_PER_MS);
+        const Metric *cpu = profile.metrics.items;
+        assert_int_equal(cpu->timeline.count, 2 * SEGMENTS);
+        for (size_t i = 0; i < cpu->timeline.count; i++) {
+            TimedValue timed = cpu->timeline.items[i];
+            uint64_t tid = profile.threads.items[profile.samples.items[timed.sample].thread].key.id;
+            assert_int_equal(timed.time, i / 2 * NS_PER_SECOND);
+            assert_int_equal(timed.value, PERIOD * (tid - FIRST_TID + 1) << i / 2);
+        }
+    }
 }
 
 int main(void)
@@ -174,6 +197,7 @@ int main(void)
         cmocka_unit_test(a_few_bytes_may_not_define_millions_of_stacks),
         cmocka_unit_test(the_facts_of_the_recording_ignore_the_range),
         cmocka_unit_test(a_range_holds_its_start_and_not_its_end),
+        cmocka_unit_test(a_timeline_has_each_segment_at_its_time),
         cmocka_unit_test(the_recorder_restates_all_that_a_new_segment_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
