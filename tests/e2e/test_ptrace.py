@@ -78,8 +78,9 @@ def test_tracepoints_need_perf(dprof):
 
 
 def test_a_second_tracer_is_named(dprof, confined):
+    # LeakSanitizer needs ptrace itself.
     result = dprof.run_program(*confined, "-q", "-o", "outer", dprof.binary, "record", "touch",
-                               "ran", status=125)
+                               "ran", status=125, env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert "traced already" in result.err and not (dprof.folder / "ran").exists()
 
 
