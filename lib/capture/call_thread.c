@@ -264,9 +264,9 @@ static Error *take_up(CallThread *thread, uint32_t place)
 static size_t find_call(const CallThread *thread, uint32_t place)
 {
     size_t depth = thread->open.count;
-    for (const OpenCall *call = thread->open.items + depth; depth; depth--)
-        if ((--call)->place == place && !is_region(call))
-            break;
+    const OpenCall *open = thread->open.items;
+    while (depth && (open[depth - 1].place != place || is_region(&open[depth - 1])))
+        depth--;
     return depth;
 }
 
