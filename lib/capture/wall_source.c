@@ -4,6 +4,10 @@
 // while.
 static const uint64_t LOOK_INTERVAL = 2 * NS_PER_MS, QUIET_LOOK_INTERVAL = 5 * NS_PER_MS;
 static const uint64_t QUIET_AFTER = 40 * NS_PER_MS;
+// Looks are rarer still while the target computes, unless frequent ones would explain a hundredth
+// of the time more.
+static const uint64_t BUSY_LOOK_INTERVAL = 10 * NS_PER_MS, LONGEST_ALERT = 1000 * NS_PER_MS;
+enum { ALERT_FOR_GAIN = 100 };
 static const uint64_t LONGEST_LOOK = 2 * NS_PER_MS, YOUNG_WAIT = 500 * NS_PER_MS;
 // Reading takes a hundredth of a core over time, and can save up for a few thousand threads.
 enum { BUDGET_DIVISOR = 100, MOST_CREDIT = 200 * 1000 * 1000 };
@@ -12,6 +16,7 @@ void wall_source_start(WallSource *wall, WallLog *log, PerfSession *session)
 {
     *wall = (WallSource){log, .credit = MOST_CREDIT};
     wall->polled = wall->last_switch = clock_ns(CLOCK_MONOTONIC);
+    wall->alert_until = wall->polled + LONGEST_ALERT;
     switch_stacks_start(&wall->kernel, session, wall->polled);
 }
 
@@ -91,6 +96,17 @@ Error *wall_source_see_start(WallSource *wall, TaskMoment task, WallState state)
     return task.time < wall->blind_until ? forget_state(wall, thread) : enter(wall, thread, state);
 }
 
+static void see_end_of_wait(WallSource *wall, uint64_t start, uint64_t end)
+{
+    uint64_t length = end - SMALLER(start, end);
+    if (length >= 2 * BUSY_LOOK_INTERVAL)
+        return;
+    // Its length, times the chance that frequent looks catch it.
+    uint64_t gain = length * SMALLER(length, LOOK_INTERVAL) / LOOK_INTERVAL;
+    wall->alert_until =
+        SMALLER(LARGER(wall->alert_until, end) + gain * ALERT_FOR_GAIN, end + LONGEST_ALERT);
+}
+
 Error *wall_source_see_switch(WallSource *wall, TaskMoment task, WallState state)
 {
     WallThread *thread;
@@ -106,6 +122,8 @@ Error *wall_source_see_switch(WallSource *wall, TaskMoment task, WallState state
         thread->state = is_out ? WALL_RUNNING : WALL_RUNNABLE;
         thread->stack = thread->read_stack = 0;
     }
+    if (thread->state == WALL_BLOCKED)
+        see_end_of_wait(wall, thread->since, task.time);
     uint32_t stack = is_out ? thread->next_stack : 0;
     TRY(advance(wall, thread, task.time));
     TRY(enter(wall, thread, state));
@@ -127,6 +145,7 @@ Error *wall_source_see_sample(WallSource *wall, TaskMoment task)
 {
     WallThread *thread;
     TRY(find_thread(wall, task, &thread));
+    wall->last_sample = task.time;
     if (thread && thread->is_unknown && task.time >= wall->blind_until)
         TRY(enter(wall, thread, WALL_RUNNING));
     return thread && thread->state == WALL_RUNNING ? advance(wall, thread, task.time) : NULL;
@@ -172,9 +191,11 @@ Error *wall_source_see_loss(WallSource *wall, uint64_t from, uint64_t to)
 
 uint64_t wall_source_patience(const WallSource *wall, uint64_t now)
 {
-    return !wall->log || wall->log->sink->is_paused ? UINT64_MAX
-           : now > wall->last_switch + QUIET_AFTER  ? QUIET_LOOK_INTERVAL
-                                                    : LOOK_INTERVAL;
+    if (!wall->log || wall->log->sink->is_paused)
+        return UINT64_MAX;
+    if (now > wall->alert_until && now < wall->last_sample + QUIET_AFTER)
+        return BUSY_LOOK_INTERVAL;
+    return now > wall->last_switch + QUIET_AFTER ? QUIET_LOOK_INTERVAL : LOOK_INTERVAL;
 }
 
 static Error *look_at(WallSource *wall, WallThread *thread)

@@ -25,7 +25,8 @@ typedef struct WallSource {
     BlockedReader reader;
     SwitchStacks kernel;
     int64_t credit; // the CPU time that reading may take now
-    uint64_t drained, polled, last_switch;
+    uint64_t drained, polled, last_switch, last_sample;
+    uint64_t alert_until; // short waits have lately been worth looking for
     uint64_t blind_until; // a switch before this may not be its thread's last
 } WallSource;
 
