@@ -1,19 +1,35 @@
 #include "capture/descriptors.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+
+#include "base/file.h"
+
+// Once a process has threads, each growth of its table waits some milliseconds for the other CPUs.
+static void grow_table(uint64_t count)
+{
+    AUTO_CLOSE int any = open("/", O_PATH | O_CLOEXEC);
+    int last = fcntl(any, F_DUPFD_CLOEXEC, (int)SMALLER(count - 1, INT32_MAX));
+    file_close(&last);
+}
 
 void descriptors_allow_more(void)
 {
+    enum { USUALLY_ENOUGH = 16384 };
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
         return;
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
+    grow_table(SMALLER(limit.rlim_cur, USUALLY_ENOUGH));
 }
 
 bool descriptors_allow(uint64_t count)
 {
     struct rlimit limit;
-    return getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= count ||
-           setrlimit(RLIMIT_NOFILE, &(struct rlimit){count, count}) == 0;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < count &&
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){count, count}) != 0)
+        return false;
+    grow_table(count);
+    return true;
 }

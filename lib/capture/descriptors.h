@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Raises it to the hard limit.
+// Raises it to the hard limit, and makes room for many. That is quickest before any thread starts.
 void descriptors_allow_more(void);
 
 // Whether it allows so many, after raising the hard limit too where privilege permits.

@@ -30,7 +30,8 @@ typedef struct Opener {
 typedef struct {
     pid_t task; // 0 is this thread, and -1 every one
     uint32_t cpu;
-    bool is_cgroup; // `task` is then its descriptor
+    bool is_cgroup;           // `task` is then its descriptor
+    const PerfStream *output; // whose ring the event writes to; or NULL
 } Place;
 
 static void opener_destroy(Opener *opener)
@@ -135,7 +136,7 @@ static struct perf_event_attr sample_attributes(const Opener *opener, const Perf
         struct perf_event_attr attributes =
             tracepoint_attributes(opener, event->spec.config, plan->sample_ring);
         attributes.sample_type |= PERF_SAMPLE_STACK_USER;
-        attributes.sample_regs_user = perf_registers_mask();
+        attributes.sample_regs_user = perf_registers_syscall_mask();
         attributes.sample_stack_user = plan->stack_bytes;
         return attributes;
     }
@@ -190,8 +191,10 @@ static struct perf_event_attr switch_attributes(const Opener *opener, RingKind k
 
 static int open_event(struct perf_event_attr attributes, Place place)
 {
-    return (int)syscall(SYS_perf_event_open, &attributes, place.task, (int)place.cpu, -1,
-                        PERF_FLAG_FD_CLOEXEC | (place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+    unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0) |
+                          (place.output ? PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_NO_GROUP : 0);
+    return (int)syscall(SYS_perf_event_open, &attributes, place.task, (int)place.cpu,
+                        place.output ? place.output->fd : -1, flags);
 }
 
 // Takes over the descriptor.
@@ -253,13 +256,6 @@ static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
                    : add_filtered(opener, *fd, RING_SAMPLES, index, place.cpu);
 }
 
-static Error *share_ring(int fd, int owner)
-{
-    return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0
-               ? NULL
-               : error_from_errno(errno, "cannot share a buffer between events");
-}
-
 // Their rings are bare ones.
 static Error *open_switches(Opener *opener, Place place)
 {
@@ -268,11 +264,11 @@ static Error *open_switches(Opener *opener, Place place)
             break;
         if (stream->cpu != place.cpu)
             continue;
+        place.output = stream;
         int fd = open_event(switch_attributes(opener, stream->kind), place);
         if (fd < 0)
             return perf_explain_refusal(errno, NULL);
         TRY(add_counter(opener->session, fd, stream->kind, NO_ID, place.cpu));
-        TRY(share_ring(fd, stream->fd));
     }
     return NULL;
 }
@@ -282,12 +278,14 @@ static Error *open_cpu(Opener *opener, uint32_t cpu)
 {
     Place place = {is_wide(opener) ? opener->cgroup : opener->request->pid, cpu,
                    opener->cgroup >= 0};
-    int fd, owner = -1;
+    int fd;
     TRY(open_changes(opener, place, &fd));
     TRY(add_stream(opener, fd, RING_CHANGES, cpu));
     for (uint32_t index = 0; index < opener->session->events.count; index++) {
         TRY(open_samples(opener, index, place, &fd));
-        TRY(index ? share_ring(fd, owner) : add_stream(opener, owner = fd, RING_SAMPLES, cpu));
+        if (!place.output)
+            TRY(add_stream(opener, fd, RING_SAMPLES, cpu));
+        place.output = vector_last(&opener->session->streams);
     }
     return open_switches(opener, place);
 }
@@ -342,14 +340,12 @@ static Error *open_thread(Opener *opener, uint32_t tid)
     while (stream->kind >= RING_SWITCHES)
         stream++;
     VECTOR_EACH (cpu, &opener->cpus) {
-        Place place = {(pid_t)tid, *cpu};
+        Place place = {(pid_t)tid, *cpu, .output = stream++};
         int fd;
         TRY(open_changes(opener, place, &fd));
-        TRY(share_ring(fd, stream++->fd));
-        for (uint32_t index = 0; index < session->events.count; index++) {
+        place.output = stream;
+        for (uint32_t index = 0; index < session->events.count; index++)
             TRY(open_samples(opener, index, place, &fd));
-            TRY(share_ring(fd, stream->fd));
-        }
         stream += session->events.count != 0;
         TRY(open_switches(opener, place));
     }

@@ -17,12 +17,40 @@ static const struct {
     {PERF_REG_X86_R15, REGISTER_R15},
 };
 
-uint64_t perf_registers_mask(void)
+static const uint8_t syscall_arguments[] = {REGISTER_DI,  REGISTER_SI, REGISTER_DX,
+                                            REGISTER_R10, REGISTER_R8, REGISTER_R9};
+enum {
+    EVERY_REGISTER = (1u << REGISTER_COUNT) - 1,
+    // The others hold a system call's arguments, or have been overwritten on the way in.
+    BESIDE_SYSCALL = 1u << REGISTER_BX | 1u << REGISTER_FP | 1u << REGISTER_SP | 1u << REGISTER_PC |
+                     1u << REGISTER_R12 | 1u << REGISTER_R13 | 1u << REGISTER_R14 |
+                     1u << REGISTER_R15,
+};
+
+static uint64_t mask_of(uint32_t wanted)
 {
     uint64_t mask = 0;
     for (size_t i = 0; i < COUNT_OF(sampled); i++)
-        mask |= UINT64_C(1) << sampled[i].perf;
+        mask |= (uint64_t)(wanted >> sampled[i].dwarf & 1) << sampled[i].perf;
     return mask;
+}
+
+static void read_some(Cursor *sample, uint32_t wanted, Registers *registers)
+{
+    for (size_t i = 0; i < COUNT_OF(sampled); i++)
+        if (wanted >> sampled[i].dwarf & 1)
+            registers->values[sampled[i].dwarf] = cursor_u64(sample);
+    registers->known = wanted;
+}
+
+uint64_t perf_registers_mask(void)
+{
+    return mask_of(EVERY_REGISTER);
+}
+
+uint64_t perf_registers_syscall_mask(void)
+{
+    return mask_of(BESIDE_SYSCALL);
 }
 
 uint64_t perf_registers_pc_mask(void)
@@ -32,7 +60,14 @@ uint64_t perf_registers_pc_mask(void)
 
 void perf_registers_read(Cursor *sample, Registers *registers)
 {
-    for (size_t i = 0; i < COUNT_OF(sampled); i++)
-        registers->values[sampled[i].dwarf] = cursor_u64(sample);
-    registers->known = (1u << REGISTER_COUNT) - 1;
+    read_some(sample, EVERY_REGISTER, registers);
+}
+
+void perf_registers_read_syscall(Cursor *sample, const uint64_t *arguments, Registers *registers)
+{
+    read_some(sample, BESIDE_SYSCALL, registers);
+    for (size_t i = 0; i < COUNT_OF(syscall_arguments); i++) {
+        registers->values[syscall_arguments[i]] = arguments[i];
+        registers->known |= 1u << syscall_arguments[i];
+    }
 }

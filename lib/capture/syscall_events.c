@@ -107,7 +107,7 @@ Error *syscall_events_read(SyscallLog *log, bool is_entry, TaskMoment task, Curs
     SyscallEntry entry = {task, number};
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
         entry.arguments[i] = cursor_u64(&fields);
-    perf_registers_read(record, &entry.user.registers);
+    perf_registers_read_syscall(record, entry.arguments, &entry.user.registers);
     Bytes room = cursor_bytes(record, cursor_u64(record));
     uint64_t used = room.size ? cursor_u64(record) : 0;
     entry.stack_is_full = used >= room.size;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -12,14 +13,33 @@
 #include "base/file.h"
 #include "base/units.h"
 
+typedef struct {
+    char text[64];
+} EntryPath;
+
+static EntryPath entry_path(uint32_t pid, const char *entry)
+{
+    EntryPath path;
+    if (pid)
+        snprintf(path.text, sizeof path.text, "/proc/%u/%s", pid, entry);
+    else
+        snprintf(path.text, sizeof path.text, "/proc/self/%s", entry);
+    return path;
+}
+
 static Error *read_entry(uint32_t pid, const char *entry, Buffer *contents)
 {
-    char path[64];
-    if (pid)
-        snprintf(path, sizeof path, "/proc/%u/%s", pid, entry);
-    else
-        snprintf(path, sizeof path, "/proc/self/%s", entry);
-    return file_read_all(path, contents);
+    return file_read_all(entry_path(pid, entry).text, contents);
+}
+
+// For a line that one reading gives whole, where there may be thousands of them. Gives its size.
+static size_t read_short_entry(uint32_t pid, const char *entry, char *text, size_t room)
+{
+    AUTO_CLOSE int fd = open(entry_path(pid, entry).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ssize_t size = fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(fd, text, room - 1));
+    size = LARGER(size, 0);
+    text[size] = '\0';
+    return (size_t)size;
 }
 
 Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
@@ -29,14 +49,15 @@ Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *context)
     char *rest = (char *)buffer_text(&contents);
     TRY(buffer_check(&contents));
     for (char *line; (line = strsep(&rest, "\n"));) {
+        const char *access = strchrnul(line, ' ');
+        if (strnlen(access, 4) < 4 || access[3] != 'x')
+            continue;
         MappingEvent event = {.pid = pid};
         uint64_t end;
-        char access[5];
         int path_at = 0;
         // NOLINTNEXTLINE(cert-err34-c): the kernel's numbers fit their types
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &event.start,
-                   &end, access, &event.offset, &event.inode, &path_at) != 5 ||
-            !strchr(access, 'x'))
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %*s %" SCNu64 " %n", &event.start,
+                   &end, &event.offset, &event.inode, &path_at) != 4)
             continue;
         event.size = end - event.start;
         event.path = line + path_at;
@@ -84,8 +105,37 @@ Error *proc_read_ids(const char *path, IdVector *ids)
     }
 }
 
+static uint32_t read_parent(uint32_t pid)
+{
+    char text[256];
+    read_short_entry(pid, "stat", text, sizeof text);
+    const char *name_end = strrchr(text, ')'), *state = name_end ? strchr(name_end, ' ') : NULL;
+    const char *parent = state ? strchr(state + 1, ' ') : NULL;
+    return parent ? (uint32_t)strtoul(parent, NULL, 10) : 0;
+}
+
+// A folder of /proc has a link for each task in it, and a few more.
+static uint64_t count_links(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_nlink : 0;
+}
+
+static Error *find_children_among_all(uint32_t pid, IdVector *pids)
+{
+    AUTO_VECTOR IdVector all = {0};
+    TRY(error_tolerate(proc_list_processes(&all)));
+    VECTOR_EACH (other, &all)
+        if (*other != pid && read_parent(*other) == pid)
+            TRY(vector_push(pids, *other));
+    return NULL;
+}
+
+// Each thread has a list of its own, so it may be quicker to ask every process for its parent.
 Error *proc_list_children(uint32_t pid, IdVector *pids)
 {
+    if (count_links(entry_path(pid, "task").text) > count_links("/proc"))
+        return find_children_among_all(pid, pids);
     AUTO_VECTOR IdVector tids = {0};
     TRY(error_tolerate(proc_list_threads(pid, &tids)));
     VECTOR_EACH (tid, &tids) {
@@ -130,11 +180,10 @@ Error *proc_read_command(uint32_t pid, Buffer *words)
 
 void proc_read_name(uint32_t tid, char name[TASK_NAME_SIZE])
 {
-    SCOPED(buffer_free) Buffer contents = {0};
-    error_free(read_entry(tid, "comm", &contents));
-    if (buffer_size(&contents) > 1)
-        snprintf(name, TASK_NAME_SIZE, "%.*s", (int)buffer_size(&contents) - 1,
-                 buffer_text(&contents));
+    char text[TASK_NAME_SIZE + 1]; // the last byte read is the newline, or does not fit
+    size_t size = read_short_entry(tid, "comm", text, sizeof text);
+    if (size > 1)
+        snprintf(name, TASK_NAME_SIZE, "%.*s", (int)size - 1, text);
 }
 
 // Fields count from 1, as in proc(5). The second is the name, which may hold anything.

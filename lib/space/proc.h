@@ -13,7 +13,7 @@ MUST_CHECK Error *proc_read_mappings(uint32_t pid, MappingVisitor *visit, void *
 // Replaces the list. It is empty if the process is gone.
 MUST_CHECK Error *proc_list_threads(uint32_t pid, IdVector *tids);
 
-// These append. Children are listed only by kernels with CONFIG_PROC_CHILDREN.
+// These append. Without CONFIG_PROC_CHILDREN in the kernel, children may go unlisted.
 MUST_CHECK Error *proc_list_processes(IdVector *pids);
 MUST_CHECK Error *proc_list_children(uint32_t pid, IdVector *pids);
 MUST_CHECK Error *proc_read_ids(const char *path, IdVector *ids); // with white space between

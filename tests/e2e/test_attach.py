@@ -174,8 +174,9 @@ def test_a_process_in_other_namespaces(dprof, running):
     assert_ms(dprof.folded("--pid", pid), "_start;**;main;serve;work", 100)
 
 
-def test_new_children_are_followed_and_old_ones_named(dprof, running):
-    service = Service(dprof, running, "children")
+@pytest.mark.parametrize("threads", [0, 1000])  # fewer and more than the machine has processes
+def test_new_children_are_followed_and_old_ones_named(dprof, running, threads):
+    service = Service(dprof, running, "children", threads)
     child = Path(f"/proc/{service.pid}/task/{service.pid}/children").read_text().strip()
     assert f"add them to -p: {child}\n" in record_work(dprof, service)
     stacks = dprof.folded()

@@ -3,7 +3,7 @@
 //   threads N   N idle threads, and one worker started after them
 //   relay N     N workers, each of which keeps handing its place to a new thread
 //   headless    one worker, and the first thread has ended
-//   children    a child from before works in old_child(), and a new one in new_child()
+//   children N  N idle threads; a child from before works in old_child(), a new one in new_child()
 //   deep        one worker, beneath more stack than a sample holds
 //   heap N      N threads allocate all the time, and a line keeps that many blocks of 1000 bytes
 //   closed      not dumpable
@@ -151,6 +151,8 @@ int main(int argc, char **argv)
     } else if (strcmp(shape, "relay") == 0) {
         run_relay(count);
     } else if (strcmp(shape, "children") == 0) {
+        for (int i = 0; i < count; i++)
+            start(idle);
         run_children();
     } else if (strcmp(shape, "deep") == 0) {
         for (;;)
