@@ -10,7 +10,7 @@ static const char *const samplers[] = {
 
 const Option record_sampler_options[] = {
     {"sampler", 0, "NAME",
-     "perf, ptrace (199 Hz by default), or auto, the default: ptrace where perf is forbidden",
+     "perf, ptrace (99 Hz by default), or auto, the default: ptrace where perf is forbidden",
      option_choice, offsetof(RecordOptions, sampler), .choices = samplers},
     {0},
 };

@@ -4,7 +4,7 @@
 #include "capture/recorder.h"
 
 // Slow enough that the stops cost a busy program a few percent at most.
-enum { PTRACE_DEFAULT_FREQUENCY = 199 };
+enum { PTRACE_DEFAULT_FREQUENCY = 99 };
 
 // Settles SAMPLER_AUTO, and the default rate. If perf events were refused, *refusal tells why.
 MUST_CHECK Error *sampler_choose(RecordOptions *options, Error **refusal);
