@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "base/text.h"
 
 enum { DEPTH_OBJECT = 1, DEPTH_LIST, DEPTH_ROW };
@@ -45,23 +46,11 @@ static bool begin_value(DataWriter *writer, const char *name)
     return true;
 }
 
-// JSON cannot hold invalid UTF-8, so such a byte becomes the four characters \xNN.
-static void write_json_string(FILE *stream, const char *text)
+static void write_json_string(DataWriter *writer, const char *text)
 {
-    fputc('"', stream);
-    while (*text) {
-        Character character = text_decode(text);
-        if (!character.valid)
-            fprintf(stream, "\\\\x%02x", character.code);
-        else if (!text_is_printable(character))
-            fprintf(stream, "\\u%04x", character.code);
-        else if (*text == '"' || *text == '\\')
-            fprintf(stream, "\\%c", *text);
-        else
-            fwrite_unlocked(text, 1, character.size, stream);
-        text += character.size;
-    }
-    fputc('"', stream);
+    buffer_clear(&writer->scratch);
+    json_put_string(&writer->scratch, text);
+    fputs_unlocked(buffer_text(&writer->scratch), writer->stream);
 }
 
 static void write_csv_field(DataWriter *writer, const char *raw)
@@ -90,7 +79,7 @@ void data_text(DataWriter *writer, const char *name, const char *text)
     if (!begin_value(writer, name))
         return;
     if (writer->format == FORMAT_JSON)
-        write_json_string(writer->stream, text);
+        write_json_string(writer, text);
     else
         write_csv_field(writer, text);
 }
