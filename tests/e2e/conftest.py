@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "programs", "stacks")
+pytest.register_assert_rewrite("browser", "harness", "programs", "stacks")
 
+from browser import start_browser  # noqa: E402
 from harness import ROOT, Dprof  # noqa: E402
 from programs import Programs  # noqa: E402
 
@@ -60,3 +61,18 @@ def dprof(dprof_binary, public_folder):
 def module_dprof(dprof_binary, public_folder):
     """The same for a whole file of tests, to record what several of them read."""
     yield from new_dprof(dprof_binary, public_folder)
+
+
+@pytest.fixture(scope="session")
+def shared_browser():
+    with start_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(shared_browser):
+    """A blank page. An error in the console, or a violation of a page's policy, fails the test."""
+    yield shared_browser
+    errors = shared_browser.take_errors()
+    shared_browser.reset()
+    assert errors == []
