@@ -1,12 +1,13 @@
 #include "disasm/disasm.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/library.h"
 #include "disasm/machine.h"
 
 #define QUOTE(text) #text
-#define CAPSTONE_FILE(major) "libcapstone.so." QUOTE(major)
+#define QUOTE_VALUE(macro) QUOTE(macro)
+#define CAPSTONE_VERSION QUOTE_VALUE(CS_API_MAJOR)
 
 struct Disassembler {
     typeof(cs_close) *close;
@@ -28,22 +29,23 @@ void disassembler_release(Disassembler **pointer)
 
 Error *disassembler_open(Syntax syntax, Disassembler **result)
 {
-    // It stays loaded, since whoever decodes once is likely to again.
-    void *library = dlopen(CAPSTONE_FILE(CS_API_MAJOR), RTLD_NOW);
-    if (!library)
-        return error_new("%s; install capstone (libcapstone%d) to see machine code", dlerror(),
-                         CS_API_MAJOR);
     SCOPED(disassembler_release) Disassembler *disassembler = NULL;
     TRY(ALLOCATE(&disassembler, 1));
-    typeof(cs_open) *open = dlsym(library, "cs_open");
-    typeof(cs_option) *set_option = dlsym(library, "cs_option");
-    typeof(cs_malloc) *allocate = dlsym(library, "cs_malloc");
-    disassembler->close = dlsym(library, "cs_close");
-    disassembler->free = dlsym(library, "cs_free");
-    disassembler->decode = dlsym(library, "cs_disasm_iter");
-    if (!open || !set_option || !allocate || !disassembler->close || !disassembler->free ||
-        !disassembler->decode ||
-        open(MACHINE_ARCH, MACHINE_MODE, &disassembler->handle) != CS_ERR_OK)
+    typeof(cs_open) *open;
+    typeof(cs_option) *set_option;
+    typeof(cs_malloc) *allocate;
+    const LibraryFunction functions[] = {
+        LIBRARY_FUNCTION(open, cs_open),
+        LIBRARY_FUNCTION(set_option, cs_option),
+        LIBRARY_FUNCTION(allocate, cs_malloc),
+        LIBRARY_FUNCTION(disassembler->close, cs_close),
+        LIBRARY_FUNCTION(disassembler->free, cs_free),
+        LIBRARY_FUNCTION(disassembler->decode, cs_disasm_iter),
+        {0},
+    };
+    TRY(library_load("libcapstone.so." CAPSTONE_VERSION, functions,
+                     "install capstone (libcapstone" CAPSTONE_VERSION ") to see machine code"));
+    if (open(MACHINE_ARCH, MACHINE_MODE, &disassembler->handle) != CS_ERR_OK)
         return error_new("this capstone cannot decode this machine's code; install a full build");
     set_option(disassembler->handle, CS_OPT_SYNTAX,
                syntax == SYNTAX_INTEL ? CS_OPT_SYNTAX_INTEL : CS_OPT_SYNTAX_ATT);

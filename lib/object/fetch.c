@@ -1,12 +1,12 @@
 #include "object/fetch.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "base/units.h"
 
 enum { USUAL_PATIENCE_SECONDS = 10 };
@@ -80,16 +80,20 @@ static int on_progress(debuginfod_client *client, long received, long size)
 
 static bool connect_library(Fetcher *fetcher)
 {
-    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
-    if (!library)
-        return false;
-    typeof(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
-    typeof(debuginfod_set_progressfn) *set_progress = dlsym(library, "debuginfod_set_progressfn");
-    fetcher->end = dlsym(library, "debuginfod_end");
-    fetcher->find[FETCH_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
-    fetcher->find[FETCH_BINARY] = dlsym(library, "debuginfod_find_executable");
-    if (!begin || !set_progress || !fetcher->end || !fetcher->find[FETCH_DEBUG_FILE] ||
-        !fetcher->find[FETCH_BINARY] || !(fetcher->client = begin()))
+    typeof(debuginfod_begin) *begin;
+    typeof(debuginfod_set_progressfn) *set_progress;
+    const LibraryFunction functions[] = {
+        LIBRARY_FUNCTION(begin, debuginfod_begin),
+        LIBRARY_FUNCTION(set_progress, debuginfod_set_progressfn),
+        LIBRARY_FUNCTION(fetcher->end, debuginfod_end),
+        LIBRARY_FUNCTION(fetcher->find[FETCH_DEBUG_FILE], debuginfod_find_debuginfo),
+        LIBRARY_FUNCTION(fetcher->find[FETCH_BINARY], debuginfod_find_executable),
+        {0},
+    };
+    Error *error = library_load(DEBUGINFOD_SONAME, functions, "install libdebuginfod1");
+    fetcher->client = error ? NULL : begin();
+    error_free(error);
+    if (!fetcher->client)
         return false;
     set_progress(fetcher->client, on_progress);
     return true;
