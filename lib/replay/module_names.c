@@ -1,10 +1,8 @@
 #include "replay/module_names.h"
 
-#include <errno.h>
-
 #include "base/file.h"
+#include "naming/offsets.h"
 #include "object/kallsyms.h"
-#include "object/resolve.h"
 #include "replay/packed_names.h"
 
 static Error *set_named(Names *names, size_t place, const char *name, bool unnamed)
@@ -14,13 +12,6 @@ static Error *set_named(Names *names, size_t place, const char *name, bool unnam
     TRY(strings_add(&names->strings, name, &text));
     TRY(names_add_function(names, (Demangled){text, text, 0}, 0, 0, &frame.function));
     names->functions.items[frame.function].unnamed = unnamed;
-    return names_set_place(names, place, frame);
-}
-
-static Error *set_unnamed(Names *names, size_t place, const RawModule *module, uint64_t offset)
-{
-    NamedFrame frame = {0};
-    TRY(names_add_unnamed(names, path_base_name(module->identity.path), offset, &frame.function));
     return names_set_place(names, place, frame);
 }
 
@@ -138,40 +129,6 @@ static Error *name_from_trace(RawModule *module, const Addresses *offsets,
     return has_gaps ? strings_add(&names->strings, advice, &names->advice) : NULL;
 }
 
-static Error *name_missing(const RawModule *module, const Addresses *offsets, const Error *reason,
-                           Names *names)
-{
-    for (size_t i = 0; i < offsets->count; i++)
-        TRY(set_unnamed(names, i, module, offsets->items[i]));
-    names->is_missing = true;
-    return strings_add(&names->strings, error_message(reason), &names->advice);
-}
-
-// Segments usually lie in the file in the order of their addresses, but need not; and an offset
-// outside them all has no address. So the places are put back in the order of the offsets.
-static Error *name_from_object(const RawModule *module, Object *object, const Addresses *offsets,
-                               bool with_lines, Names *names)
-{
-    AUTO_VECTOR Addresses addresses = {0};
-    uint64_t address;
-    VECTOR_EACH (offset, offsets)
-        if (object_address_of(object, *offset, &address))
-            TRY(vector_push(&addresses, address));
-    vector_sort(&addresses, addresses_compare);
-    TRY(object_resolve(object, &addresses, with_lines, names));
-
-    AUTO_FREE FrameSpan *by_address = names->places.items;
-    names->places = (typeof(names->places)){0};
-    TRY(vector_resize(&names->places, offsets->count));
-    for (size_t i = 0; i < offsets->count; i++) {
-        if (object_address_of(object, offsets->items[i], &address))
-            names->places.items[i] = by_address[addresses_from(&addresses, address)];
-        else
-            TRY(set_unnamed(names, i, module, offsets->items[i]));
-    }
-    return NULL;
-}
-
 static Error *name_afresh(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
                           const Strings *strings, Names *names)
 {
@@ -181,15 +138,8 @@ static Error *name_afresh(RawModule *module, const Addresses *offsets, const Rep
         Error *missing = object_find(&module->identity, &options->search, &object);
         bool with_lines = options->with_lines &&
                           (kind == TRACE_MODULE_PROGRAM || !options->lines_of_programs_only);
-        if (!missing)
-            return name_from_object(module, object, offsets, with_lines, names);
-        Error *error = error_code(missing) == ENOMEM
-                           ? error_no_memory()
-                           : vector_resize(&names->places, offsets->count);
-        if (!error)
-            error = name_missing(module, offsets, missing, names);
-        error_free(missing);
-        return error;
+        return missing ? name_missing_offsets(module->identity.path, offsets, missing, names)
+                       : name_offsets(object, offsets, with_lines, names);
     }
     TRY(vector_resize(&names->places, offsets->count));
     if (kind == TRACE_MODULE_KERNEL || kind == TRACE_MODULE_JIT)

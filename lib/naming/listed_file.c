@@ -1,0 +1,63 @@
+#include "naming/listed_file.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+// Only the kernel's own list, which has inodes, is sure to give whole segments.
+static bool has_other_code(const ListedFile *file, const ObjectIdentity *found)
+{
+    uint64_t page = (uint64_t)getpagesize(), end = 0;
+    for (size_t i = 0; i < found->range_count; i++)
+        end = LARGER(end, found->ranges[i].offset + found->ranges[i].size);
+    return file->inode && (end + page - 1) / page * page != file->code_end;
+}
+
+static Error *open_under(const char *root, const ListedFile *file, const ObjectSearch *search,
+                         Object **result, bool *is_in_doubt)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s%s", root, file->path));
+    int fd;
+    struct stat status;
+    Error *error = file_open_regular(path, &fd, &status);
+    if (error && error_code(error) == ENOENT) {
+        error_free(error);
+        return error_with_code(
+            ENOENT, "%s is gone; put it back, or name a copy's root folder with --sysroot", path);
+    }
+    TRY(error);
+    SCOPED(object_release) Object *object = NULL;
+    TRY(object_from_fd(fd, file->path, search, &object));
+    if (has_other_code(file, object_identity(object)))
+        return error_new("%s is not the build that was profiled, since its code has another size; "
+                         "name the old copy's root folder with --sysroot",
+                         path);
+    bool is_older = file_modified_ns(&status) <= file->listed_unix_ns;
+    // A copy that the user points to has a time of its own.
+    if (file->listed_unix_ns && !is_older && !*root)
+        return error_new("%s is newer than the profile; name the old copy's root folder with "
+                         "--sysroot, or give --sysroot / if it is the same build",
+                         path);
+    *is_in_doubt = !is_older || status.st_ino != file->inode;
+    *result = TAKE(object);
+    return NULL;
+}
+
+Error *listed_file_open(const ListedFile *file, const ObjectSearch *search, Object **object,
+                        bool *is_in_doubt)
+{
+    *is_in_doubt = false;
+    if (file->build_id.size)
+        return object_find(&(ObjectIdentity){file->path, file->build_id}, search, object);
+    if (!*file->path || *file->path == '[')
+        return error_new("that code was in no file, and the profile does not name it");
+    if (search->sysroot) {
+        Error *error = open_under(search->sysroot, file, search, object, is_in_doubt);
+        if (!error || error_code(error) != ENOENT)
+            return error;
+        error_free(error);
+    }
+    return open_under("", file, search, object, is_in_doubt);
+}
