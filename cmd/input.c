@@ -1,5 +1,6 @@
 #include "cmd/input.h"
 
+#include "cmd/any_input.h"
 #include "cmd/command.h"
 #include "cmd/progress.h"
 #include "formats/trace/format.h"
@@ -219,7 +220,7 @@ static Error *add_base(Profile *profile, const InputOptions *options, const Repl
     ReplayOptions plain = *replay;
     plain.with_events = false;
     plain.times = TIMES_UNWANTED;
-    TRY(replay_trace(options->base_path, &plain, &base));
+    TRY(any_input_read(options->base_path, &plain, &base));
     ComparisonOptions comparison = {options->normalize,
                                     options->has_tolerance ? options->tolerance_percent
                                                            : USUAL_TOLERANCE_PERCENT,
@@ -251,7 +252,7 @@ Error *input_read_with(Profile *profile, InputOptions *options, InputReader *rea
 static Error *read_traces(void *context, const ReplayOptions *replay, Profile *profile)
 {
     const InputOptions *options = context;
-    TRY(replay_trace(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
+    TRY(any_input_read(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
     TRY(add_base(profile, options, replay));
     if (options->roots == ROOTS_NONE)
         return NULL;

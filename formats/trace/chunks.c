@@ -24,6 +24,13 @@ void chunk_reader_free(ChunkReader *reader)
     vector_free(&reader->input);
 }
 
+void chunk_reader_put_back(ChunkReader *reader, Bytes taken)
+{
+    if (taken.size)
+        memcpy(reader->input.items, taken.data, taken.size);
+    reader->input.count = taken.size;
+}
+
 Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes)
 {
     uint8_t *input = reader->input.items;

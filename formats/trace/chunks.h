@@ -35,6 +35,9 @@ MUST_CHECK Error *chunk_reader_init(ChunkReader *reader, int fd);
 MUST_CHECK Error *chunk_reader_init_at(ChunkReader *reader, int fd, uint64_t offset);
 void chunk_reader_free(ChunkReader *reader);
 
+// Before any reading: the first few bytes of the file, which the descriptor is past.
+void chunk_reader_put_back(ChunkReader *reader, Bytes taken);
+
 // The bytes ahead, without using them: at least `wanted`, unless the file ends first.
 MUST_CHECK Error *chunk_reader_peek(ChunkReader *reader, size_t wanted, Bytes *bytes);
 

@@ -30,32 +30,25 @@ struct TraceReader {
 
 static Error *explain_foreign(const char *name, Bytes start)
 {
-    static const struct {
-        const char *magic, *what;
-    } kinds[] = {
-        {"PERFILE2", "a perf.data file; read it with perf, or record again with 'dprof record'"},
-        {"\177ELF", "a program, not a trace; profile it with 'dprof record -- PROGRAM'"},
-        {"\x1f\x8b", "compressed with gzip; unpack it if it is a trace, or read a profile such as "
-                     "HEAPPROFILE's with 'go tool pprof'"},
-    };
     if (!start.size)
         return error_new("%s is empty; record again with 'dprof record'", name);
     if (trace_header_begins(start))
         return error_new("%s is cut short before its first sample; record again", name);
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        size_t size = strlen(kinds[i].magic);
-        if (start.size >= size && memcmp(start.data, kinds[i].magic, size) == 0)
-            return error_new("%s is %s", name, kinds[i].what);
-    }
     return error_new("%s is not a dprof trace; make one with 'dprof record'", name);
 }
 
 Error *trace_reader_open(int fd, const char *name, TraceReader **opened)
 {
+    return trace_reader_open_after((Bytes){0}, fd, name, opened);
+}
+
+Error *trace_reader_open_after(Bytes taken, int fd, const char *name, TraceReader **opened)
+{
     TRY(ALLOCATE(opened, 1));
     TraceReader *reader = *opened;
     reader->name = name;
     TRY(chunk_reader_init(&reader->chunks, fd));
+    chunk_reader_put_back(&reader->chunks, taken);
     Bytes start;
     TRY(error_wrap(chunk_reader_peek(&reader->chunks, TRACE_HEADER_SIZE, &start), "cannot read %s",
                    name));

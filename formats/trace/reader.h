@@ -18,6 +18,10 @@ typedef struct {
 // Fails, naming `name`, for a file that is empty, foreign or too new. The descriptor stays the
 // caller's.
 MUST_CHECK Error *trace_reader_open(int fd, const char *name, TraceReader **reader);
+
+// The same where a few bytes have been taken from the descriptor already.
+MUST_CHECK Error *trace_reader_open_after(Bytes taken, int fd, const char *name,
+                                          TraceReader **reader);
 void trace_reader_close(TraceReader *reader);
 
 // The item's text and bytes are good until the next call. A cut or damaged file is no error: it

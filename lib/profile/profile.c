@@ -215,6 +215,12 @@ const Metric *profile_call_metric(const Profile *profile, CallMetric kind)
 static const char *default_metric(const Profile *profile)
 {
     const Metric *best = NULL;
+    VECTOR_EACH (metric, &profile->metrics)
+        if (metric->name == profile->recording.default_metric &&
+            (!profile->base.is_present || metric->in_base))
+            return profile_text(profile, metric->name);
+    if (profile->recording.format)
+        return NULL;
     VECTOR_EACH (metric, &profile->metrics) {
         if (metric->is_wall && (!profile->base.is_present || metric->in_base))
             return WALL_METRIC;

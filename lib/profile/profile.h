@@ -146,8 +146,10 @@ typedef struct {
 
 // Facts about the recording as a whole. The selection does not change them.
 typedef struct {
-    StringId path;    // of the file that was read
-    StringId command; // quoted as for a shell
+    StringId path;   // of the file that was read
+    StringId format; // of another tool's file, which tells only some of the rest; 0 for a trace
+    StringId default_metric; // if such a file names one
+    StringId command;        // quoted as for a shell
     StringId host, kernel, architecture, recorder;
     uint32_t format_version;
     uint64_t file_size;

@@ -137,12 +137,17 @@ Error *replay_pack(const char *path, const ReplayOptions *given, int out, Profil
     ReplayOptions options = *given;
     options.with_lines = options.with_code = options.prefers_files = true;
     SCOPED(raw_free) RawProfile raw = {0};
-    AUTO_CLOSE int in = -1;
-    TRY(raw_read_file(&raw, path, &options, profile, &in));
+    SCOPED(source_close) Source source;
+    TRY(source_open(&source, path));
+    if (!source_is_trace(&source))
+        return error_new("%s is not a dprof trace, and only those can be packed; 'dprof "
+                         "export-pprof' saves any other profile with its names",
+                         source.name);
+    TRY(raw_read_file(&raw, &source, &options, profile));
     *summary = (PackSummary){.has_code = given->with_code || raw.has_code};
     SCOPED(packer_free)
     Packer packer = {&options, profile, summary, .adds_code = given->with_code};
-    TRY(copy_recording(in, raw.recorded_size, out));
+    TRY(copy_recording(source.fd, raw.recorded_size, out));
     TRY(trace_writer_create(out, &packer.writer));
     TRY(trace_begin_segment(
         packer.writer, &(TraceRecording){.flags = TRACE_SUPPLEMENT, .recorder = DPROF_VERSION}));

@@ -90,9 +90,9 @@ typedef struct {
 MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
                            Profile *profile);
 
-// The same from a path, or "-". It leaves the file open on *fd.
-MUST_CHECK Error *raw_read_file(RawProfile *raw, const char *path, const ReplayOptions *options,
-                                Profile *profile, int *fd);
+// The same from a source, in whose place it may put a seekable copy.
+MUST_CHECK Error *raw_read_file(RawProfile *raw, Source *source, const ReplayOptions *options,
+                                Profile *profile);
 void raw_free(RawProfile *raw);
 
 MUST_CHECK Error *raw_add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight);

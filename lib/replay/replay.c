@@ -115,11 +115,10 @@ static Error *add_events(RawProfile *raw, int *fd, Profile *profile)
     return call_events_create(&raw->call_index, fd, range, &profile->events);
 }
 
-Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
+Error *replay_source(Source *source, const ReplayOptions *options, Profile *profile)
 {
     SCOPED(raw_free) RawProfile raw = {0};
-    AUTO_CLOSE int fd = -1;
-    TRY(raw_read_file(&raw, path, options, profile, &fd));
+    TRY(raw_read_file(&raw, source, options, profile));
     TRY(add_caveats(&raw, profile));
     // Nothing is looked up in these from here on, and naming needs the memory.
     hash_index_free(&raw.stacks.index);
@@ -133,6 +132,14 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     TRY(add_call_values(&raw, stacks, profile));
     TRY(add_syscall_values(&raw, stacks, profile));
     set_stretch(&raw, profile);
-    return options->with_events && raw.call_index.record_count ? add_events(&raw, &fd, profile)
-                                                               : NULL;
+    return options->with_events && raw.call_index.record_count
+               ? add_events(&raw, &source->fd, profile)
+               : NULL;
+}
+
+Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile)
+{
+    SCOPED(source_close) Source source;
+    TRY(source_open(&source, path));
+    return replay_source(&source, options, profile);
 }

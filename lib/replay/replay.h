@@ -3,6 +3,7 @@
 
 #include "object/object.h"
 #include "profile/moments.h"
+#include "replay/source.h"
 
 // `percent` is negative where it cannot be told.
 typedef void ReplayProgress(void *context, const char *activity, double percent);
@@ -24,6 +25,9 @@ typedef struct {
     void *progress_context;
 } ReplayOptions;
 
-// Fills a fresh profile from the file; "-" is stdin. Damage ends the reading with a note, and is
+// Fills a fresh profile from a trace. Damage ends the reading with a note, and is
 // an error only if nothing comes before it.
+MUST_CHECK Error *replay_source(Source *source, const ReplayOptions *options, Profile *profile);
+
+// The same from a path, or "-".
 MUST_CHECK Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile);

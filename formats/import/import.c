@@ -1,0 +1,165 @@
+#include "formats/import/import.h"
+
+#include "base/file.h"
+
+void import_free(Import *import)
+{
+    places_free(&import->places);
+    table_free(&import->modules);
+}
+
+Error *import_at_line(const Import *import, size_t line, Error *cause)
+{
+    return cause ? error_wrap(cause, "%s, line %zu", import->name, line) : NULL;
+}
+
+Error *import_at_offset(const Import *import, size_t offset, Error *cause)
+{
+    return cause ? error_wrap(cause, "%s, offset %zu", import->name, offset) : NULL;
+}
+
+void import_show_progress(const Import *import, size_t done, size_t size)
+{
+    const ReplayOptions *options = import->options;
+    if (options->progress)
+        options->progress(options->progress_context, "reading the profile",
+                          units_percent((int64_t)done, (int64_t)size));
+}
+
+Error *import_add_metric(Import *import, const char *name, Unit unit, uint32_t *id)
+{
+    Profile *profile = import->profile;
+    TRY(profile_add_metric(profile, name, unit, id));
+    if (profile->metrics.count > IMPORT_MOST_METRICS)
+        return error_new("there are more than %d metrics, which is the limit; keep fewer",
+                         IMPORT_MOST_METRICS);
+    Metric *metric = &profile->metrics.items[*id];
+    HeapMetric heap = heap_metric_named(name);
+    if (heap && HEAP_METRICS[heap].unit == metric->unit)
+        metric->heap = heap;
+    return NULL;
+}
+
+Error *import_add_thread(Import *import, ImportedThread source, uint32_t *id)
+{
+    Profile *profile = import->profile;
+    // Where there is no id, only the name tells processes apart.
+    TaskKey key = {source.pid, source.pid ? 0 : source.process_name};
+    Thread thread = {{source.tid}, source.name};
+    TRY(table_intern(&profile->processes, &key, &thread.process));
+    if (source.process_name)
+        profile->processes.items[thread.process].name = source.process_name;
+    return profile_add_thread(profile, &thread, id);
+}
+
+Error *import_add_text(Import *import, Bytes text, StringId *id)
+{
+    if (text.size > IMPORT_LONGEST_NAME)
+        return error_new("a name has %zu bytes, and the limit is %d; shorten it", text.size,
+                         IMPORT_LONGEST_NAME);
+    *id = 0;
+    return text.size ? strings_add_sized(&import->profile->strings, (const char *)text.data,
+                                         text.size, id)
+                     : NULL;
+}
+
+Error *import_add_module(Import *import, Module module, uint32_t *id)
+{
+    Profile *profile = import->profile;
+    StringId key[2] = {module.path, module.build_id};
+    ImportedModule *known;
+    TRY(table_put(&import->modules, &key, &known));
+    if (!known->id) {
+        if (!module.name)
+            TRY(strings_add(&profile->strings, path_base_name(profile_text(profile, module.path)),
+                            &module.name));
+        TRY(vector_push(&profile->modules, module));
+        known->id = (uint32_t)profile->modules.count - 1;
+    }
+    *id = known->id;
+    return NULL;
+}
+
+// The length of "ns::f(int) const" without its parameters. Go's "(*T).f" and "f (x.py:3)" have
+// none.
+static size_t length_before_parameters(const char *name)
+{
+    const char *end = strrchr(name, ')');
+    if (!end || (end[1] && !strchr(" &", end[1])) || end[1 + strspn(end + 1, " &constvlaie")])
+        return strlen(name);
+    size_t open = (size_t)(end - name), depth = 1;
+    while (depth && open--)
+        depth += (size_t)((name[open] == ')') - (name[open] == '('));
+    size_t keyword = strlen("operator");
+    bool is_list = !depth && open && !strchr(" .:", name[open - 1]) &&
+                   !(open >= keyword && memcmp(name + open - keyword, "operator", keyword) == 0);
+    return is_list ? open : strlen(name);
+}
+
+static Error *split_name(Strings *strings, StringId text, Demangled *names)
+{
+    const char *name = strings_get(strings, text);
+    *names = (Demangled){text, text};
+    // Dots are part of the names of Go and of scripts, so only plain symbols lose suffixes.
+    if (name[0] == '_' || !strpbrk(name, " (/"))
+        TRY(demangle(strings, name, names));
+    if (names->symbol)
+        return NULL;
+    name = strings_get(strings, names->name);
+    size_t length = length_before_parameters(name);
+    return name[length] ? strings_add_sized(strings, name, length, &names->name) : NULL;
+}
+
+Error *import_add_function(Import *import, const ImportedFrame *source, uint32_t *id)
+{
+    Demangled names = {source->name, source->name};
+    if (!source->unnamed && !source->is_verbatim)
+        TRY(split_name(&import->profile->strings, source->name, &names));
+    Function function = {{source->module, names.signature, source->file, source->function_line},
+                         names.name,
+                         .symbol = names.symbol,
+                         .unnamed = source->unnamed};
+    return profile_add_function(import->profile, &function, id);
+}
+
+Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *id)
+{
+    Frame frame = {source->offset, .file = source->file, source->line, source->inlined};
+    TRY(import_add_function(import, source, &frame.function));
+    return table_intern(&import->profile->frames, &frame, id);
+}
+
+Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack)
+{
+    if (frames->count > IMPORT_DEEPEST_STACK)
+        return error_new("a stack has more than %d frames, which is the limit; cut it shorter",
+                         IMPORT_DEEPEST_STACK);
+    *stack = STACK_ROOT;
+    VECTOR_EACH (frame, frames)
+        TRY(profile_add_stack(import->profile, *stack, *frame, stack));
+    if (import->profile->stacks.count > IMPORT_MOST_NODES)
+        return error_new("the stacks make a tree of more than %s nodes, which is the limit; split "
+                         "the profile",
+                         units_count(IMPORT_MOST_NODES).text);
+    return NULL;
+}
+
+Error *import_add_place(Import *import, uint32_t file, uint64_t address, uint32_t *id)
+{
+    const MappedFile *mapped = &import->places.files.items[file];
+    Place place = {address - mapped->start + mapped->file_offset, file};
+    return table_intern(&import->places.places, &place, id);
+}
+
+Error *import_name_places(Import *import)
+{
+    return places_name(&import->places, import->options, import->written_ns, import->profile);
+}
+
+Error *import_append_place(const Import *import, uint32_t place, IdVector *frames)
+{
+    FrameSpan span = import->places.spans[place];
+    for (uint32_t i = 0; i < span.count; i++)
+        TRY(vector_push(frames, import->places.frames.items[span.first + i]));
+    return NULL;
+}

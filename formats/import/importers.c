@@ -1,0 +1,54 @@
+#include "formats/import/importers.h"
+
+// In the order of asking: those with the surest signs come first.
+static const Importer *const importers[] = {
+    NULL,
+};
+
+static Error *explain_foreign(const char *name, Bytes input)
+{
+    static const struct {
+        const char *magic, *what;
+    } kinds[] = {
+        {"PERFILE2", "a perf.data file; read it with 'perf script | dprof report -i -'"},
+        {"\177ELF", "a program, not a trace; profile it with 'dprof record -- PROGRAM'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t size = strlen(kinds[i].magic);
+        if (input.size >= size && memcmp(input.data, kinds[i].magic, size) == 0)
+            return error_new("%s is %s", name, kinds[i].what);
+    }
+    return error_new("%s is not a dprof trace, nor a profile in a format that dprof-formats(7) "
+                     "lists; make a trace with 'dprof record'",
+                     name);
+}
+
+static Error *check_times(const Import *import)
+{
+    const ReplayOptions *options = import->options;
+    if (moments_are_named(&options->moments))
+        return error_new("%s has no snapshots or moments; leave out %s", import->name,
+                         options->moments.since ? "--since"
+                         : options->moments.at  ? "--at"
+                                                : "--time");
+    if ((options->time.from || options->time.to) && !import->has_times)
+        return error_new("%s does not tell when its samples were taken; leave out --time",
+                         import->name);
+    return NULL;
+}
+
+Error *importers_read(Import *import, Bytes input)
+{
+    const Importer *const *importer = importers;
+    while (*importer && !(*importer)->recognises(input))
+        importer++;
+    if (!*importer)
+        return explain_foreign(import->name, input);
+    Profile *profile = import->profile;
+    TRY(strings_add(&profile->strings, import->name, &profile->recording.path));
+    TRY(strings_add(&profile->strings, (*importer)->format, &profile->recording.format));
+    profile->recording.complete = true;
+    TRY((*importer)->read(import, input));
+    TRY(check_times(import));
+    return profile_label_functions(profile);
+}
