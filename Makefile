@@ -80,6 +80,19 @@ $(BUILD)/dprof.h: lib/runtime/dprof.h
 $(foreach asset,$(wildcard formats/*/*.js formats/*/*.css), \
     $(eval $(call objects_of,$(wildcard $(dir $(asset))*.c)): $(asset)))
 
+# The page has one script and one style sheet. main.js comes last, as it starts the page.
+in_order = $(wildcard $(1)) $(filter-out $(1) $(2),$(sort $(wildcard $(3)))) $(wildcard $(2))
+PAGE := formats/web/page
+PAGE_SCRIPTS := $(call in_order,$(addprefix $(PAGE)/,data.js dom.js views.js),$(PAGE)/main.js, \
+    $(PAGE)/*.js)
+$(BUILD)/page/page.js: $(PAGE_SCRIPTS)
+$(BUILD)/page/page.css: $(call in_order,$(PAGE)/theme.css,,$(PAGE)/*.css)
+$(BUILD)/page/page.js $(BUILD)/page/page.css: $(PAGE)/.
+	@mkdir -p $(@D)
+	cat $(filter %.js %.css,$^) >$@
+$(BUILD)/obj/formats/web/page.o: $(BUILD)/page/page.js $(BUILD)/page/page.css
+$(BUILD)/obj/formats/web/page.o: PROJECT_FLAGS += -Wa,-I$(BUILD)/page
+
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOURCES)) \
     $(BUILD)/core.a
 	@mkdir -p $(@D)
@@ -125,18 +138,23 @@ bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/b
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
 
 FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -o -name '*.cpp')
-SCRIPTS := $(wildcard formats/*/*.js)
+SVG_SCRIPTS := $(wildcard formats/*/*.js)
+CHECK_TYPES := tsc --noEmit --allowJs --checkJs --strict --target es2020
 TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(RUNTIME_SOURCES) $(COMMAND_SOURCES) \
     $(UNIT_TEST_SOURCES) $(UNIT_HELPER_SOURCES))
 
 lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy on one file
 
-lint-style: | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
+lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init
 	mandoc -Tlint man/*.[1-8]
-	$(if $(SCRIPTS),tsc --noEmit --allowJs --checkJs --strict --target es2020 $(SCRIPTS))
+
+lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
+	$(CHECK_TYPES) $(SVG_SCRIPTS)
+	$(CHECK_TYPES) $(PAGE_SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint $(SVG_SCRIPTS) $(PAGE_SCRIPTS)
 
 $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) $(CPPFLAGS)
@@ -154,7 +172,7 @@ install: $(BUILD)/dprof ## install the program, its runtime and the manual under
 	done
 
 help: ## list the targets
-	@awk -F ':.* ## ' '/^[a-z0-9-]+:.* ## / { printf "  %-12s%s\n", $$1, $$2 }' Makefile
+	@awk -F ':.* ## ' '/^[a-z0-9-]+:.* ## / { printf "  %-14s%s\n", $$1, $$2 }' Makefile
 
 clean: ## remove all that was built
 	rm -rf $(BUILD)
@@ -164,4 +182,4 @@ clean: ## remove all that was built
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
-    format install help clean
+    lint-scripts format install help clean

@@ -1,12 +1,12 @@
 #include "object/debug_search.h"
 
 #include <errno.h>
-#include <libdeflate.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/cursor.h"
+#include "base/deflate.h"
 #include "base/file.h"
 #include "object/debug_sections.h"
 #include "object/fetch.h"
@@ -28,8 +28,7 @@ static bool is_wanted(const Search *search, const ElfFile *file)
 {
     if (search->build_id.size)
         return build_id_equal(&search->build_id, &file->build_id);
-    return search->has_checksum &&
-           libdeflate_crc32(0, file->bytes.data, file->bytes.size) == search->checksum;
+    return search->has_checksum && deflate_crc32(file->bytes) == search->checksum;
 }
 
 // A stripped copy of the program has the right build ID too, and must not end the search.

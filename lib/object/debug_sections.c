@@ -1,9 +1,9 @@
 #include "object/debug_sections.h"
 
-#include <libdeflate.h>
 #include <lzma.h>
 
 #include "base/compression.h"
+#include "base/deflate.h"
 #include "base/parallel.h"
 
 enum {
@@ -77,12 +77,7 @@ static Error *inflate_section(void *plan, size_t index)
     if (job->method == COMPRESS_ZSTD) {
         is_whole = zstd_decode_exactly(job->packed, job->bytes, job->size);
     } else if (job->method == ELFCOMPRESS_ZLIB) {
-        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-        if (!inflater)
-            return error_no_memory();
-        is_whole = libdeflate_zlib_decompress(inflater, job->packed.data, job->packed.size,
-                                              job->bytes, job->size, NULL) == LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
+        TRY(deflate_decode_exactly(job->packed, job->bytes, job->size, &is_whole));
     }
     return is_whole ? NULL : error_new("%s cannot be decompressed", job->section.name);
 }

@@ -313,23 +313,30 @@ static double grain_of(const Slice *slice, bool of_base)
     return samples ? (double)whole / (double)samples : 0;
 }
 
-static double variance_of_change(const Slice *slice, int64_t before, int64_t after)
-{
-    // A sum over one recording holds the very samples of its earlier self.
-    if (slice->profile->base.since.is_set && !HEAP_METRICS[slice->metric->heap].is_level)
-        return fabs((double)change_of(before, after) * grain_of(slice, false));
-    return fabs((double)before * grain_of(slice, true)) +
-           fabs((double)after * grain_of(slice, false));
-}
-
-bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
+NoiseRule change_noise_rule(const Slice *slice)
 {
     const Base *base = &slice->profile->base;
-    double deviation = sqrt(variance_of_change(slice, before, after));
-    double tolerance = slice->metric->calls == CALL_COUNT ? base->count_tolerance_percent
-                                                          : base->tolerance_percent;
-    double limit = base->deviations * deviation + tolerance / 100 * (double)LARGER(before, after);
-    double drifted = (double)before * slice->metric->drift;
+    const Metric *metric = slice->metric;
+    double percent =
+        metric->calls == CALL_COUNT ? base->count_tolerance_percent : base->tolerance_percent;
+    return (NoiseRule){.grain = grain_of(slice, false),
+                       .base_grain = grain_of(slice, true),
+                       .shares_samples = base->since.is_set && !HEAP_METRICS[metric->heap].is_level,
+                       .deviations = base->deviations,
+                       .tolerance = percent / 100,
+                       .drift = metric->drift};
+}
+
+// isSignificant of formats/web/page/data.js does the same.
+bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
+{
+    NoiseRule rule = change_noise_rule(slice);
+    double variance = rule.shares_samples ? fabs((double)change_of(before, after) * rule.grain)
+                                          : fabs((double)before * rule.base_grain) +
+                                                fabs((double)after * rule.grain);
+    double limit =
+        rule.deviations * sqrt(variance) + rule.tolerance * (double)LARGER(before, after);
+    double drifted = (double)before * rule.drift;
     return (double)after > fmax((double)before, drifted) + limit ||
            (double)after < fmin((double)before, drifted) - limit;
 }

@@ -32,6 +32,15 @@ void profile_compare_since(Profile *profile, Moment since);
 // Counts of calls have neither. Their times are uncertain only by the interrupts that fall in them.
 bool change_is_significant(const Slice *slice, int64_t before, int64_t after);
 
+// All that change_is_significant takes from a slice, for the page, which judges by itself.
+typedef struct {
+    double grain, base_grain; // what one sample stands for
+    bool shares_samples;      // a sum over one recording holds the very samples of its earlier self
+    double deviations, tolerance, drift;
+} NoiseRule;
+
+NoiseRule change_noise_rule(const Slice *slice);
+
 static inline int64_t change_of(int64_t before, int64_t after)
 {
     return (int64_t)((uint64_t)after - (uint64_t)before);

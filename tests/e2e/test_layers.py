@@ -29,6 +29,7 @@ MAY_INCLUDE = {
     "formats/import": {"profile", "object", "replay", "formats/pprof"},
     "formats/pprof": VIEW,
     "formats/text": VIEW,
+    "formats/web": VIEW,
 }
 FREESTANDING = {"abi", "runtime"}
 # Installed as source, in one folder with all that it includes.
@@ -36,8 +37,8 @@ BUILT_BY_USERS = "lib/runtime/ocaml/"
 
 HOME_OF_HEADER = {
     r"elfutils/.*|dwarf\.h|libelf\.h|gelf\.h": "object",
-    r"libiberty/.*|libdeflate\.h|lzma\.h": "object",
-    r"zstd(_errors)?\.h": "base",
+    r"libiberty/.*|lzma\.h": "object",
+    r"zstd(_errors)?\.h|libdeflate\.h": "base",
     r"zlib\.h": "formats/pprof",
     r"capstone/.*": "disasm",
     r"(ncursesw/)?n?curses\.h": "tui",
