@@ -106,6 +106,15 @@ Error *time_heap_change(RawProfile *raw, Sample key, const TraceHeapChange *chan
     return time_amount(raw, key, time, HEAP_SHORT_LIVED_BYTES, change->short_lived);
 }
 
+// Steps of the golden ratio spread evenly over a block, so that sites with like counts, such as 1.6
+// each, are not all rounded the same way.
+static int64_t first_carry(size_t site)
+{
+    static const uint64_t GOLDEN = 0x9e3779b97f4a7c15;
+    return (int64_t)(site * GOLDEN / (UINT64_MAX / TRACE_PARTS_OF_BLOCK + 1)) -
+           TRACE_PARTS_OF_BLOCK / 2;
+}
+
 // An estimated count is rounded for each site on its own, so that a level comes back to nothing.
 static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, const uint32_t *ids,
                             Profile *profile)
@@ -124,8 +133,10 @@ static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, const
         size_t known = roundings.count;
         Rounding *site;
         TRY(table_put(&roundings, &key, &site));
-        if (roundings.count > known)
+        if (roundings.count > known) {
             site->sample = (Sample){find_asker(profile, stacks[key.stack]), key.thread};
+            site->carry = first_carry(known);
+        }
         TraceAmount amount = {.bytes = sum->figures[0], .parts = sum->figures[1]};
         TRY(profile_add_timed_value(profile, ids[key.detail], site->sample, sum->key.time,
                                     amount.bytes));

@@ -41,6 +41,7 @@
  * @typedef {object} MetricTimeline Values by row and step, in that order. Step s begins at
  *     profile.from + s * profile.step. The base has no part in it.
  * @property {number} count
+ * @property {number} stepCount The profile's.
  * @property {Int32Array} row
  * @property {Int32Array} step
  * @property {Float64Array} value For a level, the change within the step.
@@ -249,23 +250,26 @@ function sumGaps(gaps) {
 /**
  * @param {Uint8Array} bytes
  * @param {any} packed
+ * @param {number} stepCount
  * @returns {MetricTimeline}
  */
-function decodeTimeline(bytes, packed) {
+function decodeTimeline(bytes, packed, stepCount) {
     const count = packed.count;
     const row = sumGaps(decodeColumn(bytes, packed.rows, new Int32Array(count)));
     const step = decodeColumn(bytes, packed.steps, new Int32Array(count));
     for (let i = 1; i < count; i++) if (row[i] === row[i - 1]) step[i] += step[i - 1];
-    return { count, row, step, value: decodeColumn(bytes, packed.values, new Float64Array(count)) };
+    const value = decodeColumn(bytes, packed.values, new Float64Array(count));
+    return { count, stepCount, row, step, value };
 }
 
 /**
  * @param {Uint8Array} bytes
  * @param {any} packed
  * @param {number} rowCount
+ * @param {number} stepCount
  * @returns {ProfileMetric}
  */
-function decodeMetric(bytes, packed, rowCount) {
+function decodeMetric(bytes, packed, rowCount, stepCount) {
     /** @param {number[]} column */
     const byRow = (column) => decodeColumn(bytes, column, new Float64Array(rowCount));
     /** @type {Partial<MetricValues>} */
@@ -281,7 +285,8 @@ function decodeMetric(bytes, packed, rowCount) {
         },
         get timeline() {
             if (!packed.timeline) return null;
-            return (kept.timeline = kept.timeline ?? decodeTimeline(bytes, packed.timeline));
+            kept.timeline = kept.timeline ?? decodeTimeline(bytes, packed.timeline, stepCount);
+            return kept.timeline;
         },
     };
 }
@@ -313,7 +318,8 @@ function decodeProfile(answer) {
             node: sumGaps(decodeColumn(bytes, packed.rows.nodes, new Int32Array(count))),
             thread: decodeColumn(bytes, packed.rows.threads, new Int32Array(count)),
         },
-        metrics: packed.metrics.map((/** @type {any} */ each) => decodeMetric(bytes, each, count)),
+        metrics: packed.metrics.map((/** @type {any} */ each) =>
+            decodeMetric(bytes, each, count, packed.stepCount)),
     };
 }
 
@@ -326,7 +332,9 @@ function decodeProfile(answer) {
  */
 function valuesInSteps(metric, firstStep, endStep) {
     if (!metric.timeline) return null;
-    const { count, row, step, value } = metric.timeline;
+    const { count, stepCount, row, step, value } = metric.timeline;
+    // At the very end, what a process held as it exited still counts.
+    if (metric.isLevel && endStep >= stepCount) return metric.values.slice();
     const first = metric.isLevel ? 0 : firstStep;
     const values = new Float64Array(metric.values.length);
     for (let i = 0; i < count; i++)
