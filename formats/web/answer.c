@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "formats/web/code.h"
 #include "formats/web/model.h"
 
 static const struct {
@@ -9,6 +10,7 @@ static const struct {
     Error *(*put)(const WebSource *source, const WebParameter *parameters, Buffer *answer);
 } requests[] = {
     {"profile", web_put_model},
+    {"code", web_answer_code},
 };
 
 const char *web_parameter(const WebParameter *parameters, const char *key)

@@ -3,6 +3,7 @@
 #include "base/deflate.h"
 #include "base/embed.h"
 #include "base/sha256.h"
+#include "formats/web/code.h"
 
 // The Makefile joins these from the files in page/.
 EMBED_TEXT(page_js, "page.js");
@@ -118,6 +119,7 @@ Error *web_file_embed(WebFile *file, const char *name, const WebParameter *param
 static Error *embed_answers(WebFile *file)
 {
     TRY(web_file_embed(file, "profile", NULL));
+    TRY(web_embed_code(file, file->source));
     return NULL;
 }
 

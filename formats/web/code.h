@@ -1,0 +1,12 @@
+// The page's request `code`: one function's annotated source and machine code, as JSON.
+#pragma once
+
+#include "formats/web/page.h"
+
+// Takes `function`, `metric`, and the parameters of selection.h. page/code.js has the answer's
+// type.
+MUST_CHECK Error *web_answer_code(const WebSource *source, const WebParameter *parameters,
+                                  Buffer *answer);
+
+// Stores the answers for each metric's costliest functions, up to a bound.
+MUST_CHECK Error *web_embed_code(WebFile *file, const WebSource *source);
