@@ -10,7 +10,7 @@ typedef struct Site Site;
 
 // Reads the profile. The options must outlive the site, and serve no other meanwhile.
 MUST_CHECK Error *site_open(InputOptions *options, Syntax syntax, Site **site);
-void site_release(Site **site);
+void site_release(Site **pointer);
 
 // `path` is what follows the mount point. Any thread may call this.
 MUST_CHECK Error *site_answer(Site *site, const char *path, const HttpRequest *request,

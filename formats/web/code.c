@@ -9,9 +9,9 @@
 #include "profile/totals.h"
 
 enum {
-    MOST_EMBEDDED_BYTES = 2 << 20, // before compression
-    FUNCTIONS_OF_FIRST_METRIC = 24,
-    FUNCTIONS_OF_OTHER_METRICS = 4,
+    MOST_EMBEDDED_BYTES = 1 << 20, // before compression
+    FUNCTIONS_OF_FIRST_METRIC = 16,
+    FUNCTIONS_OF_OTHER_METRICS = 2,
     LEAST_EMBEDDED_SHARE = 200, // one part in this many
 };
 

@@ -57,7 +57,7 @@ MUST_CHECK Error *server_open(const ServerOptions *options, Server **server);
 MUST_CHECK Error *server_start(Server *server);
 
 // Waits for the handlers that are running.
-void server_release(Server **server);
+void server_release(Server **pointer);
 
 // It ends in a slash.
 const char *server_url(const Server *server);
