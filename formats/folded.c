@@ -101,6 +101,16 @@ static Error *link_sorted(Folder *folder)
     return NULL;
 }
 
+// At the start of a line, readers take # for a comment and drop a space.
+static void write_path(FILE *stream, const Buffer *path)
+{
+    const uint8_t *text = path->bytes.items;
+    size_t start = 1;
+    if (start < buffer_size(path) && (text[start] == '#' || text[start] == ' '))
+        fprintf(stream, "\\x%02x", text[start++]);
+    fwrite(text + start, 1, buffer_size(path) - start, stream);
+}
+
 Error *folded_write(FILE *stream, const Slice *slice)
 {
     SCOPED(folder_free) Folder folder = {0};
@@ -114,7 +124,7 @@ Error *folded_write(FILE *stream, const Slice *slice)
         buffer_put_text(path, strings_get(&folder.texts, lines[at].key.text));
         TRY(buffer_check(path));
         if (lines[at].value || lines[at].base_value) {
-            fwrite(path->bytes.items + 1, 1, buffer_size(path) - 1, stream);
+            write_path(stream, path);
             if (slice->profile->base.is_present)
                 fprintf(stream, " %" PRId64, lines[at].base_value);
             fprintf(stream, " %" PRId64 "\n", lines[at].value);

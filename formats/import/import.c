@@ -129,18 +129,24 @@ Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *i
     return table_intern(&import->profile->frames, &frame, id);
 }
 
-Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack)
+Error *import_check_stacks(const Import *import, uint64_t depth)
 {
-    if (frames->count > IMPORT_DEEPEST_STACK)
+    if (depth > IMPORT_DEEPEST_STACK)
         return error_new("a stack has more than %d frames, which is the limit; cut it shorter",
                          IMPORT_DEEPEST_STACK);
-    *stack = STACK_ROOT;
-    VECTOR_EACH (frame, frames)
-        TRY(profile_add_stack(import->profile, *stack, *frame, stack));
     if (import->profile->stacks.count > IMPORT_MOST_NODES)
         return error_new("the stacks make a tree of more than %s nodes, which is the limit; split "
                          "the profile",
                          units_count(IMPORT_MOST_NODES).text);
+    return NULL;
+}
+
+Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack)
+{
+    TRY(import_check_stacks(import, frames->count));
+    *stack = STACK_ROOT;
+    VECTOR_EACH (frame, frames)
+        TRY(profile_add_stack(import->profile, *stack, *frame, stack));
     return NULL;
 }
 

@@ -83,6 +83,9 @@ MUST_CHECK Error *import_add_frame(Import *import, const ImportedFrame *source, 
 MUST_CHECK Error *import_add_function(Import *import, const ImportedFrame *source,
                                       uint32_t *function);
 
+// Fails if a stack of this depth, or the tree so far, is past its limit.
+MUST_CHECK Error *import_check_stacks(const Import *import, uint64_t depth);
+
 // The stack of these frames, the outermost first.
 MUST_CHECK Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack);
 

@@ -1,7 +1,16 @@
 #include "formats/import/importers.h"
 
+#include "formats/import/folded.h"
+#include "formats/import/gperftools.h"
+#include "formats/import/lines.h"
+#include "formats/import/perf_script.h"
+
 // In the order of asking: those with the surest signs come first.
 static const Importer *const importers[] = {
+    &GPERFTOOLS_CPU_IMPORTER,
+    &GPERFTOOLS_HEAP_IMPORTER,
+    &PERF_SCRIPT_IMPORTER,
+    &FOLDED_IMPORTER,
     NULL,
 };
 
@@ -39,6 +48,8 @@ static Error *check_times(const Import *import)
 
 Error *importers_read(Import *import, Bytes input)
 {
+    SCOPED(buffer_free) Buffer decoded = {0};
+    TRY(error_wrap(lines_decode(&input, &decoded), "%s", import->name));
     const Importer *const *importer = importers;
     while (*importer && !(*importer)->recognises(input))
         importer++;

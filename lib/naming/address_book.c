@@ -172,7 +172,7 @@ Error *address_book_name(AddressBook *book)
             continue;
         }
         uint32_t unknown;
-        TRY(profile_add_marker(book->profile, "[unknown]", &unknown));
+        TRY(profile_add_marker(book->profile, UNKNOWN_NAME, &unknown));
         place->frames = (FrameSpan){(uint32_t)book->frames.count, 1};
         TRY(vector_push(&book->frames, unknown));
     }

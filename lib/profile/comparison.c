@@ -242,6 +242,10 @@ static double deviations_in(const Profile *profile)
 
 Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonOptions *options)
 {
+    const Profile *compared = base->base.is_present ? base : profile;
+    if (compared->base.is_present)
+        return error_new("%s is a comparison already; show it alone, with 'dprof report -i'",
+                         profile_text(compared, compared->recording.path));
     TRY(require_common_metric(profile, base));
     SCOPED(merger_free) Merger merger = {profile, base};
     TRY(counterparts_find(&merger.ids, profile, base));
@@ -296,6 +300,12 @@ void profile_compare_since(Profile *profile, Moment since)
         metric->in_base = true;
         metric->drift = 1;
     }
+}
+
+void profile_compare_within(Profile *profile)
+{
+    profile_compare_since(profile, (Moment){0});
+    profile->base.tolerance_percent = USUAL_TOLERANCE_PERCENT;
 }
 
 // What one sample stands for.

@@ -22,6 +22,9 @@ MUST_CHECK Error *profile_add_base(Profile *profile, const Profile *base,
 MUST_CHECK Error *profile_add_base_thread(Profile *profile, uint32_t *thread);
 void profile_compare_since(Profile *profile, Moment since);
 
+// The same for a file that holds the values of two runs.
+void profile_compare_within(Profile *profile);
+
 // Whether two costs differ by more than two recordings of one program would.
 //
 // Sampling makes each cost uncertain, like a Poisson count of samples. The limit is so many

@@ -216,6 +216,9 @@ enum { MODULE_ID_NONE = 0 };
 // The root of every stack whose outer frames are missing.
 #define TRUNCATED_NAME "[truncated]"
 
+// Code that is in no known module.
+#define UNKNOWN_NAME "[unknown]"
+
 // The root of wall time whose stack is not known.
 #define NOT_SEEN_NAME "[stack not seen]"
 

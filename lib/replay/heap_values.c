@@ -1,69 +1,7 @@
 #include "replay/heap_values.h"
 
-#include <fnmatch.h>
-
+#include "profile/allocators.h"
 #include "profile/comparison.h"
-
-// These only pass a request on to the allocator. Containers choose what to ask for, and so stay.
-static bool is_front_door(const char *name)
-{
-    static const char *const patterns[] = {
-        "operator new",
-        "operator new\\[]",
-        "std::allocator<*>::allocate*",
-        "std::allocator_traits<std::allocator<*>::allocate*",
-        "std::__new_allocator<*>::allocate",
-        "__gnu_cxx::new_allocator<*>::allocate",
-        "std::__1::allocator<*>::allocate*",
-        "std::__1::allocator_traits<std::__1::allocator<*>::allocate*",
-        "std::__1::__allocate_at_least*",
-        "std::__1::__libcpp_allocate*",
-        "std::__1::__libcpp_operator_new*",
-        "je_*",
-        "_rjem_*",
-        "hook_invoke_*",
-        "malloc_default",
-        "__rust_alloc*",
-        "__rust_realloc*",
-        "__rdl_*",
-        "__rustc::__rust_*alloc*",
-        "__rustc::__rdl_*",
-        "alloc::alloc::*",
-        "<alloc::alloc::Global[ >]*",
-    };
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (*name == *patterns[i] && fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
-
-static const Frame *leaf_of(const Profile *profile, uint32_t stack)
-{
-    return &profile->frames.items[profile->stacks.items[stack].frame];
-}
-
-static bool ends_in_code(const Profile *profile, uint32_t stack)
-{
-    return stack != STACK_ROOT &&
-           profile_function(profile, leaf_of(profile, stack)->function)->key.module !=
-               MODULE_ID_NONE;
-}
-
-// Drops the front doors at the leaf, and what is inlined into them, if their caller is known.
-static uint32_t find_asker(const Profile *profile, uint32_t stack)
-{
-    for (uint32_t at = stack; at != STACK_ROOT; at = profile->stacks.items[at].parent) {
-        const Frame *frame = leaf_of(profile, at);
-        uint32_t caller = profile->stacks.items[at].parent;
-        if (is_front_door(
-                profile_text(profile, profile_function(profile, frame->function)->name)) &&
-            ends_in_code(profile, caller))
-            stack = caller;
-        else if (!frame->inlined)
-            break;
-    }
-    return stack;
-}
 
 // A custom allocator may send estimates into an exact recording, and does not tell its rate.
 static double bytes_of_a_sample(const RawProfile *raw, const Heap *heap)
@@ -134,7 +72,7 @@ static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, const
         Rounding *site;
         TRY(table_put(&roundings, &key, &site));
         if (roundings.count > known) {
-            site->sample = (Sample){find_asker(profile, stacks[key.stack]), key.thread};
+            site->sample = (Sample){allocators_find_asker(profile, stacks[key.stack]), key.thread};
             site->carry = first_carry(known);
         }
         TraceAmount amount = {.bytes = sum->figures[0], .parts = sum->figures[1]};
@@ -161,7 +99,7 @@ Error *add_heap_values(const RawProfile *raw, const uint32_t *stacks, Profile *p
         profile->metrics.items[ids[kind]].is_estimated = profile->heap.is_estimated;
     }
     VECTOR_EACH (row, &raw->heap.rows) {
-        Sample sample = {find_asker(profile, stacks[row->key.stack]), row->key.thread};
+        Sample sample = {allocators_find_asker(profile, stacks[row->key.stack]), row->key.thread};
         if (row->is_base)
             TRY(profile_add_base_thread(profile, &sample.thread));
         for (HeapMetric kind = NOT_HEAP + 1; kind < HEAP_METRIC_END; kind++)

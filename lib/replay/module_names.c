@@ -33,7 +33,7 @@ static const char *marker_name(uint64_t marker)
     };
     if (marker && marker <= TRACE_LAST_CUT)
         return TRUNCATED_NAME;
-    return marker < COUNT_OF(names) && names[marker] ? names[marker] : "[unknown]";
+    return marker < COUNT_OF(names) && names[marker] ? names[marker] : UNKNOWN_NAME;
 }
 
 static Error *name_markers(const RawModule *module, const Addresses *offsets, Names *names)

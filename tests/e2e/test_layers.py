@@ -26,7 +26,7 @@ MAY_INCLUDE = {
     "formats/trace": set(),
     "formats/flame": VIEW,
     "formats/folded": VIEW,
-    "formats/import": {"profile", "object", "replay", "formats/pprof"},
+    "formats/import": {"profile", "object", "naming", "replay", "formats/pprof"},
     "formats/pprof": VIEW,
     "formats/text": VIEW,
     "formats/web": VIEW,

@@ -1,0 +1,6 @@
+// Reads what gperftools writes: the CPU profiler's binary files, and the text of heap profiles.
+#pragma once
+
+#include "formats/import/import.h"
+
+extern const Importer GPERFTOOLS_CPU_IMPORTER, GPERFTOOLS_HEAP_IMPORTER;
