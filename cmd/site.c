@@ -61,7 +61,7 @@ static Error *read_stretch(const Site *site, const char *range, Input *stretch)
 {
     InputOptions options = *site->options;
     const char *path = options.path ? options.path : TRACE_DEFAULT_PATH;
-    TRY(web_parse_range(range, &options.replay.time));
+    TRY(web_blame_request(units_parse_range(range, &options.replay.time)));
     TRY(check_rereadable(path));
     if (options.base_path)
         TRY(check_rereadable(options.base_path));

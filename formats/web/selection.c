@@ -15,7 +15,7 @@ static void rules_free(Rules *rules)
         free(rules->texts[i]);
 }
 
-static Error *blame_request(Error *error)
+Error *web_blame_request(Error *error)
 {
     if (!error || error_code(error) == ENOMEM)
         return error;
@@ -24,16 +24,16 @@ static Error *blame_request(Error *error)
     return blamed;
 }
 
-Error *web_parse_range(const char *text, TimeRange *range)
+static Error *parse_steps(const char *text, TimeRange *range)
 {
     AUTO_FREE char *from = NULL;
     TRY(memory_format(&from, "%s", text));
     char *to = strchr(from, '-');
     if (!to)
-        return error_with_code(EINVAL, "'%s' is no range; give FROM-TO", text);
+        return error_with_code(EINVAL, "'%s' is no range of steps; give FIRST-END", text);
     *to++ = '\0';
-    TRY(blame_request(units_parse_whole(from, 0, INT64_MAX - 1, &range->from)));
-    return blame_request(units_parse_whole(to, range->from + 1, INT64_MAX, &range->to));
+    TRY(web_blame_request(units_parse_whole(from, 0, INT64_MAX, &range->from)));
+    return web_blame_request(units_parse_whole(to, range->from, INT64_MAX, &range->to));
 }
 
 static Error *parse_rules(const WebSource *source, const WebParameter *parameters, Rules *rules)
@@ -70,7 +70,7 @@ static Error *sum_steps(const Slice *slice, const char *text, int64_t **values)
 {
     const Profile *profile = slice->profile;
     TimeRange steps = {0};
-    TRY(web_parse_range(text, &steps));
+    TRY(parse_steps(text, &steps));
     TRY(ALLOCATE(values, profile->samples.count));
     VECTOR_EACH (timed, &slice->metric->timeline) {
         uint64_t start = profile->stretch.from.time;
@@ -87,7 +87,7 @@ static Error *narrow(Slice *slice, const char *threads, const char *steps)
     AUTO_FREE bool *is_kept = NULL;
     TRY(ALLOCATE(&is_kept, profile->threads.count));
     if (threads)
-        TRY(blame_request(mark_threads(profile, threads, is_kept)));
+        TRY(web_blame_request(mark_threads(profile, threads, is_kept)));
     AUTO_FREE int64_t *values = NULL;
     if (steps && slice->metric->timing != TIMING_NONE && profile->time_step)
         TRY(sum_steps(slice, steps, &values));
@@ -113,12 +113,11 @@ Error *web_select(const WebSource *source, const WebParameter *parameters, Slice
     uint32_t metric = source->metric;
     const char *name = web_parameter(parameters, "metric");
     if (name)
-        TRY(blame_request(profile_find_metric(source->profile, name, &metric)));
+        TRY(web_blame_request(profile_find_metric(source->profile, name, &metric)));
     SCOPED(rules_free) Rules rules = {0};
-    TRY(blame_request(parse_rules(source, parameters, &rules)));
+    TRY(web_blame_request(parse_rules(source, parameters, &rules)));
     Filter filter = *source->filter;
     filter.rules = rules.filter.rules;
-    filter.no_inline |= web_parameter(parameters, "no-inline") != NULL;
     TRY(slice_build(slice, source->profile, &filter, metric));
     const char *threads = web_parameter(parameters, "threads");
     const char *steps = web_parameter(parameters, "steps");

@@ -3,8 +3,8 @@
 
 #include "formats/web/answer.h"
 
-// "FROM-TO", in whole ns from the start of the recording. The error's code is EINVAL.
-MUST_CHECK Error *web_parse_range(const char *text, TimeRange *range);
+// Consumes the error, and gives the same with the code EINVAL. Passes NULL through.
+MUST_CHECK Error *web_blame_request(Error *error);
 
 // Applies these parameters on top of the source's own selection:
 //
@@ -12,7 +12,6 @@ MUST_CHECK Error *web_parse_range(const char *text, TimeRange *range);
 //   threads               ids, joined by dots
 //   steps                 FIRST-END of the metric's timeline, if it has one
 //   focus, ignore, hide   patterns, one a line
-//   no-inline
 //
 // The slice is zeroed, and is fit for annotating: its base and its calls do not follow.
 MUST_CHECK Error *web_select(const WebSource *source, const WebParameter *parameters, Slice *slice);

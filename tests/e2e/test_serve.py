@@ -111,7 +111,7 @@ def test_it_only_reads(served):
     ("code", {"function": 999}), ("code", {"function": 0, "metric": "none"}),
     ("code", {"function": 0, "focus": "("}), ("code", {"function": 0, "threads": "1.x"}),
     ("code", {"function": 0, "steps": "5-2"}), ("profile", {"time": "soon"}),
-    ("profile", {"time": "-"}), ("profile", {"time": f"0-{1 << 64}"}),
+    ("profile", {"time": "2s-1s"}), ("profile", {"time": f"0-{1 << 64}"}),
 ])
 def test_a_bad_request_gets_one_line(served, name, parameters):
     assert re.fullmatch(rb".+\n", served.data(name, status=400, **parameters))
@@ -134,11 +134,11 @@ def test_the_selection_and_the_base_are_taken(dprof):
 def test_a_range_of_time_reads_the_trace_again(dprof):
     write_trace(dprof)
     with Served(dprof) as server:
-        assert cpu_total(server.profile(time=f"{1500 * MS}-{9000 * MS}")) == 10 * MS
+        assert cpu_total(server.profile(time=f"{1500 * MS}ns-{9000 * MS}ns")) == 10 * MS
         assert cpu_total(server.profile()) == 40 * MS
         (dprof.folder / "dprof.data").unlink()
         dprof.record("true")
-        assert b"another recording" in server.data("profile", status=400, time=f"0-{MS}")
+        assert b"another recording" in server.data("profile", status=400, time="0-1ms")
 
 
 def test_standard_input(dprof):
@@ -147,7 +147,7 @@ def test_standard_input(dprof):
     os.close(writer)
     with open(reader) as pipe, Served(dprof, "-i", "-", stdin=pipe) as server:
         assert cpu_total(server.profile()) == 40 * MS
-        assert b"cannot be read again" in server.data("profile", status=400, time=f"0-{MS}")
+        assert b"cannot be read again" in server.data("profile", status=400, time="0-1ms")
 
 
 @pytest.mark.parametrize("form", ["{}", ":{}", "127.0.0.1:{}", "localhost:{}"])
