@@ -41,11 +41,6 @@ static double to_pixels(const Canvas *canvas, int64_t value)
     return units_percent(value, canvas->total) / 100 * (canvas->width - 2 * MARGIN);
 }
 
-static double hundredths(double pixels)
-{
-    return round(pixels * 100) / 100;
-}
-
 static int row_top(const Canvas *canvas, uint32_t row)
 {
     int offset = (int)row * ROW_HEIGHT;
@@ -72,11 +67,14 @@ static void put_boxes(Canvas *canvas)
     VECTOR_EACH (box, &canvas->picture->layout->boxes) {
         double width = to_pixels(canvas, box->total);
         double gap = SMALLER(1, width / 4);
+        // In hundredths, since printing floats is slow.
+        long left = lround(100 * fmax(0, MARGIN + to_pixels(canvas, box->start)));
+        long wide = lround(100 * fmax(0, width - gap));
         buffer_put_format(
             &canvas->out,
-            "<rect x=\"%.8g\" y=\"%d\" width=\"%.8g\" height=\"%d\" fill=\"#%06x\"/>\n",
-            hundredths(MARGIN + to_pixels(canvas, box->start)), row_top(canvas, box->row),
-            hundredths(width - gap), ROW_HEIGHT - 1, flame_color(canvas->picture->slice, box));
+            "<rect x=\"%ld.%02ld\" y=\"%d\" width=\"%ld.%02ld\" height=\"%d\" fill=\"#%06x\"/>\n",
+            left / 100, left % 100, row_top(canvas, box->row), wide / 100, wide % 100,
+            ROW_HEIGHT - 1, flame_color(canvas->picture->slice, box));
     }
     buffer_put_text(&canvas->out, "</g>\n");
 }

@@ -43,10 +43,17 @@ void buffer_put_text(Buffer *buffer, const char *text)
 
 void buffer_put_format(Buffer *buffer, const char *format, ...)
 {
-    char *text;
+    char usual[256], *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, arguments);
+    va_end(arguments);
+    if (length >= 0 && (size_t)length < sizeof usual) {
+        buffer_put(buffer, usual, (size_t)length);
+        return;
+    }
+    va_start(arguments, format);
+    length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0) {
         buffer->failed = true;
