@@ -9,7 +9,6 @@
  * @property {string[]} focus  patterns, as for --focus
  * @property {string[]} ignore
  * @property {string[]} hide
- * @property {boolean} noInline
  * @property {string} search
  * @property {number} selected  the function that callers and code are shown for, or -1
  * @property {boolean} inverted
@@ -33,7 +32,6 @@ function parseState(fragment) {
         focus: fields.getAll("focus"),
         ignore: fields.getAll("ignore"),
         hide: fields.getAll("hide"),
-        noInline: fields.has("no-inline"),
         search: text("search"),
         selected: numbers("function")[0] ?? -1,
         inverted: fields.has("inverted"),
@@ -52,7 +50,6 @@ function formatState(state) {
         ...state.focus.map((pattern) => ["focus", pattern]),
         ...state.ignore.map((pattern) => ["ignore", pattern]),
         ...state.hide.map((pattern) => ["hide", pattern]),
-        ["no-inline", state.noInline ? "1" : ""],
         ["search", state.search],
         ["function", state.selected < 0 ? "" : String(state.selected)],
         ["inverted", state.inverted ? "1" : ""],
@@ -62,8 +59,18 @@ function formatState(state) {
     return `#${new URLSearchParams(fields.filter(([, value]) => value))}`;
 }
 
+// Browsers refuse to rewrite the URL as often as a held key repeats, so a change may wait here.
+const urlWriter = { waiting: "", timer: 0, restMs: 150 };
+
 function currentState() {
-    return parseState(location.hash);
+    return parseState(urlWriter.waiting || location.hash);
+}
+
+function writeWaitingState() {
+    clearTimeout(urlWriter.timer);
+    urlWriter.timer = urlWriter.waiting ? setTimeout(writeWaitingState, urlWriter.restMs) : 0;
+    if (urlWriter.waiting) history.replaceState(null, "", urlWriter.waiting);
+    urlWriter.waiting = "";
 }
 
 /**
@@ -75,13 +82,17 @@ function changeState(change, { replace = false } = {}) {
     const state = currentState();
     const fragment = formatState({ ...state, ...change });
     if (fragment === formatState(state)) return;
-    if (replace) history.replaceState(null, "", fragment);
-    else history.pushState(null, "", fragment);
+    if (replace) urlWriter.waiting = fragment;
+    if (!replace || !urlWriter.timer) writeWaitingState();
+    if (!replace) history.pushState(null, "", fragment);
     window.dispatchEvent(new Event("statechange"));
 }
 
 /** @param {() => void} listener */
 function onStateChange(listener) {
     window.addEventListener("statechange", listener);
-    window.addEventListener("popstate", listener);
+    window.addEventListener("popstate", () => {
+        urlWriter.waiting = "";
+        listener();
+    });
 }

@@ -1,0 +1,73 @@
+// The line that says what is shown: the total, what selects it, and what was lost or not seen.
+
+/**
+ * @param {string} kind
+ * @param {string} text
+ * @param {Partial<State>} removal
+ */
+function chip(kind, text, removal) {
+    const made = element("span", "chip", element("span", "chip-kind", kind),
+        element("span", "clipped", formsOf(text).find((form) => form.length <= 48) ?? text),
+        button("×", "Remove this", () => changeState(removal), "quiet"));
+    made.title = text;
+    return made;
+}
+
+/** @param {Scene} scene */
+function selectionChips({ state, profile }) {
+    const chips = RULE_KINDS.flatMap(({ kind }) => state[kind].map((pattern) =>
+        chip(kind, patternText(pattern), { [kind]: state[kind].filter((each) => each !== pattern) })));
+    if (state.threads.length) {
+        const name = profile.threads[state.threads[0]]?.name ?? "unknown";
+        const more = state.threads.length - 1;
+        chips.unshift(chip("thread", more ? `${name} and ${more} more` : name, { threads: [] }));
+    }
+    if (state.time) {
+        const range = state.time.map((ns) => formatValue("nanoseconds", ns)).join(" – ");
+        chips.unshift(chip("time", range, { time: null }));
+    }
+    return chips;
+}
+
+/** @param {Scene} scene */
+function notesOf({ state, metric, profile }) {
+    const notes = RULE_KINDS.flatMap(({ kind }) => state[kind]).filter((each) => !compilePattern(each)).map(
+        (pattern) => `'${pattern}' is not a regular expression, so it fits only that very name`);
+    if (state.time && !followsTime(metric))
+        notes.push(`${metric.name} covers the whole recording, not the range; dprof serve can apply it`);
+    else if (state.time && profile.base && metric.hasTimeline)
+        notes.push("the range is not applied to the base, which is shown whole");
+    return [...notes, ...metric.notes];
+}
+
+/** @param {Scene} scene */
+function openAbout(scene) {
+    const { profile, metric } = scene;
+    /** @type {[string, string][]} */
+    const facts = [["Shown", metric.summary], ...profile.facts];
+    if (profile.selection.length) facts.push(["Selected by", profile.selection.join(" ")]);
+    const notes = notesOf(scene).map((note) => element("li", "", note));
+    openSheet("About this profile", notes.length ? element("ul", "notes", ...notes) : "", definitions(facts));
+}
+
+/** @param {Scene} scene */
+function summaryOf(scene) {
+    const { slice, metric, profile, state } = scene;
+    const chips = selectionChips(scene);
+    const { unit, total } = metric;
+    let text = metric.summary;
+    if (chips.length) {
+        const before = slice.base?.total[0];
+        text = `${metric.name}: ${metric.isEstimated ? "about " : ""}${formatValue(unit, slice.total)}`;
+        if (before !== undefined) text += `, was ${formatValue(unit, before)}`;
+        else if (!(state.time && (metric.isLevel || !metric.hasTimeline && metric.isHeap)))
+            text += `, ${formatPercent(slice.total, total)} of ${formatValue(unit, total)}`;
+    }
+    const fixed = profile.selection.map((option) => element("span", "chip is-fixed", option));
+    const notes = notesOf(scene);
+    const more = notes.length > 1 ? `${notes.length} notes: ` : "Note: ";
+    return [
+        element("span", "summary-text clipped", text), ...fixed, ...chips,
+        notes.length ? button(more + notes[0], "Read the notes (n)", () => openAbout(scene), "note clipped") : "",
+    ];
+}
