@@ -61,13 +61,16 @@ static Error *put_functions(Model *model, const Profile *profile)
 {
     Buffer *json = &model->json;
     SCOPED(strings_free) Strings texts = {0};
-    AUTO_VECTOR Numbers modules = {0}, files = {0}, lines = {0}, kinds = {0};
+    AUTO_VECTOR Numbers names = {0}, modules = {0}, files = {0}, lines = {0}, kinds = {0};
     json_put_literal(json, "functions", "{");
     json_put_literal(json, "labels", "[");
     for (uint32_t id = 0; id < profile->functions.count; id++) {
-        const FunctionKey *key = &profile_function(profile, id)->key;
+        const Function *function = profile_function(profile, id);
+        const FunctionKey *key = &function->key;
         const Module *module = profile_module_of(profile, id);
         json_put_text(json, NULL, profile_label(profile, id));
+        StringId name = function->name == function->label ? 0 : function->name;
+        TRY(push_text(&texts, &names, profile_text(profile, name)));
         TRY(push_text(&texts, &modules, module->kind ? profile_text(profile, module->name) : ""));
         TRY(push_text(&texts, &files, profile_text(profile, key->file)));
         TRY(push_text(&texts, &kinds, kind_of(profile, id)));
@@ -78,6 +81,7 @@ static Error *put_functions(Model *model, const Profile *profile)
     for (StringId id = 0; id < strings_count(&texts); id++)
         json_put_text(json, NULL, strings_get(&texts, id));
     buffer_put_text(json, "]");
+    TRY(put_column(model, "names", &names));
     TRY(put_column(model, "modules", &modules));
     TRY(put_column(model, "files", &files));
     TRY(put_column(model, "lines", &lines));

@@ -9,6 +9,7 @@
  *
  * @typedef {object} ProfileFunction Its index is the id that requests use.
  * @property {string} label
+ * @property {string} name The label without what sets it apart from namesakes.
  * @property {string} module Empty for what is not code.
  * @property {string} file
  * @property {number} line
@@ -300,13 +301,14 @@ function decodeProfile(answer) {
     const packed = JSON.parse(new TextDecoder().decode(answer.subarray(0, split)));
     const bytes = answer.subarray(split + 1);
     const count = packed.rows.count;
-    const { labels, modules, files, lines, kinds, texts } = packed.functions;
-    const [module, file, line, kind] = [modules, files, lines, kinds].map(
+    const { labels, names, modules, files, lines, kinds, texts } = packed.functions;
+    const [name, module, file, line, kind] = [names, modules, files, lines, kinds].map(
         (column) => decodeColumn(bytes, column, new Float64Array(labels.length)));
     return {
         ...packed,
         functions: labels.map((/** @type {string} */ label, /** @type {number} */ i) => ({
             label,
+            name: texts[name[i]] || label,
             module: texts[module[i]],
             file: texts[file[i]],
             line: line[i],

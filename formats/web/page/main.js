@@ -1,15 +1,18 @@
 // Starts the page, once every script has been read.
 
 async function startPage() {
-    document.body.replaceChildren(element("div", "message", "Reading the profile…"));
+    const message = element("div", "message", "Reading the profile…");
+    document.body.append(message);
     try {
         const profile = await loadProfile();
         document.title = `${profile.title} – dprof`;
         if (!location.hash) changeState({ inverted: profile.first.inverted }, { replace: true });
-        await new Shell(profile).update();
+        const shell = new Shell(profile);
+        message.remove();
+        await shell.update();
         performance.mark("first-picture");
     } catch (error) {
-        document.body.replaceChildren(element("div", "message", errorText(error)));
+        message.textContent = errorText(error);
         reportError(error);
     }
 }

@@ -33,7 +33,7 @@ class Shell {
     isStale = false;
 
     search = makeSearchBox();
-    threads = button("Threads", "Choose threads (t)", () => this.pickThreads(), "opens");
+    threads = button("Threads", "Choose threads (T)", () => this.pickThreads(), "opens");
     rules = button("Filter", "Focus, ignore or hide by pattern (r)", () => openRulePicker(this.rules), "opens");
     summary = element("div", "summary");
     message = element("div", "message");
@@ -52,7 +52,7 @@ class Shell {
         this.stage = element("main", "stage", ...this.tabs.map((tab) => tab.element), this.message);
         for (const tab of this.tabs) tab.element.hidden = true;
         this.message.hidden = true;
-        document.body.replaceChildren(
+        document.body.append(
             this.makeHeader(profile), this.summary, ...this.strips.map((strip) => strip.element),
             this.makeTabBar(), this.stage, this.details.element);
 
@@ -152,7 +152,7 @@ class Shell {
         return [
             ["/", "Search", () => this.search.focus()],
             ["m", "Next metric", () => this.metric.next()],
-            ["t", "Choose threads", () => this.pickThreads()],
+            ["T", "Choose threads", () => this.pickThreads()],
             ["r", "Focus, ignore or hide by pattern", () => openRulePicker(this.rules)],
             ["x", "Clear the selection", clearSelection],
             ["v", "Invert the flame graph and the tree", () => setInverted(!currentState().inverted)],

@@ -76,7 +76,7 @@ function writeWaitingState() {
 /**
  * Changes the state, after which the shell renders the views.
  * @param {Partial<State>} change
- * @param {{replace?: boolean}} [options]  replace: add no step for Back, as while typing
+ * @param {{replace?: boolean}} options  replace: add no step for Back, as while typing
  */
 function changeState(change, { replace = false } = {}) {
     const state = currentState();
