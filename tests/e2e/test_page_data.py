@@ -181,6 +181,30 @@ def test_an_empty_selection(dprof, browser):
     assert "absent" in str(page.metrics["cpu"]["notes"])
 
 
+def test_growth_since_a_moment(dprof, browser):
+    write(dprof, STORY)
+    page = Page(dprof, browser, "--since=450ms", "--at=650ms")
+    assert page.facts["first"]["metric"] == "live-bytes"
+    assert page.stacks("live-bytes", "base") == {("main", "load"): 1000, ("main", "leak"): 50}
+    assert page.stacks("live-bytes") == {("main", "leak"): 150}
+
+
+def test_an_imported_profile_has_no_time(dprof, browser):
+    (dprof.folder / "folded").write_bytes(b'main;a 3\nmain;"\\\xff\xc3\xa9</script> 4\n')
+    page = Page(dprof, browser, "-i", "folded")
+    (metric,) = page.metrics.values()
+    assert page.stacks(metric["name"]) == {("main", "a"): 3, ("main", '"\\\\xffé</script>'): 4}
+    assert (metric["hasTimeline"], page.facts["stepCount"]) == (False, 0)
+
+
+def test_code_can_be_left_out(dprof, programs):
+    dprof.record(programs.build("everything.c"))
+    for options, has_code in ([], True), (["--no-code"], False):
+        blocks = embedded(dprof.run("flame", "--format=html", "-o", "-", *options).out)
+        assert any(b"BUSY(round + 1);" in block for block in blocks.values()) == has_code
+        assert any(request.startswith("code") for request in blocks) == has_code
+
+
 def test_the_policy_allows_only_the_pages_own_script_and_style(dprof):
     write(dprof, ["0 10 10 main 3 </script><b>"])
     html = dprof.run("flame", "--format=html", "-o", "-").out
