@@ -17,7 +17,8 @@ UNMERGED_NODES = 1_100_000  # call sites of one function merge
 FIRST_PICTURE_S, ZOOM_S = 1, 0.05
 CANVAS = ".flame canvas"
 PLACES = [0.1, 0.3, 0.5, 0.7, 0.9]  # across the width
-ROWS = [30, 50, 90]  # pixels from the top
+ROWS = [50, 70, 90]  # pixels from the top
+STEPS_DOWN = 4
 
 # Runs before the page's own script. A timer that is set in a frame fires once that is drawn.
 STOPWATCH = """
@@ -38,7 +39,7 @@ def write(path, command):
 
 
 def zoom_times(browser):
-    """Of each click and each reset that changed the zoom."""
+    """Of each click and key that changed the zoom."""
     times = []
 
     def timed(action, *arguments):
@@ -51,8 +52,12 @@ def zoom_times(browser):
         for row in ROWS:
             timed(browser.click, CANVAS, (place, row))
         timed(browser.press, "0")
-    if len(times) < len(PLACES):
-        raise Failure("the clicks did not zoom")
+    for _ in range(STEPS_DOWN):  # to the widest frames, whose zooms show the most
+        browser.press("down")
+        timed(browser.press, "enter")
+    timed(browser.press, "0")
+    if len(times) <= STEPS_DOWN:
+        raise Failure("the page did not zoom")
     return times
 
 
