@@ -20,8 +20,8 @@ def record(dprof, programs, name, *options):
 
 @pytest.fixture(scope="module")
 def chains(module_dprof, programs):
-    return record(module_dprof, programs, "chains", "-e", "cpu-clock", "--all-user", "-F", 199,
-                  "--call-graph", "dwarf,2048")
+    return record(module_dprof, programs, "chains", "-e", "cpu-clock:u", "-F", 199,
+                  "--call-graph", "dwarf,2048", "--user-callchains")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def selves(dprof, text, *options):
 
 @pytest.mark.parametrize("options", [
     [], ["--header", "--ns"], ["-F", "+pid,+misc"], ["--no-inline"],
-    ["--show-task-events", "--show-mmap-events", "--show-round-events"],
+    ["--show-task-events", "--show-mmap-events"],
     ["-F", "comm,tid,period,event,ip,sym,dso"],
 ], ids=" ".join)
 def test_call_chains_agree_with_perf_report(module_dprof, chains, options):
@@ -77,8 +77,10 @@ def test_events_without_chains_become_metrics(module_dprof, flat, options):
 
 def test_threads_agree_with_perf_report(module_dprof, chains):
     text = perf(module_dprof, "script", "-i", chains, "-F", "+pid")
-    for name, (_, period) in perf_report(module_dprof, chains, "comm")["cpu-clock"].items():
-        assert selves(module_dprof, text, "--comm", name).total() == period
+    threads = perf_report(module_dprof, chains, "pid")["cpu-clock"]
+    assert len(threads) == 3
+    for thread, (_, period) in threads.items():
+        assert selves(module_dprof, text, "--tid", thread.split(":")[0]).total() == period
 
 
 TEXT = """\
@@ -99,6 +101,7 @@ dd  10/10  [000]   100.250000:       2000 cpu-clock:u:
 \tffffffffffffffff [unknown] ([unknown])
 
 dd  10/10  [000]   100.300000: PERF_RECORD_LOST lost 17
+PERF_RECORD_FINISHED_ROUND
 #7  20/20  [001]   101.000000:       4000 cpu-clock:u:
 
 dd  10/10  [000]   101.500000: sched:sched_switch: prev_comm=dd ==> next_pid=0
