@@ -63,6 +63,15 @@ void buffer_put_format(Buffer *buffer, const char *format, ...)
     free(text);
 }
 
+void buffer_put_decimal(Buffer *buffer, uint64_t value)
+{
+    char digits[20], *end = digits + sizeof digits, *at = end;
+    do
+        *--at = (char)('0' + value % 10);
+    while (value /= 10);
+    buffer_put(buffer, at, (size_t)(end - at));
+}
+
 void buffer_put_varint(Buffer *buffer, uint64_t value)
 {
     uint8_t *room = make_room(buffer, LONGEST_VARINT);

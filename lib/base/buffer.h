@@ -21,6 +21,9 @@ void buffer_put(Buffer *buffer, const void *bytes, size_t size);
 void buffer_put_text(Buffer *buffer, const char *text);
 PRINTF_LIKE(2) void buffer_put_format(Buffer *buffer, const char *format, ...);
 
+// As "%" PRIu64, and several times faster.
+void buffer_put_decimal(Buffer *buffer, uint64_t value);
+
 // LEB128, as in DWARF and protocol buffers.
 void buffer_put_varint(Buffer *buffer, uint64_t value);
 

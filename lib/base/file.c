@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -27,6 +28,15 @@ Error *file_open_regular(const char *path, int *fd, struct stat *status)
         file_close(fd);
     }
     return error_with_code(EINVAL, "%s is not a regular file", path);
+}
+
+Error *file_open_nameless(int *fd)
+{
+    const char *folder = getenv("TMPDIR");
+    *fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        *fd = memfd_create("dprof", MFD_CLOEXEC);
+    return *fd < 0 ? error_from_errno(errno, "cannot make a temporary file") : NULL;
 }
 
 Error *file_read_all(const char *path, Buffer *contents)

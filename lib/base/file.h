@@ -13,6 +13,9 @@ void file_close(int *fd);
 // may name a FIFO or a device, where even opening blocks or acts.
 MUST_CHECK Error *file_open_regular(const char *path, int *fd, struct stat *status);
 
+// A temporary file for reading and writing: in $TMPDIR, or failing that in memory.
+MUST_CHECK Error *file_open_nameless(int *fd);
+
 // Appends the whole file, which may be one of /proc's, with no size.
 MUST_CHECK Error *file_read_all(const char *path, Buffer *contents);
 

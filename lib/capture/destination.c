@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -53,20 +52,11 @@ static Error *open_replacement(Destination *destination, const char *path)
     return open_draft(destination, path);
 }
 
-static Error *open_nameless(Destination *destination)
-{
-    const char *folder = getenv("TMPDIR");
-    destination->fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (destination->fd < 0)
-        destination->fd = memfd_create("trace", MFD_CLOEXEC);
-    return destination->fd < 0 ? error_from_errno(errno, "cannot make a temporary file") : NULL;
-}
-
 Error *destination_open(Destination *destination, const char *path)
 {
     *destination = (Destination){.fd = -1};
     if (!path)
-        return open_nameless(destination);
+        return file_open_nameless(&destination->fd);
     if (strcmp(path, "-") == 0) {
         if (isatty(STDOUT_FILENO))
             return error_new("a trace is not for a terminal; redirect stdout, or use -o FILE");

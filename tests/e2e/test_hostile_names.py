@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import consumers
 from go_pprof import pprof, top
 
 HOSTILE = b'=<&";\n\x1b[2J\xff,x'
@@ -64,6 +65,35 @@ def test_pprof(hostile):
     assert f"thread:[{ESCAPED}]" in raw
     assert f"{ESCAPED} /{ESCAPED}:" in raw
     assert not CONTROL_CODE.search(raw)
+
+
+def export(hostile, format):
+    hostile.run("export", "--format", format, "-o", format)
+    assert not CONTROL_CODE.search((hostile.folder / format).read_text().replace("\n\t", "\n"))
+    return hostile.folder / format
+
+
+def test_speedscope_and_chrome(hostile):
+    (profile,) = consumers.speedscope(export(hostile, "speedscope"))
+    assert profile["name"].startswith(IN_JSON)
+    assert IN_JSON in consumers.summed(profile["stretches"]).names()
+    trace = consumers.ChromeTrace(export(hostile, "chrome"))
+    assert IN_JSON in trace.stacks["sample"].names()
+    assert list(trace.names["thread_name"].values()) == [IN_JSON]
+
+
+def test_callgrind_and_perf_script(hostile):
+    assert ESCAPED in consumers.callgrind_costs(export(hostile, "callgrind"))
+    profiles = consumers.speedscope(export(hostile, "perf-script"))
+    assert ESCAPED in consumers.summed(profiles[-1]["stretches"]).names()
+
+
+def test_dot(hostile):
+    path = export(hostile, "dot")
+    assert ESCAPED in consumers.graphviz(path)[1]
+    svg = ElementTree.fromstring(consumers.run("dot", "-Tsvg", path))
+    tips = [link.get("{http://www.w3.org/1999/xlink}title") for link in svg.iter()]
+    assert f"{ESCAPED} in {ESCAPED}" in tips
 
 
 def test_flame_graph(hostile):

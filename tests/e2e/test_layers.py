@@ -24,6 +24,7 @@ MAY_INCLUDE = {
     "capture": {"formats/trace", "abi", "space", "unwind", "object", "disasm", "syscalls"},
     "tui": VIEW,
     "formats/trace": set(),
+    "formats/export": VIEW,
     "formats/flame": VIEW,
     "formats/folded": VIEW,
     "formats/import": {"profile", "object", "naming", "replay", "formats/pprof"},
