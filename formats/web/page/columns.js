@@ -38,7 +38,8 @@ function changeColumn(slice, cost) {
             const { unit } = slice.metric;
             const value = element("span", `value ${tone}`, formatChange(unit, before, after));
             value.title = `Was ${formatValue(unit, before)}${isReal ? "" : "; within noise"}`;
-            return [value, element("span", `share ${tone}`, formatChangePercent(before, after))];
+            const share = element("span", `share ${tone}`, formatChangePercent(before, after));
+            return [value, share, element("span", `star ${tone}`, isReal ? "*" : "")];
         },
     };
 }

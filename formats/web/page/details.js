@@ -39,7 +39,8 @@ function functionSummary(slice, { func, self, total, baseSelf, baseTotal }) {
     /** @type {(title: string, cost: number, before: number) => HTMLElement} */
     const figure = (title, cost, before) => element("span", "figure",
         element("span", "muted", `${title} `), element("b", "", formatValue(unit, cost)),
-        slice.base ? ` was ${formatValue(unit, before)}` : ` ${formatPercent(cost, slice.total)}`);
+        slice.base ? `, was ${formatValue(unit, before)}`
+            : cost ? ` (${formatPercent(cost, slice.total)})` : "");
     return [
         swatch(functionColor(slice.functions[func])),
         nameElement(slice.functions[func].label),
@@ -54,18 +55,19 @@ function functionSummary(slice, { func, self, total, baseSelf, baseTotal }) {
  * @param {View[]} tabs
  */
 function makeDetails(profile, tabs) {
-    /** @typedef {{title: string, key: string, meaning: string, act: (func: number) => void}} Action */
-    /** @type {Action[]} */
+    /** @param {number} func */
+    const labelOf = (func) => profile.functions[func].label;
+    /** @type {{title: string, key: string, meaning: string, act: (func: number) => void}[]} */
     const actions = [
         { view: "callers", title: "Callers", key: "c", meaning: "Show its callers and callees" },
         { view: "code", title: "Code", key: "a", meaning: "Show its source and machine code" },
     ].filter(({ view }) => tabs.some(({ id }) => id === view)).map((action) => (
         { ...action, act: (func) => changeState({ view: action.view, selected: func }) }));
     for (const rule of RULE_KINDS)
-        actions.push({ ...rule, act: (func) => addRule(rule.kind, exactPattern(profile.functions[func].label)) });
+        actions.push({ ...rule, act: (func) => addRule(rule.kind, exactPattern(labelOf(func))) });
     if (navigator.clipboard) {
         actions.push({ title: "Copy name", key: "y", meaning: "Copy its whole name",
-            act: (func) => navigator.clipboard.writeText(profile.functions[func].label) });
+            act: (func) => navigator.clipboard.writeText(labelOf(func)) });
     }
 
     /** @type {(func: number, after?: () => void) => HTMLElement[]} */
@@ -76,7 +78,7 @@ function makeDetails(profile, tabs) {
         }));
     window.addEventListener("functionmenu", (event) => {
         const { place, func } = /** @type {CustomEvent} */ (event).detail;
-        const heading = element("div", "menu-heading", nameElement(profile.functions[func].label));
+        const heading = element("div", "menu-heading", nameElement(labelOf(func)));
         const menu = openPopup("menu", place, heading, ...buttons(func, () => menu.close()));
     });
 
@@ -92,15 +94,17 @@ function makeDetails(profile, tabs) {
             if (shown?.slice === slice && shown.func === func) return;
             shown = { slice, func };
             if (profile.functions[func])
-                bar.replaceChildren(...functionSummary(slice, figuresOf(slice, func)), ...buttons(func));
+                bar.replaceChildren(...functionSummary(slice, figuresOf(slice, func)),
+                    ...buttons(func));
             else
                 bar.replaceChildren(element("span", "muted",
-                    "Click a function to select it, or right-click for its menu. Press ? for the keys."));
+                    "Click a function to select it, or right-click for a menu. ? lists the keys."));
         },
         /** @param {KeyboardEvent} event */
         onKey(event) {
             const { selected } = currentState();
-            const action = profile.functions[selected] && actions.find(({ key }) => key === event.key);
+            const action = profile.functions[selected] &&
+                actions.find(({ key }) => key === event.key);
             action?.act(selected);
             return Boolean(action);
         },

@@ -67,7 +67,8 @@ function showTooltip({ clientX, clientY }, ...content) {
     const left = Math.min(clientX + gap, window.innerWidth - width - gap);
     const fitsBelow = clientY + gap + height < window.innerHeight;
     const top = fitsBelow ? clientY + gap : clientY - gap - height;
-    tooltip.style.translate = `${Math.round(Math.max(left, 0))}px ${Math.round(Math.max(top, 0))}px`;
+    const place = [left, top].map((length) => `${Math.round(Math.max(length, 0))}px`);
+    tooltip.style.translate = place.join(" ");
 }
 
 function hideTooltip() {

@@ -14,27 +14,34 @@ function makeDirectionSwitch() {
     };
 }
 
+function resetZoom() {
+    changeState({ zoom: [] });
+}
+
 /** @param {boolean} inverted */
 function setInverted(inverted) {
     if (inverted !== currentState().inverted) changeState({ inverted, zoom: [] });
 }
 
 /**
- * @param {Slice} slice
  * @param {Branch} branch
  * @param {FlameLayout} layout
  */
-function frameTooltip(slice, branch, { zoomed, callTree }) {
+function frameTooltip(branch, { zoomed, callTree }) {
+    const { slice } = callTree;
     const { unit } = slice.metric;
     const func = slice.functions[branch.func];
-    const lines = [["Total", formatValue(unit, branch.total), formatPercent(branch.total, slice.total)]];
-    if (func && !callTree.inverted)
-        lines.push(["Self", formatValue(unit, branch.self), formatPercent(branch.self, slice.total)]);
+    /** @type {(title: string, cost: number) => string[]} */
+    const line = (title, cost) =>
+        [title, formatValue(unit, cost), formatPercent(cost, slice.total)];
+    const lines = [line("Total", branch.total)];
+    if (func && !callTree.inverted) lines.push(line("Self", branch.self));
     if (zoomed.parent && branch.depth > zoomed.depth)
         lines.push(["Of the zoomed frame", "", formatPercent(branch.total, zoomed.total)]);
     if (slice.base) {
         const { baseTotal, total } = branch;
-        const change = isSignificant(slice.metric, baseTotal, total) ? "Change" : "Change, within noise";
+        const isReal = isSignificant(slice.metric, baseTotal, total);
+        const change = isReal ? "Change" : "Change, within noise";
         lines.push(["Before", formatValue(unit, baseTotal), ""],
             [change, formatChange(unit, baseTotal, total), formatChangePercent(baseTotal, total)]);
     }
@@ -62,7 +69,7 @@ class FlameView {
     sheet = element("div", "flame-sheet", this.canvas, this.outline);
     scroller = element("div", "flame-scroller", this.sheet);
     direction = makeDirectionSwitch();
-    reset = button("Reset zoom", "Show the whole graph (0)", () => changeState({ zoom: [] }));
+    reset = button("Reset zoom", "Show the whole graph (0)", resetZoom);
     remark = element("span", "flame-remark muted");
     legend = element("div", "legend");
     element = element("div", "flame",
@@ -137,9 +144,10 @@ class FlameView {
 
     /** @param {Branch | null} branch */
     mark(branch) {
-        const box = branch && this.shown?.layout.rows[branch.depth]?.find((each) => each.branch === branch);
+        const row = branch && this.shown?.layout.rows[branch.depth];
+        const box = row?.find((each) => each.branch === branch);
         this.outline.hidden = !box;
-        if (!box) return;
+        if (!box || !branch) return;
         this.outline.style.translate = `${Math.round(box.left)}px ${branch.depth * FLAME_ROW}px`;
         this.outline.style.width = `${Math.round(box.right) - Math.round(box.left) - 1}px`;
         this.outline.style.height = `${FLAME_ROW - 1}px`;
@@ -159,7 +167,7 @@ class FlameView {
         this.canvas.classList.toggle("is-pointing", Boolean(box?.branch));
         if (!box || !this.shown) hideTooltip();
         else if (!box.branch) showTooltip(event, "Frames too narrow to draw; zoom in to see them");
-        else showTooltip(event, ...frameTooltip(this.shown.scene.slice, box.branch, this.shown.layout));
+        else showTooltip(event, ...frameTooltip(box.branch, this.shown.layout));
     }
 
     /** @param {Branch} branch */
@@ -175,7 +183,7 @@ class FlameView {
         changeState({ selected: branch.func }, { replace: true });
         if (!this.shown) return;
         const { left, bottom } = this.outline.getBoundingClientRect();
-        const content = frameTooltip(this.shown.scene.slice, branch, this.shown.layout);
+        const content = frameTooltip(branch, this.shown.layout);
         showTooltip({ clientX: left, clientY: bottom - FLAME_ROW / 2 }, ...content);
     }
 
@@ -187,7 +195,7 @@ class FlameView {
         if (key.startsWith("Arrow")) this.moveTo(flameNeighbour(layout, from, key) ?? from);
         else if (key === "Enter") this.zoomTo(from);
         else if (key === "Backspace") this.zoomTo(layout.zoomed.parent ?? layout.zoomed);
-        else if (key === "0" || (key === "Escape" && layout.zoomed.parent)) changeState({ zoom: [] });
+        else if (key === "0" || (key === "Escape" && layout.zoomed.parent)) resetZoom();
         else return false;
         return true;
     }

@@ -3,6 +3,7 @@
 /**
  * @typedef {object} FlameBox
  * @property {Branch | null} branch  null for a run of frames that are too narrow to tell apart
+ * @property {Branch[]} [narrow]  the frames of such a run
  * @property {number} left  in pixels
  * @property {number} right
  *
@@ -43,9 +44,14 @@ function extendFlameLayout(layout, rowCount) {
                 if (branch.total <= 0) continue;
                 const right = Math.min(left + branch.total * scale, above.right);
                 const last = row[row.length - 1];
-                if (right - left >= NARROWEST_FRAME) row.push({ branch, left, right });
-                else if (last && !last.branch && last.right === left) last.right = right;
-                else row.push({ branch: null, left, right });
+                if (right - left >= NARROWEST_FRAME) {
+                    row.push({ branch, left, right });
+                } else if (last?.narrow && last.right === left) {
+                    last.right = right;
+                    last.narrow.push(branch);
+                } else {
+                    row.push({ branch: null, narrow: [branch], left, right });
+                }
                 left = right;
             }
         }

@@ -25,7 +25,6 @@ class FunctionList {
     /** @type {Uint8Array | null} */
     matches = null;
     cursor = -1;
-    first = 0;
     emptyText = "";
 
     /**
@@ -85,18 +84,20 @@ class FunctionList {
     /** The indices of the first row in sight, and of the one after the last. */
     visibleRange() {
         const { scrollTop, clientHeight } = this.scroller;
-        return [Math.max(0, Math.floor(scrollTop / LIST_ROW)), Math.ceil((scrollTop + clientHeight) / LIST_ROW)];
+        const first = Math.max(0, Math.floor(scrollTop / LIST_ROW));
+        return [first, Math.ceil((scrollTop + clientHeight) / LIST_ROW)];
     }
 
     paint() {
         this.sheet.style.height = `${Math.max(this.rows.length, 1) * LIST_ROW}px`;
         this.element.setAttribute("aria-rowcount", String(this.rows.length));
         const [first, end] = this.visibleRange();
-        this.first = first;
         this.body.style.top = `${first * LIST_ROW}px`;
         this.body.replaceChildren(...this.rows.slice(first, end).map((row, offset) => {
-            const cells = this.columns.map((column) => this.cellOf(column, "gridcell", column.cell(row)));
-            const line = element("div", this.matches?.[row.func] ? "row is-match" : "row", ...cells);
+            const cells = this.columns.map((column) =>
+                this.cellOf(column, "gridcell", column.cell(row)));
+            const line = element("div", "row", ...cells);
+            line.classList.toggle("is-match", Boolean(this.matches?.[row.func]));
             line.setAttribute("role", "row");
             line.setAttribute("aria-selected", String(first + offset === this.cursor));
             return line;
@@ -128,7 +129,8 @@ class FunctionList {
             ["PageUp", -page], ["End", Infinity], ["Home", -Infinity],
         ]).get(key);
         if (step !== undefined) this.moveTo(this.cursor + step);
-        else if (key === "Enter" && this.rows[this.cursor]) this.actions.open(this.rows[this.cursor]);
+        else if (key === "Enter" && this.rows[this.cursor])
+            this.actions.open(this.rows[this.cursor]);
         else return false;
         return true;
     }

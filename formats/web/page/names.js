@@ -9,27 +9,39 @@ function compareTexts(a, b) {
     return a < b ? -1 : a > b ? 1 : 0;
 }
 
+// Brackets and "::", apart from those that belong to a word such as operator<<.
+const NAME_TOKENS = new RegExp([
+    /operator(?:\(\)|<=>|<<=?|>>=?|[<>]=?|->\*?)/, /\(anonymous namespace\)/, /\(\)|->|::|\w+|[^]/,
+].map(({ source }) => source).join("|"), "g");
+
 /**
  * Splits a name after each "::" outside brackets.
  * @param {string} name
  * @param {string} closed  the kinds of bracket whose contents become an ellipsis
+ * @param {number} [kept]  how many letters of those contents stay, without their namespaces
  */
-function splitScopes(name, closed) {
+function splitScopes(name, closed, kept = 0) {
     const scopes = [""];
     let depth = 0;
     let closedAt = 0;
-    const tokens = /operator(?:\(\)|<=>|<<=?|>>=?|[<>]=?|->\*?)|\(anonymous namespace\)|\(\)|->|::|\w+|[^]/g;
-    for (const token of name.match(tokens) ?? []) {
-        if ((token === ">" || token === ")") && depth && depth-- === closedAt) closedAt = 0;
-        if (!closedAt) scopes[scopes.length - 1] += token;
+    let contents = "";
+    for (const token of name.match(NAME_TOKENS) ?? []) {
+        if ((token === ">" || token === ")") && depth && depth-- === closedAt) {
+            const brief = kept ? contents.replace(/\w+::/g, "") : contents;
+            scopes[scopes.length - 1] += brief.length > kept ? `${brief.slice(0, kept)}…` : brief;
+            closedAt = 0;
+        }
+        if (closedAt) contents += token;
+        else scopes[scopes.length - 1] += token;
         if (token === "::" && !depth) scopes.push("");
         if (token !== "<" && token !== "(") continue;
         depth++;
         // A name that starts with a bracket, as Rust's <T as Trait>::f does, has its type there.
         if (closedAt || !closed.includes(token) || scopes[0] === token) continue;
         closedAt = depth;
-        scopes[scopes.length - 1] += "…";
+        contents = "";
     }
+    if (closedAt) scopes[scopes.length - 1] += contents;
     return scopes;
 }
 
@@ -79,14 +91,17 @@ function fitName(context, name, room) {
 }
 
 /**
- * A name for a row: its scopes are quiet, and are what gives way where there is no room.
+ * A name for a row: its scopes and arguments are quiet, and give way where there is no room.
  * @param {string} name
  */
 function nameElement(name) {
     const longestWhole = 60;
-    const scopes = splitScopes(name, name.length > longestWhole ? "<" : "");
-    const own = element("span", "own-name", scopes.pop() ?? "");
-    const made = element("span", "name", element("span", "scope", scopes.join("")), own);
+    const keptOfArguments = 36; // mostly enough to tell a template's instances apart
+    const scopes = splitScopes(name, name.length > longestWhole ? "<" : "", keptOfArguments);
+    const last = scopes.pop() ?? "";
+    const [own] = last.match(/^(?!operator)[\w~]+(?=[<(])/) ?? [last];
+    const made = element("span", "name", element("span", "scope", scopes.join("")),
+        element("span", "own-name", own), element("span", "scope", last.slice(own.length)));
     made.title = name;
     return made;
 }

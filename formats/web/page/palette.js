@@ -42,7 +42,8 @@ function frameKind(func, inlined) {
 function functionColor(func, inlined = false) {
     const label = func?.label ?? "";
     let hash = 0x811c9dc5;
-    for (let at = 0; at < label.length; at++) hash = Math.imul(hash ^ label.charCodeAt(at), 0x1000193);
+    for (let at = 0; at < label.length; at++)
+        hash = Math.imul(hash ^ label.charCodeAt(at), 0x1000193);
     const { from, to } = frameKind(func, inlined);
     return blendColors(from, to, ((hash ^ (hash >>> 16)) & 255) / 255);
 }

@@ -2,13 +2,15 @@
 
 /** @param {Profile} profile */
 function makeMetricPicker({ metrics }) {
-    const picker = element("select", "metric", ...metrics.map(({ name }) => new Option(name, name)));
+    const picker = element("select", "metric",
+        ...metrics.map(({ name }) => new Option(name, name)));
     picker.title = "The metric (m)";
     picker.setAttribute("aria-label", "Metric");
     picker.addEventListener("change", () => changeState({ metric: picker.value }));
     return {
         element: picker,
-        next: () => changeState({ metric: metrics[(picker.selectedIndex + 1) % metrics.length].name }),
+        next: () =>
+            changeState({ metric: metrics[(picker.selectedIndex + 1) % metrics.length].name }),
         /** @param {Scene} scene */
         render: ({ metric }) => (picker.value = metric.name),
     };
@@ -61,7 +63,7 @@ function openThreadPicker(anchor, scene) {
     function fill() {
         const more = found().length - mostListed;
         list.replaceChildren(...found().slice(0, mostListed).map(line),
-            more > 0 ? element("div", "muted", `and ${formatCount(more)} more; type to find them`) : "");
+            more > 0 ? element("div", "muted", `${formatCount(more)} more; type to find one`) : "");
     }
     /** @param {number[]} threads */
     function choose(threads) {
@@ -76,8 +78,11 @@ function openThreadPicker(anchor, scene) {
         chooseFound();
     });
     fill();
+    const busy = choices.map(({ id }) => id).filter((id) => !scene.profile.threads[id].isIdle);
     const popup = openPopup("threads", placeBelow(anchor), filter, list, element("div", "popup-row",
         button("All threads", "Choose every thread", () => choose([])),
+        busy.length < choices.length
+            ? button("Not idle", "Leave out those that only waited", () => choose(busy)) : "",
         button("Those listed", "Choose the threads that were found (Enter)", chooseFound)));
 }
 
@@ -90,7 +95,8 @@ function openRulePicker(anchor) {
     /** @param {RuleKind} kind */
     function add(kind) {
         if (!compilePattern(input.value)) {
-            problem.textContent = "That is not a regular expression; put \\ before a literal ( ) [ { * + or ?";
+            problem.textContent =
+                "That is not a regular expression; put \\ before a literal ( ) [ { * + or ?";
         } else if (input.value) {
             addRule(kind, input.value);
             popup.close();
@@ -130,7 +136,8 @@ function makeSearchBox() {
             const { search } = currentState();
             if (input.value !== search) input.value = search;
             const cost = matches ? matchedCost(slice, matches) : 0;
-            share.value = !matches ? "" : cost ? `${formatPercent(cost, slice.total)} matched` : "no match";
+            const found = cost ? `${formatPercent(cost, slice.total)} matched` : "no match";
+            share.value = matches ? found : "";
             share.title = `${formatValue(slice.metric.unit, cost)} is in stacks that hold a match`;
         },
     };

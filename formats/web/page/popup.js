@@ -7,7 +7,8 @@
  */
 function openPopup(classes, place, ...content) {
     const margin = 8;
-    const popup = element("dialog", `popup ${classes}`, element("div", "popup-content", ...content));
+    const popup = element("dialog", `popup ${classes}`,
+        element("div", "popup-content", ...content));
     popup.addEventListener("close", () => popup.remove());
     popup.addEventListener("mousedown", ({ target }) => target === popup && popup.close());
     popup.addEventListener("keydown", (event) => {

@@ -42,7 +42,8 @@ function makeSampleFinder(profile) {
         if (metric.hasTimeline) {
             const [first, end] = time.map((ns) => (ns - profile.from) / profile.step);
             const last = time[1] >= profile.to ? Infinity : Math.round(end);
-            return { ...whole, values: valuesInSteps(metric, Math.round(first), last) ?? whole.values };
+            const values = valuesInSteps(metric, Math.round(first), last) ?? whole.values;
+            return { ...whole, values };
         }
         if (latest?.range !== String(time))
             latest = { stretch: await loadStretch(profile, time), range: String(time) };

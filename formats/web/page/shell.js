@@ -1,4 +1,4 @@
-// The frame around the views. It turns the state into a scene, and hands keys to whoever takes them.
+// The frame around the views. It turns the state into a scene, and hands out the keys.
 
 /**
  * Makes scenes, and works out again only what a change of state bears on.
@@ -17,11 +17,15 @@ function makeSceneBuilder(profile) {
         const metric = asked ?? usual ?? profile.metrics[0];
         const { time, threads, focus, ignore, hide, search } = state;
         const key = JSON.stringify([metric.name, time, threads, focus, ignore, hide]);
-        if (sliced?.key !== key)
-            sliced = { key, slice: buildSlice(profile, metric, await findSamples(metric, time), state) };
+        if (sliced?.key !== key) {
+            const samples = await findSamples(metric, time);
+            sliced = { key, slice: buildSlice(profile, metric, samples, state) };
+        }
         const searchKey = `${profile.functions.length} ${search}`;
-        if (searched?.key !== searchKey)
-            searched = { key: searchKey, matches: search ? matchSearch(profile.functions, search) : null };
+        if (searched?.key !== searchKey) {
+            const matches = search ? matchSearch(profile.functions, search) : null;
+            searched = { key: searchKey, matches };
+        }
         return { state, profile, metric, slice: sliced.slice, matches: searched.matches };
     };
 }
@@ -34,7 +38,8 @@ class Shell {
 
     search = makeSearchBox();
     threads = button("Threads", "Choose threads (T)", () => this.pickThreads(), "opens");
-    rules = button("Filter", "Focus, ignore or hide by pattern (r)", () => openRulePicker(this.rules), "opens");
+    rules = button("Filter", "Focus, ignore or hide by pattern (r)",
+        () => openRulePicker(this.rules), "opens");
     summary = element("div", "summary");
     message = element("div", "message");
     switchTheme = followTheme(() => this.render());
@@ -59,7 +64,8 @@ class Shell {
         onStateChange(() => this.update());
         new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(this.stage);
         window.addEventListener("resize", () => this.render());
-        document.addEventListener("keydown", (event) => this.onKey(event) && event.preventDefault());
+        document.addEventListener("keydown", (event) =>
+            this.onKey(event) && event.preventDefault());
         // After a click, Enter and the arrows are for the view again.
         document.addEventListener("click", ({ target, detail }) => {
             if (detail && target instanceof HTMLButtonElement) target.blur();
@@ -135,8 +141,9 @@ class Shell {
             part.render(scene);
         const { slice, metric } = scene;
         if (slice.total || slice.base?.total[0] || current.showsEmpty) this.showMessage();
-        else if (!metric.total) this.showMessage(`This profile has no ${metric.name}; choose another metric.`);
-        else this.showMessage("No sample matches the selection.", button("Clear it", "(x)", clearSelection));
+        else if (!metric.total) this.showMessage(`This profile has no ${metric.name}.`);
+        else this.showMessage("No sample matches the selection.",
+            button("Clear it", "(x)", clearSelection));
     }
 
     pickThreads() {
@@ -155,7 +162,8 @@ class Shell {
             ["T", "Choose threads", () => this.pickThreads()],
             ["r", "Focus, ignore or hide by pattern", () => openRulePicker(this.rules)],
             ["x", "Clear the selection", clearSelection],
-            ["v", "Invert the flame graph and the tree", () => setInverted(!currentState().inverted)],
+            ["v", "Invert the flame graph and the tree",
+                () => setInverted(!currentState().inverted)],
             ["n", "Notes and facts", () => this.showAbout()],
             ["d", "Light or dark", this.switchTheme],
             ["?", "This sheet", () => this.showHelp()],
@@ -173,10 +181,11 @@ class Shell {
             { title: "The selected function", keys: this.details.keys },
             ...this.views,
         ];
-        openSheet("Keys", element("div", "help", ...groups.flatMap(({ title, keys }) => (keys?.length
+        const sections = groups.flatMap(({ title, keys }) => (keys?.length
             ? element("section", "", element("h3", "", title),
                 definitions(keys.map(([key, meaning]) => [element("kbd", "", key), meaning])))
-            : []))));
+            : []));
+        openSheet("Keys", element("div", "help", ...sections));
     }
 
     /**
@@ -202,7 +211,8 @@ class Shell {
         if ([this.currentTab(), ...this.strips, this.details].some((part) => part.onKey?.(event)))
             return true;
         const tab = Number(key) - 1;
-        const act = this.tabs[tab] ? () => this.openTab(tab) : this.commands().find(([own]) => own === key)?.[2];
+        const command = this.commands().find(([own]) => own === key);
+        const act = this.tabs[tab] ? () => this.openTab(tab) : command?.[2];
         act?.();
         return Boolean(act);
     }

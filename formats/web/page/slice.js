@@ -37,7 +37,8 @@ function hiddenMarker(functions) {
     const label = "[hidden]";
     const known = functions.findIndex((each) => each.label === label && !each.module);
     if (known >= 0) return known;
-    return functions.push({ label, name: label, module: "", file: "", line: 0, kind: "marker" }) - 1;
+    functions.push({ label, name: label, module: "", file: "", line: 0, kind: "marker" });
+    return functions.length - 1;
 }
 
 /**
@@ -58,7 +59,8 @@ function matchAnyRule(functions, patterns) {
  */
 function stacksHolding({ count, func, parent }, matches) {
     const holds = new Uint8Array(count);
-    for (let node = 1; node < count; node++) holds[node] = holds[parent[node]] | matches[func[node]];
+    for (let node = 1; node < count; node++)
+        holds[node] = holds[parent[node]] | matches[func[node]];
     return holds;
 }
 

@@ -16,7 +16,8 @@ function chip(kind, text, removal) {
 /** @param {Scene} scene */
 function selectionChips({ state, profile }) {
     const chips = RULE_KINDS.flatMap(({ kind }) => state[kind].map((pattern) =>
-        chip(kind, patternText(pattern), { [kind]: state[kind].filter((each) => each !== pattern) })));
+        chip(kind, patternText(pattern),
+            { [kind]: state[kind].filter((each) => each !== pattern) })));
     if (state.threads.length) {
         const name = profile.threads[state.threads[0]]?.name ?? "unknown";
         const more = state.threads.length - 1;
@@ -31,10 +32,11 @@ function selectionChips({ state, profile }) {
 
 /** @param {Scene} scene */
 function notesOf({ state, metric, profile }) {
-    const notes = RULE_KINDS.flatMap(({ kind }) => state[kind]).filter((each) => !compilePattern(each)).map(
+    const patterns = RULE_KINDS.flatMap(({ kind }) => state[kind]);
+    const notes = patterns.filter((each) => !compilePattern(each)).map(
         (pattern) => `'${pattern}' is not a regular expression, so it fits only that very name`);
     if (state.time && !followsTime(metric))
-        notes.push(`${metric.name} covers the whole recording, not the range; dprof serve can apply it`);
+        notes.push(`${metric.name} covers the whole recording; for a range, use dprof serve`);
     else if (state.time && profile.base && metric.hasTimeline)
         notes.push("the range is not applied to the base, which is shown whole");
     return [...notes, ...metric.notes];
@@ -47,7 +49,8 @@ function openAbout(scene) {
     const facts = [["Shown", metric.summary], ...profile.facts];
     if (profile.selection.length) facts.push(["Selected by", profile.selection.join(" ")]);
     const notes = notesOf(scene).map((note) => element("li", "", note));
-    openSheet("About this profile", notes.length ? element("ul", "notes", ...notes) : "", definitions(facts));
+    openSheet("About this profile", notes.length ? element("ul", "notes", ...notes) : "",
+        definitions(facts));
 }
 
 /** @param {Scene} scene */
@@ -58,7 +61,8 @@ function summaryOf(scene) {
     let text = metric.summary;
     if (chips.length) {
         const before = slice.base?.total[0];
-        text = `${metric.name}: ${metric.isEstimated ? "about " : ""}${formatValue(unit, slice.total)}`;
+        const about = metric.isEstimated ? "about " : "";
+        text = `${metric.name}: ${about}${formatValue(unit, slice.total)}`;
         if (before !== undefined) text += `, was ${formatValue(unit, before)}`;
         else if (!(state.time && (metric.isLevel || !metric.hasTimeline && metric.isHeap)))
             text += `, ${formatPercent(slice.total, total)} of ${formatValue(unit, total)}`;
@@ -68,6 +72,8 @@ function summaryOf(scene) {
     const more = notes.length > 1 ? `${notes.length} notes: ` : "Note: ";
     return [
         element("span", "summary-text clipped", text), ...fixed, ...chips,
-        notes.length ? button(more + notes[0], "Read the notes (n)", () => openAbout(scene), "note clipped") : "",
+        notes.length
+            ? button(more + notes[0], "Read the notes (n)", () => openAbout(scene), "note clipped")
+            : "",
     ];
 }

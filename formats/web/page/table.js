@@ -9,7 +9,8 @@ function sortButton({ id, title }, order) {
     const isSorted = order === id || order === `-${id}`;
     const text = isSorted ? `${title} ${isDescending ? "↓" : "↑"}` : title;
     const sort = order === id ? `-${id}` : id;
-    return button(text, "Sort by this", () => changeState({ sort }), isSorted ? "sort is-on" : "sort");
+    return button(text, "Sort by this", () => changeState({ sort }),
+        isSorted ? "sort is-on" : "sort");
 }
 
 /** @returns {View} */

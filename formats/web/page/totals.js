@@ -71,8 +71,10 @@ function figuresOf({ tree: { func, end }, costs, base }, wanted) {
  */
 function callersOf(slice, callee) {
     const { func, parent } = slice.tree;
-    const callers = sumByFunction(slice, (node) => (func[node] === callee ? func[parent[node]] : -1));
-    return callers.map((sum) => ({ ...sum, inlined: totalsOf(slice).get(sum.func)?.inlined ?? false }));
+    const callers = sumByFunction(slice,
+        (node) => (func[node] === callee ? func[parent[node]] : -1));
+    return callers.map((sum) =>
+        ({ ...sum, inlined: totalsOf(slice).get(sum.func)?.inlined ?? false }));
 }
 
 /**

@@ -13,17 +13,20 @@ class TreeView {
         click: (branch) => this.toggle(branch),
     });
     direction = makeDirectionSwitch();
-    element = element("div", "tree", element("div", "view-bar", this.direction.element), this.list.element);
+    element = element("div", "tree", element("div", "view-bar", this.direction.element),
+        this.list.element);
     /** @type {CallTree | null} */
     callTree = null;
     /** @type {Set<Branch>} */
     opened = new Set();
+    width = 0;
 
     /** @param {Scene} scene */
     render({ slice, state, matches }) {
         const callTree = callTreeOf(slice, state.inverted);
         if (callTree !== this.callTree) this.adopt(callTree);
         this.direction.render(state);
+        this.width = this.element.clientWidth;
         this.list.matches = matches;
         this.list.paint();
     }
@@ -50,7 +53,7 @@ class TreeView {
         if (this.opened.size === 1 && !inverted) this.openCostliest(root, 24);
         const name = functionColumn(slice);
         this.list.setColumns([
-            ...costColumns(slice, inverted ? ["total"] : ["total", "self"]),
+            ...costColumns(slice, inverted || slice.base ? ["total"] : ["total", "self"]),
             { ...name, cell: (branch) => [this.twisty(branch), ...name.cell(branch)] },
             placeColumn(slice),
         ]);
@@ -67,7 +70,7 @@ class TreeView {
     /** @param {Branch} branch */
     twisty(branch) {
         const indent = 12;
-        const deepestIndent = 36;
+        const deepestIndent = Math.floor(this.width / 4 / indent);
         const hasChildren = this.callTree && childrenOf(this.callTree, branch).length;
         const state = this.opened.has(branch) ? " is-open" : "";
         const made = element("span", hasChildren ? `twisty clickable${state}` : "twisty");
@@ -75,7 +78,7 @@ class TreeView {
         const depths = this.list.rows.slice(...this.list.visibleRange()).map(({ depth }) => depth);
         const [least, most] = [Math.min(...depths), Math.max(...depths)];
         const shift = Math.max(1, Math.min(least, most - deepestIndent));
-        made.style.marginLeft = `${Math.min(branch.depth - shift, 2 * deepestIndent) * indent}px`;
+        made.style.marginLeft = `${Math.min(branch.depth - shift, 1.5 * deepestIndent) * indent}px`;
         return made;
     }
 
@@ -95,8 +98,10 @@ class TreeView {
      * @param {number} most  rows to open
      */
     openCostliest(from, most) {
-        for (let branch = from; branch && branch.depth < from.depth + most; [branch] = this.children(branch))
+        for (let branch = from, left = most; branch && left; left--) {
             this.opened.add(branch);
+            [branch] = this.children(branch);
+        }
     }
 
     refresh() {
@@ -114,7 +119,8 @@ class TreeView {
     onKey(event) {
         const { list } = this;
         const branch = list.rows[list.cursor];
-        if (!branch || !["ArrowRight", "ArrowLeft", "e"].includes(event.key)) return list.onKey(event);
+        if (!branch || !["ArrowRight", "ArrowLeft", "e"].includes(event.key))
+            return list.onKey(event);
         const hasChildren = this.children(branch).length > 0;
         const isOpen = hasChildren && this.opened.has(branch);
         if (event.key === "e") {

@@ -19,7 +19,8 @@ function formatValue(unit, value) {
     const scales = UNIT_SCALES[unit];
     if (!scales || !value) return formatCount(value);
     const size = Math.abs(value);
-    const [suffix, scale] = scales.find(([, each]) => size / each < 999.5) ?? scales[scales.length - 1];
+    const [suffix, scale] =
+        scales.find(([, each]) => size / each < 999.5) ?? scales[scales.length - 1];
     const scaled = size / scale;
     const decimals = scale === 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
     return `${value < 0 ? "-" : ""}${scaled.toFixed(decimals)} ${suffix}`;
