@@ -201,8 +201,11 @@ bool perf_parse_sole_frame(Bytes rest, PerfFrame *frame)
     const uint8_t *close = memrchr(rest.data, ')', rest.size);
     Bytes whole = bytes_before(rest, close ? (size_t)(close - rest.data) + 1 : 0), text = whole;
     Bytes module = take_module(&text);
-    if (!bytes_start_with(module, "/") && !bytes_start_with(module, "["))
-        return perf_parse_frame(rest, frame);
+    if (!bytes_start_with(module, "/") && !bytes_start_with(module, "[")) {
+        Bytes after = rest, first = words_take_first(&after);
+        return first.size >= SHORTEST_ADDRESS && !bytes_start_with(first, "0x") &&
+               perf_parse_frame(rest, frame);
+    }
     while (text.size) {
         Bytes word = words_take_last(&text);
         if ((word.size >= SHORTEST_ADDRESS || !text.size) &&

@@ -6,6 +6,7 @@ import pytest
 
 from harness import require, require_sampling
 from saved_text import SAVED_AS
+from test_page_data import Page
 
 
 def perf(dprof, *arguments):
@@ -150,6 +151,11 @@ def test_a_clock_without_periods_gives_samples_and_no_time(dprof):
     assert (result["metric"], result["total"]) == ("samples", 2)
 
 
+def test_the_text_of_a_tracepoint_is_no_frame(dprof):
+    data = b"a 1 [000] 1.0: net:drop: 12 packets\na 1 [000] 2.0: net:drop: 0x7f001000\n"
+    assert export(dprof, data, "--metric", "net:drop") == "[stack not seen] 2\n"
+
+
 SAMPLE = "a 1 1.0: 5 cycles:\n\t10 f (/a)\n"
 REFUSALS = {
     "stray": (SAMPLE + "\nWarning:\n", "line 4: 'Warning:' is neither the start of a sample nor"),
@@ -167,3 +173,12 @@ REFUSALS = {
 def test_refusals_name_the_line(dprof, case):
     text, message = REFUSALS[case]
     assert message in dprof.error("report", "-i", "-", input=text.encode())
+
+
+def test_the_page_has_a_timeline(dprof, browser):
+    (dprof.folder / "script").write_text(TEXT)
+    page = Page(dprof, browser, "-i", "script")
+    second = 10**9 // page.facts["step"]
+    for metric, before, after in ("cpu", 3000, 4000), ("samples", 2, 1):
+        assert sum(page.stacks(metric, steps=(0, second)).values()) == before
+        assert sum(page.stacks(metric, steps=(second, second + 1)).values()) == after
