@@ -4,34 +4,64 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "formats/import/download.h"
 #include "formats/import/importers.h"
+#include "formats/import/unpack.h"
 
-static Error *read_rest(const Source *source, Buffer *contents)
+static Error *read_rest(Import *import, const Source *source, Buffer *contents)
 {
+    enum { BLOCK_SIZE = 1 << 20 };
+    struct stat status;
+    size_t expected = 0;
+    if (fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode)) {
+        import->written_ns = file_modified_ns(&status);
+        expected = (size_t)status.st_size;
+    }
     buffer_put(contents, source->start, source_taken(source).size);
-    for (;;) {
-        uint8_t block[1 << 16];
-        ssize_t size = TEMP_FAILURE_RETRY(read(source->fd, block, sizeof block));
+    TRY(buffer_check(contents));
+    for (ssize_t size = 1; size; contents->bytes.count += (size_t)size) {
+        size_t held = buffer_size(contents);
+        if (LARGER(expected, held) > IMPORT_LARGEST_SIZE)
+            return import_too_large(import);
+        import_show_progress(import, held, expected);
+        TRY(vector_reserve(&contents->bytes, LARGER(expected, held) + BLOCK_SIZE));
+        size = TEMP_FAILURE_RETRY(read(source->fd, contents->bytes.items + held, BLOCK_SIZE));
         if (size < 0)
             return error_from_errno(errno, "cannot read %s", source->name);
-        if (!size || contents->failed)
-            return buffer_check(contents);
-        buffer_put(contents, block, (size_t)size);
     }
+    return NULL;
+}
+
+static Error *read_contents(Import *import, Buffer *contents)
+{
+    import->profile->recording.file_size = buffer_size(contents);
+    TRY(unpack(import, contents));
+    if (!bytes_are_trace(buffer_bytes(contents)))
+        return importers_read(import, buffer_bytes(contents));
+    SCOPED(source_close) Source source;
+    TRY(source_from_bytes(&source, import->name, buffer_bytes(contents)));
+    buffer_free(contents);
+    return replay_source(&source, import->options, import->profile);
+}
+
+static Error *read_url(const char *path, const ReplayOptions *options, Profile *profile)
+{
+    SCOPED(download_free) Download download = {0};
+    TRY(download_run(&download, path, options));
+    SCOPED(import_free) Import import = {profile, options, buffer_text(&download.name)};
+    return read_contents(&import, &download.response.body);
 }
 
 Error *any_input_read(const char *path, const ReplayOptions *options, Profile *profile)
 {
+    if (download_is_meant(path))
+        return read_url(path, options, profile);
     SCOPED(source_close) Source source;
     TRY(source_open(&source, path));
     if (source_is_trace(&source))
         return replay_source(&source, options, profile);
     SCOPED(import_free) Import import = {profile, options, source.name};
-    struct stat status;
-    if (fstat(source.fd, &status) == 0 && S_ISREG(status.st_mode))
-        import.written_ns = file_modified_ns(&status);
     SCOPED(buffer_free) Buffer contents = {0};
-    TRY(read_rest(&source, &contents));
-    profile->recording.file_size = buffer_size(&contents);
-    return importers_read(&import, buffer_bytes(&contents));
+    TRY(read_rest(&import, &source, &contents));
+    return read_contents(&import, &contents);
 }

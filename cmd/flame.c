@@ -30,12 +30,25 @@ static Error *write_flame(FILE *stream, const void *context)
     return flame_write(stream, &job->input->profile, &job->input->slice, job->options);
 }
 
+static Error *check_widths(const Slice *slice)
+{
+    if (!slice->profile->recording.format)
+        return NULL;
+    VECTOR_EACH (node, &slice->nodes)
+        if (node->self < 0)
+            return error_new("some stacks have a negative %s, which a flame graph cannot show; use "
+                             "'dprof report' or 'dprof graph', or compare two profiles with --base",
+                             profile_text(slice->profile, slice->metric->name));
+    return NULL;
+}
+
 static Error *make_svg(FlameCommandOptions *options)
 {
     const char *path = options->path ? options->path : "flame.svg";
     options->flame.width = options->flame.width ? options->flame.width : FLAME_DEFAULT_WIDTH;
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_ONLY));
+    TRY(check_widths(&input.slice));
     TRY(output_to_file(path, write_flame, &(FlameJob){&input, &options->flame}));
     if (strcmp(path, "-") != 0)
         output_message("wrote SVG to %s; open it in a browser to zoom and search", path);
@@ -61,6 +74,7 @@ static Error *make_page(FlameCommandOptions *options)
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input,
                    options->without_code ? NAMES_ONLY : NAMES_LINES_AND_CODE));
+    TRY(check_widths(&input.slice));
     WebSource source = {
         .profile = &input.profile,
         .filter = &options->input.filter,

@@ -3,6 +3,7 @@
 #include "cmd/any_input.h"
 #include "cmd/command.h"
 #include "cmd/progress.h"
+#include "formats/import/download.h"
 #include "formats/trace/format.h"
 #include "object/fetch.h"
 #include "profile/task_roots.h"
@@ -63,8 +64,8 @@ static Error *parse_roots(const Option *option, const char *text, void *field)
 #define FIELD(member) offsetof(InputOptions, member)
 
 const Option trace_options[] = {
-    {"input", 'i', "FILE", "the trace to read (default: dprof.data; - is stdin)", option_text,
-     FIELD(path)},
+    {"input", 'i', "FILE", "a trace, other profile or URL (default: dprof.data; - is stdin)",
+     option_text, FIELD(path)},
     {0},
 };
 
@@ -161,6 +162,9 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
     const Recording *recording = &input->profile.recording;
     if (input->slice.unfiltered_total && filter_is_selective(&options->filter))
         return filter_explain_emptiness(&options->filter, &input->profile);
+    if (recording->format && !options->replay.time.from && !options->replay.time.to)
+        return profile_add_note(&input->profile, "the %s in this profile adds up to nothing",
+                                profile_text(&input->profile, input->slice.metric->name));
     if (input->slice.metric->heap)
         return NULL; // notes.c explains these
     bool has_range = input->profile.stretch.from.is_set || input->profile.stretch.to.is_set;
@@ -211,21 +215,22 @@ static Error *check_comparison(const InputOptions *options)
     return NULL;
 }
 
-static Error *add_base(Profile *profile, const InputOptions *options, const ReplayOptions *replay)
+static Error *read_base(Profile *base, const InputOptions *options, const ReplayOptions *replay)
 {
-    if (!options->base_path)
-        return NULL;
-    SCOPED(profile_free) Profile base = {0};
-    TRY(profile_init(&base));
+    TRY(profile_init(base));
     ReplayOptions plain = *replay;
     plain.with_events = false;
     plain.times = TIMES_UNWANTED;
-    TRY(any_input_read(options->base_path, &plain, &base));
+    return any_input_read(options->base_path, &plain, base);
+}
+
+static Error *add_base(Profile *profile, const Profile *base, const InputOptions *options)
+{
     ComparisonOptions comparison = {options->normalize,
                                     options->has_tolerance ? options->tolerance_percent
                                                            : USUAL_TOLERANCE_PERCENT,
                                     options->tolerance_percent};
-    return profile_add_base(profile, &base, &comparison);
+    return profile_add_base(profile, base, &comparison);
 }
 
 Error *input_read_with(Profile *profile, InputOptions *options, InputReader *read, void *context)
@@ -252,8 +257,16 @@ Error *input_read_with(Profile *profile, InputOptions *options, InputReader *rea
 static Error *read_traces(void *context, const ReplayOptions *replay, Profile *profile)
 {
     const InputOptions *options = context;
+    SCOPED(profile_free) Profile base = {0};
+    // A server answers with the present, so the earlier profile must be asked for first.
+    bool is_base_first = options->base_path && download_is_meant(options->base_path);
+    if (is_base_first)
+        TRY(read_base(&base, options, replay));
     TRY(any_input_read(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
-    TRY(add_base(profile, options, replay));
+    if (options->base_path && !is_base_first)
+        TRY(read_base(&base, options, replay));
+    if (options->base_path)
+        TRY(add_base(profile, &base, options));
     if (options->roots == ROOTS_NONE)
         return NULL;
     return profile_add_task_roots(profile, options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS);

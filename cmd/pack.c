@@ -6,6 +6,7 @@
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
+#include "formats/import/download.h"
 #include "formats/trace/format.h"
 
 typedef struct {
@@ -50,6 +51,9 @@ static Error *run(void *parsed, char **arguments, int *status)
 {
     PackOptions *options = parsed;
     const char *input = options->input.path ? options->input.path : TRACE_DEFAULT_PATH;
+    if (download_is_meant(input))
+        return error_new("only a trace in a file can be packed; 'dprof export-pprof' saves the "
+                         "profile at a URL with its names");
     const char *output = options->path ? options->path : input;
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, output));

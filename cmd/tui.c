@@ -5,6 +5,7 @@
 
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "formats/import/download.h"
 #include "formats/text/info.h"
 
 typedef struct {
@@ -25,6 +26,9 @@ static Error *load(void *context, TimeRange time, MomentNames moments, Profile *
     if (reads_stdin(&options))
         return error_new(
             "standard input cannot be read again; use --time or --at, or save it to a file");
+    if ((options.path && download_is_meant(options.path)) ||
+        (options.base_path && download_is_meant(options.base_path)))
+        return error_new("a URL is fetched only once; use --time or --at, or save it to a file");
     options.replay.time = time;
     options.replay.moments = moments;
     return input_read(profile, &options, NAMES_LINES_AND_CODE);

@@ -53,9 +53,14 @@ static Error *start_search(App *app)
 
 static Error *choose_time(App *app)
 {
+    const Recording *recording = &app->profile->recording;
+    if (recording->lacks_times) {
+        app_say(app, NO_TIMES_MESSAGE, profile_text(app->profile, recording->path));
+        return NULL;
+    }
     char prompt[96];
     snprintf(prompt, sizeof prompt, "Time range within %s (1s-2.5s; empty for all): ",
-             units_format(UNIT_NANOSECONDS, (int64_t)app->profile->recording.duration_ns).text);
+             units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     SCOPED(buffer_free) Buffer text = {0};
     bool is_accepted;
     TRY(prompt_read(app, prompt, &text, NULL, &is_accepted));
@@ -113,7 +118,11 @@ static Error *show_tab(App *app, ViewId id)
 {
     if (app_has_tab(app, id))
         return app_show(app, id);
-    app_say(app, id == VIEW_HEAP ? NO_HEAP_MESSAGE : NO_EVENTS_MESSAGE,
+    bool has_only_sums = id == VIEW_HEAP && app->profile->recording.format;
+    app_say(app,
+            has_only_sums     ? "%s does not tell the heap's size over time"
+            : id == VIEW_HEAP ? NO_HEAP_MESSAGE
+                              : NO_EVENTS_MESSAGE,
             profile_text(app->profile, app->profile->recording.path));
     return NULL;
 }

@@ -1,10 +1,10 @@
 #include "formats/import/import.h"
 
 #include "base/file.h"
+#include "object/demangle.h"
 
 void import_free(Import *import)
 {
-    places_free(&import->places);
     table_free(&import->modules);
 }
 
@@ -16,6 +16,29 @@ Error *import_at_line(const Import *import, size_t line, Error *cause)
 Error *import_at_offset(const Import *import, size_t offset, Error *cause)
 {
     return cause ? error_wrap(cause, "%s, offset %zu", import->name, offset) : NULL;
+}
+
+Error *import_too_large(const Import *import)
+{
+    return error_new(
+        "%s holds more than %s, which is the limit; split it, or profile for less time",
+        import->name, units_format(UNIT_BYTES, IMPORT_LARGEST_SIZE).text);
+}
+
+Error *import_check_depth(size_t frame_count)
+{
+    if (frame_count <= IMPORT_DEEPEST_STACK)
+        return NULL;
+    return error_new("a stack has more than %d frames, which is the limit; cut it shorter",
+                     IMPORT_DEEPEST_STACK);
+}
+
+Error *import_check_metrics(size_t count)
+{
+    if (count <= IMPORT_MOST_METRICS)
+        return NULL;
+    return error_new("there are more than %d metrics, which is the limit; keep fewer",
+                     IMPORT_MOST_METRICS);
 }
 
 void import_show_progress(const Import *import, size_t done, size_t size)
@@ -30,14 +53,31 @@ Error *import_add_metric(Import *import, const char *name, Unit unit, uint32_t *
 {
     Profile *profile = import->profile;
     TRY(profile_add_metric(profile, name, unit, id));
-    if (profile->metrics.count > IMPORT_MOST_METRICS)
-        return error_new("there are more than %d metrics, which is the limit; keep fewer",
-                         IMPORT_MOST_METRICS);
+    TRY(import_check_metrics(profile->metrics.count));
     Metric *metric = &profile->metrics.items[*id];
     HeapMetric heap = heap_metric_named(name);
     if (heap && HEAP_METRICS[heap].unit == metric->unit)
         metric->heap = heap;
     return NULL;
+}
+
+void import_describe_heap(Import *import, uint64_t interval)
+{
+    Heap *heap = &import->profile->heap;
+    heap->interval = interval;
+    heap->is_estimated = interval > 1;
+    VECTOR_EACH (metric, &import->profile->metrics)
+        if (metric->heap)
+            heap->totals[metric->heap] = metric_total(metric);
+    VECTOR_EACH (metric, &import->profile->metrics) {
+        if (!metric->heap || !heap->is_estimated)
+            continue;
+        int64_t bytes = heap->totals[HEAP_METRICS[metric->heap].bytes];
+        metric->is_estimated = true;
+        metric->grain = (double)interval;
+        if (metric->unit == UNIT_COUNT)
+            metric->grain *= bytes ? (double)heap->totals[metric->heap] / (double)bytes : 0;
+    }
 }
 
 Error *import_add_thread(Import *import, ImportedThread source, uint32_t *id)
@@ -47,8 +87,12 @@ Error *import_add_thread(Import *import, ImportedThread source, uint32_t *id)
     TaskKey key = {source.pid, source.pid ? 0 : source.process_name};
     Thread thread = {{source.tid}, source.name};
     TRY(table_intern(&profile->processes, &key, &thread.process));
+    StringId *process_name = &profile->processes.items[thread.process].name;
     if (source.process_name)
-        profile->processes.items[thread.process].name = source.process_name;
+        *process_name = source.process_name;
+    if (!*process_name)
+        TRY(strings_add(&profile->strings, "[unknown]", process_name));
+    thread.name = thread.name ? thread.name : *process_name;
     return profile_add_thread(profile, &thread, id);
 }
 
@@ -80,6 +124,18 @@ Error *import_add_module(Import *import, Module module, uint32_t *id)
     return NULL;
 }
 
+Error *import_adopt_modules(Import *import)
+{
+    for (uint32_t id = MODULE_ID_NONE + 1; id < import->profile->modules.count; id++) {
+        const Module *module = &import->profile->modules.items[id];
+        StringId key[2] = {module->path, module->build_id};
+        ImportedModule *known;
+        TRY(table_put(&import->modules, &key, &known));
+        known->id = id;
+    }
+    return NULL;
+}
+
 // The length of "ns::f(int) const" without its parameters. Go's "(*T).f" and "f (x.py:3)" have
 // none.
 static size_t length_before_parameters(const char *name)
@@ -96,12 +152,12 @@ static size_t length_before_parameters(const char *name)
     return is_list ? open : strlen(name);
 }
 
-static Error *split_name(Strings *strings, StringId text, Demangled *names)
+static Error *split_name(Strings *strings, const ImportedFrame *source, Demangled *names)
 {
-    const char *name = strings_get(strings, text);
-    *names = (Demangled){text, text};
+    const char *name = strings_get(strings, source->name);
+    bool is_mangled = strncmp(name, "_Z", 2) == 0 || strncmp(name, "_R", 2) == 0;
     // Dots are part of the names of Go and of scripts, so only plain symbols lose suffixes.
-    if (name[0] == '_' || !strpbrk(name, " (/"))
+    if (is_mangled || (!source->keeps_suffix && !strpbrk(name, " (/")))
         TRY(demangle(strings, name, names));
     if (names->symbol)
         return NULL;
@@ -114,7 +170,7 @@ Error *import_add_function(Import *import, const ImportedFrame *source, uint32_t
 {
     Demangled names = {source->name, source->name};
     if (!source->unnamed && !source->is_verbatim)
-        TRY(split_name(&import->profile->strings, source->name, &names));
+        TRY(split_name(&import->profile->strings, source, &names));
     Function function = {{source->module, names.signature, source->file, source->function_line},
                          names.name,
                          .symbol = names.symbol,
@@ -131,9 +187,7 @@ Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *i
 
 Error *import_check_stacks(const Import *import, uint64_t depth)
 {
-    if (depth > IMPORT_DEEPEST_STACK)
-        return error_new("a stack has more than %d frames, which is the limit; cut it shorter",
-                         IMPORT_DEEPEST_STACK);
+    TRY(import_check_depth(depth));
     if (import->profile->stacks.count > IMPORT_MOST_NODES)
         return error_new("the stacks make a tree of more than %s nodes, which is the limit; split "
                          "the profile",
@@ -147,25 +201,5 @@ Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack)
     *stack = STACK_ROOT;
     VECTOR_EACH (frame, frames)
         TRY(profile_add_stack(import->profile, *stack, *frame, stack));
-    return NULL;
-}
-
-Error *import_add_place(Import *import, uint32_t file, uint64_t address, uint32_t *id)
-{
-    const MappedFile *mapped = &import->places.files.items[file];
-    Place place = {address - mapped->start + mapped->file_offset, file};
-    return table_intern(&import->places.places, &place, id);
-}
-
-Error *import_name_places(Import *import)
-{
-    return places_name(&import->places, import->options, import->written_ns, import->profile);
-}
-
-Error *import_append_place(const Import *import, uint32_t place, IdVector *frames)
-{
-    FrameSpan span = import->places.spans[place];
-    for (uint32_t i = 0; i < span.count; i++)
-        TRY(vector_push(frames, import->places.frames.items[span.first + i]));
     return NULL;
 }

@@ -2,7 +2,7 @@
 // of the profile.
 #pragma once
 
-#include "replay/places.h"
+#include "replay/replay.h"
 
 // dprof-formats(7) states these.
 #define IMPORT_LARGEST_SIZE (UINT64_C(2) << 30) // after unpacking
@@ -24,7 +24,6 @@ typedef struct {
     const char *name;    // of the input, for messages
     uint64_t written_ns; // when the input was made, as Unix time; 0 if unknown
     bool has_times;      // set by an importer that applies options->time and fills timelines
-    Places places;       // addresses that are to be named from their binaries
     TABLE(ImportedModule) modules;
 } Import;
 
@@ -44,12 +43,20 @@ void import_free(Import *import);
 MUST_CHECK Error *import_at_line(const Import *import, size_t line, Error *cause);
 MUST_CHECK Error *import_at_offset(const Import *import, size_t offset, Error *cause);
 
+// The errors for input past the limits.
+MUST_CHECK Error *import_too_large(const Import *import);
+MUST_CHECK Error *import_check_depth(size_t frame_count);
+MUST_CHECK Error *import_check_metrics(size_t count);
+
 // Cheap enough to call for every few thousand records.
 void import_show_progress(const Import *import, size_t done, size_t size);
 
 // Finds or adds. One with the name and unit of a metric of the heap is treated as such. The first
 // is the default, unless Recording.default_metric is set.
 MUST_CHECK Error *import_add_metric(Import *import, const char *name, Unit unit, uint32_t *id);
+
+// Once the values are in. `interval` is the mean bytes between samples, or 0 if unknown.
+void import_describe_heap(Import *import, uint64_t interval);
 
 // Zeroes stand for what the file does not tell.
 typedef struct {
@@ -66,6 +73,9 @@ MUST_CHECK Error *import_add_text(Import *import, Bytes text, StringId *id);
 // part of its path.
 MUST_CHECK Error *import_add_module(Import *import, Module module, uint32_t *id);
 
+// Lets that find the modules that were added to the profile in another way.
+MUST_CHECK Error *import_adopt_modules(Import *import);
+
 // A frame that the file names itself. Only `name` is needed.
 typedef struct {
     StringId name; // a mangled one is demangled, and a parameter list goes to the signature
@@ -74,7 +84,8 @@ typedef struct {
     StringId file;
     uint32_t line, function_line;
     bool inlined, unnamed;
-    bool is_verbatim; // the name stays as it is
+    bool keeps_suffix; // the name may be Go's, where ".cold" or ".clone" is no compiler's doing
+    bool is_verbatim;  // the name stays as it is
 } ImportedFrame;
 
 MUST_CHECK Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *frame);
@@ -88,10 +99,3 @@ MUST_CHECK Error *import_check_stacks(const Import *import, uint64_t depth);
 
 // The stack of these frames, the outermost first.
 MUST_CHECK Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack);
-
-// Addresses are named in one batch: push the files onto places.files, add every place, name them
-// all, and then append each one's frames, outermost first, to a stack in the making.
-MUST_CHECK Error *import_add_place(Import *import, uint32_t file, uint64_t address,
-                                   uint32_t *place);
-MUST_CHECK Error *import_name_places(Import *import);
-MUST_CHECK Error *import_append_place(const Import *import, uint32_t place, IdVector *frames);

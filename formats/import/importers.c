@@ -4,14 +4,12 @@
 #include "formats/import/gperftools.h"
 #include "formats/import/lines.h"
 #include "formats/import/perf_script.h"
+#include "formats/import/pprof.h"
 
 // In the order of asking: those with the surest signs come first.
 static const Importer *const importers[] = {
-    &GPERFTOOLS_CPU_IMPORTER,
-    &GPERFTOOLS_HEAP_IMPORTER,
-    &PERF_SCRIPT_IMPORTER,
-    &FOLDED_IMPORTER,
-    NULL,
+    &GPERFTOOLS_CPU_IMPORTER, &PPROF_IMPORTER,  &GPERFTOOLS_HEAP_IMPORTER,
+    &PERF_SCRIPT_IMPORTER,    &FOLDED_IMPORTER, NULL,
 };
 
 static Error *explain_foreign(const char *name, Bytes input)
@@ -20,6 +18,10 @@ static Error *explain_foreign(const char *name, Bytes input)
         const char *magic, *what;
     } kinds[] = {
         {"PERFILE2", "a perf.data file; read it with 'perf script | dprof report -i -'"},
+        {"<html", "a web page; a Go service has its profiles below /debug/pprof/, such as heap"},
+        {"goroutine profile:", "Go's text for people; fetch the profile without debug=1"},
+        {"--- mutex:", "Go's text for people; fetch the profile without debug=1"},
+        {"--- contention:", "Go's text for people; fetch the profile without debug=1"},
         {"\177ELF", "a program, not a trace; profile it with 'dprof record -- PROGRAM'"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -41,8 +43,7 @@ static Error *check_times(const Import *import)
                          : options->moments.at  ? "--at"
                                                 : "--time");
     if ((options->time.from || options->time.to) && !import->has_times)
-        return error_new("%s does not tell when its samples were taken; leave out --time",
-                         import->name);
+        return error_new(NO_TIMES_MESSAGE "; leave out --time", import->name);
     return NULL;
 }
 
@@ -60,6 +61,7 @@ Error *importers_read(Import *import, Bytes input)
     TRY(strings_add(&profile->strings, (*importer)->format, &profile->recording.format));
     profile->recording.complete = true;
     TRY((*importer)->read(import, input));
+    profile->recording.lacks_times = !import->has_times;
     TRY(check_times(import));
     return profile_label_functions(profile);
 }

@@ -62,3 +62,32 @@ void gzip_finish(Gzip *gzip)
 {
     drain(gzip, Z_FINISH);
 }
+
+Error *gunzip_open(Gunzip **gunzip)
+{
+    TRY(ALLOCATE(gunzip, 1));
+    return inflateInit2(*gunzip, MAX_WBITS + GZIP_FRAMING) == Z_OK ? NULL : error_no_memory();
+}
+
+void gunzip_release(Gunzip **gunzip)
+{
+    if (*gunzip)
+        inflateEnd(*gunzip);
+    free(TAKE(*gunzip));
+}
+
+Error *gunzip_step(Gunzip *gunzip, Bytes input, size_t room, Buffer *plain, GunzipStep *step)
+{
+    TRY(vector_reserve(&plain->bytes, buffer_size(plain) + room));
+    gunzip->next_in = input.data;
+    gunzip->avail_in = (uInt)input.size;
+    gunzip->next_out = plain->bytes.items + buffer_size(plain);
+    gunzip->avail_out = (uInt)room;
+    int result = inflate(gunzip, Z_NO_FLUSH);
+    plain->bytes.count += room - gunzip->avail_out;
+    *step = (GunzipStep){input.size - gunzip->avail_in, result == Z_STREAM_END,
+                         result == Z_BUF_ERROR, result == Z_DATA_ERROR || result == Z_NEED_DICT};
+    if (step->is_finished)
+        inflateReset(gunzip);
+    return result == Z_MEM_ERROR ? error_no_memory() : NULL;
+}

@@ -1,4 +1,4 @@
-// Compresses into a stream, piece by piece. A failed write is left in its error indicator.
+// gzip, piece by piece.
 #pragma once
 
 #include <stdio.h>
@@ -7,6 +7,7 @@
 
 typedef struct Gzip Gzip;
 
+// A failed write is left in the stream's error indicator.
 MUST_CHECK Error *gzip_open(FILE *stream, Gzip **gzip);
 void gzip_free(Gzip *gzip);
 
@@ -14,3 +15,18 @@ void gzip_write(Gzip *gzip, Bytes bytes);
 
 // Writes what is held back, and the trailer.
 void gzip_finish(Gzip *gzip);
+
+typedef struct z_stream_s Gunzip;
+
+typedef struct {
+    size_t input_used;
+    bool is_finished; // a member is; the next step starts another
+    bool is_starved, is_damaged;
+} GunzipStep;
+
+MUST_CHECK Error *gunzip_open(Gunzip **gunzip);
+void gunzip_release(Gunzip **gunzip);
+
+// Appends at most `room` bytes. Both sizes are below 4 GiB.
+MUST_CHECK Error *gunzip_step(Gunzip *gunzip, Bytes input, size_t room, Buffer *plain,
+                              GunzipStep *step);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/pprof/gzip.h"
+#include "formats/pprof/heap_types.h"
 #include "formats/pprof/locations.h"
 #include "formats/pprof/proto.h"
 #include "profile/notes.h"
@@ -81,26 +82,11 @@ static Error *write_value_type(Writer *writer, unsigned field, const char *name,
     return end_message(writer, field);
 }
 
-// pprof merges only types in the same order, so these are in Go's, whose own four come first.
-static const struct {
-    HeapMetric metric;
-    const char *name;
-} heap_types[] = {
-    {HEAP_ALLOC_COUNT, "alloc_objects"},
-    {HEAP_ALLOC_BYTES, "alloc_space"},
-    {HEAP_LIVE_COUNT, "inuse_objects"},
-    {HEAP_LIVE_BYTES, "inuse_space"},
-    {HEAP_PEAK_BYTES, "peak_space"},
-    {HEAP_SHORT_LIVED_COUNT, "short_lived_objects"},
-    {HEAP_SHORT_LIVED_BYTES, "short_lived_space"},
-};
-enum { GO_HEAP_TYPES = 4 };
-
 static const char *type_name(const Profile *profile, const Metric *metric)
 {
-    for (size_t i = 0; i < COUNT_OF(heap_types); i++)
-        if (heap_types[i].metric == metric->heap)
-            return heap_types[i].name;
+    for (size_t i = 0; i < COUNT_OF(PPROF_HEAP_TYPES); i++)
+        if (PPROF_HEAP_TYPES[i].metric == metric->heap)
+            return PPROF_HEAP_TYPES[i].name;
     return profile_text(profile, metric->name);
 }
 
@@ -135,9 +121,9 @@ static Error *write_sample_types(Writer *writer)
     const Metric *chosen = writer->slice->metric;
     if (!chosen->heap)
         TRY(add_columns(writer, NOT_HEAP));
-    for (size_t i = 0; i < COUNT_OF(heap_types); i++)
-        if (i < GO_HEAP_TYPES || !chosen->heap || chosen->heap == heap_types[i].metric)
-            TRY(add_columns(writer, heap_types[i].metric));
+    for (size_t i = 0; i < COUNT_OF(PPROF_HEAP_TYPES); i++)
+        if (i < GO_HEAP_TYPES || !chosen->heap || chosen->heap == PPROF_HEAP_TYPES[i].metric)
+            TRY(add_columns(writer, PPROF_HEAP_TYPES[i].metric));
     VECTOR_EACH (column, &writer->columns) {
         const Metric *metric = &profile->metrics.items[*column];
         TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, type_name(profile, metric),

@@ -25,6 +25,28 @@ static bool is_by_task_name(const Totals *totals)
     return totals_are_by_task(totals) && totals->slice->profile->base.is_present;
 }
 
+// Another tool's file may not tell.
+static bool is_known_id(const Profile *profile, uint64_t id)
+{
+    return id || !profile->recording.format;
+}
+
+static void put_id(const Profile *profile, uint64_t id, Buffer *text)
+{
+    if (is_known_id(profile, id))
+        buffer_put_format(text, "%" PRIu64, id);
+    else
+        buffer_put_text(text, "-");
+}
+
+static void write_id(DataWriter *writer, const Profile *profile, const char *name, uint64_t id)
+{
+    if (is_known_id(profile, id))
+        data_integer(writer, name, (int64_t)id);
+    else
+        data_null(writer, name);
+}
+
 static const char *side_text(const Totals *totals, const Group *group, Buffer *scratch)
 {
     const Profile *profile = totals->slice->profile;
@@ -32,10 +54,11 @@ static const char *side_text(const Totals *totals, const Group *group, Buffer *s
     buffer_clear(scratch);
     if (totals->grouping == BY_THREAD) {
         const Thread *thread = &profile->threads.items[id];
-        buffer_put_format(scratch, "%" PRIu64 "/%" PRIu64,
-                          profile->processes.items[thread->process].key.id, thread->key.id);
+        put_id(profile, profile->processes.items[thread->process].key.id, scratch);
+        buffer_put_text(scratch, "/");
+        put_id(profile, thread->key.id, scratch);
     } else if (totals->grouping == BY_PROCESS) {
-        buffer_put_format(scratch, "%" PRIu64, profile->processes.items[id].key.id);
+        put_id(profile, profile->processes.items[id].key.id, scratch);
     } else if (group->key.file) {
         buffer_put_format(scratch, "%s:%u", path_base_name(profile_text(profile, group->key.file)),
                           group->key.line);
@@ -118,11 +141,11 @@ void group_write_fields(DataWriter *writer, const Totals *totals, const Group *g
     if (totals->grouping == BY_MODULE) {
         data_text(writer, "path", profile_text(profile, profile->modules.items[id].path));
     } else if (totals->grouping == BY_PROCESS) {
-        data_integer(writer, "pid", group ? (int64_t)profile->processes.items[id].key.id : 0);
+        write_id(writer, profile, "pid", group ? profile->processes.items[id].key.id : 0);
     } else if (totals->grouping == BY_THREAD) {
         const Thread *thread = group ? &profile->threads.items[id] : NULL;
-        data_integer(writer, "pid",
-                     thread ? (int64_t)profile->processes.items[thread->process].key.id : 0);
-        data_integer(writer, "tid", thread ? (int64_t)thread->key.id : 0);
+        write_id(writer, profile, "pid",
+                 thread ? profile->processes.items[thread->process].key.id : 0);
+        write_id(writer, profile, "tid", thread ? thread->key.id : 0);
     }
 }

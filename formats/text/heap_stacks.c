@@ -133,7 +133,12 @@ static void print_meaning(const TextOutput *out, const HeapStacks *stacks)
                       units_plural((uint64_t)blocks),
                       units_count((int64_t)stacks->stacks.count).text,
                       units_plural(stacks->stacks.count), blocks == 1 ? "was" : "were");
-    if (!are_leaks(stacks))
+    if (profile->recording.format)
+        buffer_put_text(&text,
+                        are_leaks(stacks)
+                            ? "live when the profile was taken, and may have been freed later."
+                            : "freed soon after being allocated.");
+    else if (!are_leaks(stacks))
         buffer_put_format(&text, "freed within %s of being allocated.",
                           units_format(UNIT_NANOSECONDS, (int64_t)profile->heap.short_life).text);
     else if (profile->stretch.to.is_set)

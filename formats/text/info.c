@@ -27,6 +27,38 @@ static ShortText count(uint64_t value)
     return units_count((int64_t)value);
 }
 
+static void print_tasks(const TextOutput *out, const Profile *profile)
+{
+    if (profile_tells_tasks(profile))
+        style_fact(out, "seen in", "%s thread%s of %s process%s",
+                   count(profile->threads.count).text, units_plural(profile->threads.count),
+                   count(profile->processes.count).text, profile->processes.count == 1 ? "" : "es");
+}
+
+static void print_import(const TextOutput *out, const Profile *profile)
+{
+    const Recording *recording = &profile->recording;
+    style_fact(out, "profile", "%s, %s, %s", profile_text(profile, recording->path),
+               units_format(UNIT_BYTES, (int64_t)recording->file_size).text,
+               profile_text(profile, recording->format));
+    style_fact(out, "command", "%s", profile_text(profile, recording->command));
+    style_fact(out, "recorded", "%s%s%s", start_time(recording).text,
+               !recording->duration_ns    ? ""
+               : recording->start_unix_ns ? " for "
+                                          : "for ",
+               recording->duration_ns ? duration(recording->duration_ns).text : "");
+    if (recording->samples)
+        style_fact(out, "samples", "%s%s%s%s", count(recording->samples).text,
+                   recording->lost ? ", with " : "",
+                   recording->lost ? count(recording->lost).text : "",
+                   recording->lost ? " lost" : "");
+    if (profile->heap.is_estimated) {
+        SCOPED(buffer_free) Buffer text = {0};
+        heap_describe_estimate(&profile->heap, &text);
+        style_fact(out, "heap", "%s", buffer_text(&text));
+    }
+}
+
 static void print_recording(const TextOutput *out, const Profile *profile)
 {
     const Recording *recording = &profile->recording;
@@ -55,11 +87,12 @@ static void print_recording(const TextOutput *out, const Profile *profile)
                                              : "not included");
     if (recording->samples || recording->by_ptrace)
         style_fact(out, "sampler", "%s", recording->by_ptrace ? "ptrace" : "perf");
-    style_fact(out, "seen in", "%s thread%s of %s process%s", count(profile->threads.count).text,
-               units_plural(profile->threads.count), count(profile->processes.count).text,
-               profile->processes.count == 1 ? "" : "es");
+}
+
+static void print_metrics(const TextOutput *out, const Profile *profile)
+{
     VECTOR_EACH (metric, &profile->metrics) {
-        if (metric->heap)
+        if (metric->heap && profile->heap.is_recorded)
             continue;
         char rate[48] = "";
         if (metric->frequency)
@@ -157,29 +190,55 @@ static void print_modules(const TextOutput *out, const Totals *modules)
     }
 }
 
+// Of what a trace always has, another tool's file may tell nothing.
+static void write_number(DataWriter *writer, const Profile *profile, const char *name,
+                         uint64_t value)
+{
+    if (value || !profile->recording.format)
+        data_integer(writer, name, (int64_t)value);
+    else
+        data_null(writer, name);
+}
+
+static void write_text(DataWriter *writer, const Profile *profile, const char *name,
+                       const char *text)
+{
+    if (*text || !profile->recording.format)
+        data_text(writer, name, text);
+    else
+        data_null(writer, name);
+}
+
 static void write_recording(DataWriter *writer, const void *context, uint32_t index)
 {
     const Profile *profile = context;
     const Recording *recording = &profile->recording;
     data_text(writer, "path", profile_text(profile, recording->path));
     data_integer(writer, "file_bytes", (int64_t)recording->file_size);
-    data_integer(writer, "format_version", recording->format_version);
+    write_number(writer, profile, "format_version", recording->format_version);
     data_boolean(writer, "complete", recording->complete);
-    data_text(writer, "command", profile_text(profile, recording->command));
-    data_text(writer, "start", start_time(recording).text);
-    data_integer(writer, "duration_ns", (int64_t)recording->duration_ns);
-    data_text(writer, "recorder", profile_text(profile, recording->recorder));
-    data_text(writer, "host", profile_text(profile, recording->host));
-    data_text(writer, "kernel", profile_text(profile, recording->kernel));
-    data_text(writer, "architecture", profile_text(profile, recording->architecture));
-    data_integer(writer, "samples", (int64_t)recording->samples);
-    data_integer(writer, "lost", (int64_t)recording->lost);
-    data_integer(writer, "truncated", (int64_t)recording->truncated);
-    data_integer(writer, "throttled", (int64_t)recording->throttled);
-    data_text(writer, "sampler", recording->by_ptrace ? "ptrace" : "perf");
-    data_boolean(writer, "kernel_sampled", recording->kernel_sampled);
-    data_integer(writer, "processes", (int64_t)profile->processes.count);
-    data_integer(writer, "threads", (int64_t)profile->threads.count);
+    write_text(writer, profile, "command", profile_text(profile, recording->command));
+    write_text(writer, profile, "start", start_time(recording).text);
+    write_number(writer, profile, "duration_ns", recording->duration_ns);
+    write_text(writer, profile, "recorder", profile_text(profile, recording->recorder));
+    write_text(writer, profile, "host", profile_text(profile, recording->host));
+    write_text(writer, profile, "kernel", profile_text(profile, recording->kernel));
+    write_text(writer, profile, "architecture", profile_text(profile, recording->architecture));
+    write_number(writer, profile, "samples", recording->samples);
+    write_number(writer, profile, "lost", recording->lost);
+    write_number(writer, profile, "truncated", recording->truncated);
+    write_number(writer, profile, "throttled", recording->throttled);
+    write_text(writer, profile, "sampler",
+               recording->format      ? ""
+               : recording->by_ptrace ? "ptrace"
+                                      : "perf");
+    if (recording->format)
+        data_null(writer, "kernel_sampled");
+    else
+        data_boolean(writer, "kernel_sampled", recording->kernel_sampled);
+    bool has_tasks = profile_tells_tasks(profile);
+    write_number(writer, profile, "processes", has_tasks ? profile->processes.count : 0);
+    write_number(writer, profile, "threads", has_tasks ? profile->threads.count : 0);
     const struct {
         const char *name;
         int64_t value;
@@ -195,11 +254,13 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
         else
             data_null(writer, at_exit[i].name);
     }
-    data_integer(writer, "dropped_ns", (int64_t)recording->dropped_ns);
-    data_integer(writer, "paused_ns", (int64_t)recording->paused_ns);
+    write_number(writer, profile, "dropped_ns", recording->dropped_ns);
+    write_number(writer, profile, "paused_ns", recording->paused_ns);
     data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
     heap_write_totals(writer, profile);
     call_info_write_totals(writer, profile);
+    data_text(writer, "format",
+              recording->format ? profile_text(profile, recording->format) : "trace");
 }
 
 static void write_metric(DataWriter *writer, const void *context, uint32_t index)
@@ -209,9 +270,9 @@ static void write_metric(DataWriter *writer, const void *context, uint32_t index
     data_text(writer, "name", profile_text(profile, metric->name));
     data_text(writer, "unit", units_name(metric->unit));
     data_integer(writer, "total", metric_total(metric));
-    data_integer(writer, "samples", (int64_t)metric->sample_count);
-    data_integer(writer, "frequency", (int64_t)metric->frequency);
-    data_integer(writer, "period", (int64_t)metric->period);
+    write_number(writer, profile, "samples", metric->sample_count);
+    write_number(writer, profile, "frequency", metric->frequency);
+    write_number(writer, profile, "period", metric->period);
     if (metric->heap)
         data_boolean(writer, "estimated", metric->is_estimated);
 }
@@ -239,7 +300,9 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     TRY(totals_compute(&modules, slice, BY_MODULE));
     totals_sort(&modules, SORT_SELF);
     if (format == FORMAT_TABLE) {
-        print_recording(out, profile);
+        (profile->recording.format ? print_import : print_recording)(out, profile);
+        print_tasks(out, profile);
+        print_metrics(out, profile);
         print_heap(out, profile);
         TRY(print_snapshots(out, profile));
         call_info_print(out, profile);

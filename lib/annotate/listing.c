@@ -189,7 +189,10 @@ static Error *open_object(Listing *listing, const Profile *profile, uint32_t fun
         return error_new("%s", module->kind == MODULE_KERNEL
                                    ? "dprof does not read the kernel's code"
                                : module->kind == MODULE_JIT ? "it was generated at run time"
-                                                            : "this is no real function");
+                               : profile->recording.format
+                                   ? "the profile leads to no binary that is known to be the one "
+                                     "that ran; if it lists one, try --sysroot"
+                                   : "this is no real function");
     return object_find(module->identity, search, &listing->object);
 }
 

@@ -40,5 +40,11 @@ void zstd_decoder_free(ZstdDecoder *decoder);
 // caller can refuse a frame that grows too large.
 MUST_CHECK Error *zstd_decode(ZstdDecoder *decoder, Bytes input, ZstdStep *step);
 
+// For a caller that has taken a step's output, so that the next gives only what is new.
+static inline void zstd_decoder_drop_output(ZstdDecoder *decoder)
+{
+    decoder->output.count = 0;
+}
+
 // For data whose plain size is known.
 bool zstd_decode_exactly(Bytes packed, void *plain, size_t size);

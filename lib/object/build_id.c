@@ -8,6 +8,17 @@ BuildId build_id_from(Bytes bytes)
     return id;
 }
 
+BuildId build_id_parse(const char *text)
+{
+    BuildId id = {0};
+    size_t length = strspn(text, "0123456789abcdefABCDEF");
+    if (text[length] || length % 2 || length / 2 > LONGEST_BUILD_ID)
+        return id;
+    for (; *text; text += 2)
+        id.bytes[id.size++] = (uint8_t)strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+    return id;
+}
+
 BuildIdText build_id_text(const BuildId *id)
 {
     static const char digits[] = "0123456789abcdef";

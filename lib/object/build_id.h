@@ -17,6 +17,9 @@ typedef struct {
 
 BuildId build_id_from(Bytes bytes);
 
+// None unless all of the text is hex.
+BuildId build_id_parse(const char *text);
+
 // Lowercase hex.
 BuildIdText build_id_text(const BuildId *id);
 

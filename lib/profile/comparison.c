@@ -254,6 +254,7 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     TRY(add_stacks(&merger));
     TRY(add_threads(&merger));
     profile->base = (Base){.is_present = true,
+                           .is_imported = base->recording.format,
                            .start_unix_ns = base->recording.start_unix_ns,
                            .is_normalized = options->normalize,
                            .deviations = deviations_in(profile),
@@ -270,7 +271,8 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     VECTOR_EACH (note, &base->notes)
         TRY(profile_add_note_on(profile, note->topic, "in %s, %s", path,
                                 profile_text(base, note->text)));
-    if (base->recording.kernel_sampled != profile->recording.kernel_sampled)
+    if (base->recording.kernel_sampled != profile->recording.kernel_sampled &&
+        !base->recording.format && !profile->recording.format)
         TRY(profile_add_note_on(profile, TOPIC_SAMPLES,
                                 "only one of the traces includes time in the kernel; record "
                                 "both as the same user"));

@@ -12,9 +12,11 @@ typedef struct {
     IdVector own, base;
 } Namesakes;
 
+typedef enum { BY_SIGNATURE, BY_NAME, BY_NAME_IN_ANY_MODULE } Strictness;
+
 typedef struct {
     const Profile *profile, *base;
-    bool by_name; // rather than by signature
+    Strictness strictness;
     Strings signatures;
     TABLE(Namesakes) groups;
 } Matcher;
@@ -107,11 +109,11 @@ static Error *add_to_group(Matcher *matcher, bool of_base, uint32_t id, uint32_t
 {
     const Profile *source = of_base ? matcher->base : matcher->profile;
     const Function *function = profile_function(source, id);
-    NamesakeKey key = {module};
-    TRY(strings_add(
-        &matcher->signatures,
-        profile_text(source, matcher->by_name ? function->name : function->key.signature),
-        &key.signature));
+    NamesakeKey key = {matcher->strictness == BY_NAME_IN_ANY_MODULE ? MODULE_ID_NONE : module};
+    TRY(strings_add(&matcher->signatures,
+                    profile_text(source, matcher->strictness >= BY_NAME ? function->name
+                                                                        : function->key.signature),
+                    &key.signature));
     Namesakes *group;
     TRY(table_put(&matcher->groups, &key, &group));
     return vector_push(of_base ? &group->base : &group->own, id);
@@ -132,7 +134,8 @@ static Error *group_functions(Matcher *matcher, const Counterparts *found)
     for (uint32_t id = 0; id < matcher->base->functions.count; id++) {
         const Function *function = profile_function(matcher->base, id);
         uint32_t module = found->modules[function->key.module];
-        if (module != NO_ID && found->functions[id] == NO_ID &&
+        bool may_be_anywhere = matcher->strictness == BY_NAME_IN_ANY_MODULE && !function->unnamed;
+        if ((module != NO_ID || may_be_anywhere) && found->functions[id] == NO_ID &&
             (!function->unnamed || !strstr(profile_text(matcher->base, function->name), "+0x") ||
              same_build(matcher, &matcher->profile->modules.items[module],
                         profile_module_of(matcher->base, id))))
@@ -196,9 +199,9 @@ static void pair_namesakes(const Matcher *matcher, Namesakes *group, uint32_t *f
 }
 
 static Error *match_functions(Counterparts *found, const Profile *profile, const Profile *base,
-                              bool by_name)
+                              Strictness strictness)
 {
-    SCOPED(matcher_free) Matcher matcher = {profile, base, by_name};
+    SCOPED(matcher_free) Matcher matcher = {profile, base, strictness};
     TRY(group_functions(&matcher, found));
     VECTOR_EACH (group, &matcher.groups)
         pair_namesakes(&matcher, group, found->functions);
@@ -210,7 +213,11 @@ Error *counterparts_find(Counterparts *found, const Profile *profile, const Prof
     TRY(memory_allocate_ids(base->modules.count, &found->modules));
     TRY(memory_allocate_ids(base->functions.count, &found->functions));
     TRY(match_modules(&(Matcher){profile, base}, found->modules));
-    TRY(match_functions(found, profile, base, false));
+    TRY(match_functions(found, profile, base, BY_SIGNATURE));
     // The change being measured may well be to a function's parameters.
-    return match_functions(found, profile, base, true);
+    TRY(match_functions(found, profile, base, BY_NAME));
+    // Another tool's file may have no modules, or take a program for a library.
+    return profile->recording.format || base->recording.format
+               ? match_functions(found, profile, base, BY_NAME_IN_ANY_MODULE)
+               : NULL;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "profile/call_notes.h"
+#include "profile/comparison.h"
 #include "profile/waits.h"
 
 enum { MOST_MODULES_NAMED = 3 };
@@ -81,7 +82,7 @@ static Error *note_empty_heap(const Slice *slice, Notes *notes)
     const Profile *profile = slice->profile;
     const Heap *heap = &profile->heap;
     HeapMetric kind = HEAP_METRICS[slice->metric->heap].bytes;
-    if (!kind || slice->unfiltered_total || slice->unfiltered_base)
+    if (!kind || profile->recording.format || slice->unfiltered_total || slice->unfiltered_base)
         return NULL;
     const char *sampled = heap->interval > 1 ? "sampled " : "";
     const char *when =
@@ -160,6 +161,24 @@ static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
         slice->metric->heap ? "; record with a smaller --heap=BYTES to show smaller ones" : "");
 }
 
+// Another tool's file may not say how its values came about.
+static Error *note_imported_noise(const Slice *slice, Notes *notes)
+{
+    NoiseRule rule = change_noise_rule(slice);
+    if (rule.grain == 0 && rule.base_grain == 0)
+        return notes_add(notes,
+                         "no sampling error is known, so a change is marked (*) if it "
+                         "exceeds %g%%; --tolerance sets that",
+                         100 * rule.tolerance);
+    return notes_add(notes,
+                     "a change is beyond noise (*) if it exceeds %.1f standard deviations of "
+                     "sampling error%s plus %g%% for drift between runs; --tolerance sets that",
+                     rule.deviations,
+                     rule.grain == 0 || rule.base_grain == 0 ? ", which only one side has or tells,"
+                                                             : "",
+                     100 * rule.tolerance);
+}
+
 Error *notes_collect(const Slice *slice, Notes *notes)
 {
     TRY(notes_collect_caveats(slice, notes));
@@ -169,7 +188,8 @@ Error *notes_collect(const Slice *slice, Notes *notes)
         return NULL;
     if (base->since.is_set)
         return note_noise_of_one_run(slice, notes);
-    if (slice->metric->heap)
+    bool is_imported = base->is_imported || slice->profile->recording.format;
+    if (slice->metric->heap && !is_imported)
         return note_heap_noise(slice, notes);
     if (slice->metric->calls == CALL_COUNT)
         return note_count_noise(base, notes);
@@ -180,6 +200,8 @@ Error *notes_collect(const Slice *slice, Notes *notes)
             "most functions changed alike, and %+.0f%% is put down to the machine's pace; "
             "--tolerance 0 counts it as real",
             drift));
+    if (is_imported)
+        return note_imported_noise(slice, notes);
     if (slice->metric->calls)
         return notes_add(notes,
                          "a change is beyond noise (*) if it exceeds what interrupts would explain "

@@ -203,6 +203,13 @@ Error *profile_label_functions(Profile *profile)
     return rank_labels(profile);
 }
 
+bool profile_tells_tasks(const Profile *profile)
+{
+    return !profile->recording.format || profile->threads.count > 1 ||
+           (profile->threads.count &&
+            (profile->threads.items->key.id || profile->processes.items->key.id));
+}
+
 const Metric *profile_call_metric(const Profile *profile, CallMetric kind)
 {
     VECTOR_EACH (metric, &profile->metrics)
@@ -235,22 +242,10 @@ static const char *default_metric(const Profile *profile)
     return best ? profile_text(profile, best->name) : NULL;
 }
 
-Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
+// NULL unless an option of record gives that metric.
+static Error *explain_unrecorded(const Profile *profile, const char *name)
 {
-    name = name ? name : default_metric(profile);
-    SCOPED(buffer_free) Buffer known = {0};
-    for (*id = 0; *id < profile->metrics.count; ++*id) {
-        const Metric *metric = &profile->metrics.items[*id];
-        const char *candidate = profile_text(profile, metric->name);
-        if (profile->base.is_present && !metric->in_base)
-            continue;
-        if (!name || strcmp(candidate, name) == 0)
-            return NULL;
-        buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
-    }
     const char *path = profile_text(profile, profile->recording.path);
-    if (!name || !buffer_size(&known))
-        return error_new("%s holds no measurements; record again", path);
     if (heap_metric_named(name))
         return error_new(NO_HEAP_MESSAGE, profile->heap.is_recorded
                                               ? profile_text(profile, profile->base.path)
@@ -268,6 +263,27 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
         return error_new("the calls in %s were only counted; use --metric calls, or record "
                          "without --count-only",
                          path);
+    return NULL;
+}
+
+Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
+{
+    name = name ? name : default_metric(profile);
+    SCOPED(buffer_free) Buffer known = {0};
+    for (*id = 0; *id < profile->metrics.count; ++*id) {
+        const Metric *metric = &profile->metrics.items[*id];
+        const char *candidate = profile_text(profile, metric->name);
+        if (profile->base.is_present && !metric->in_base)
+            continue;
+        if (!name || strcmp(candidate, name) == 0)
+            return NULL;
+        buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
+    }
+    const char *path = profile_text(profile, profile->recording.path);
+    if (!name || !buffer_size(&known))
+        return error_new("%s holds no measurements; record again", path);
+    if (!profile->recording.format && !profile->base.is_imported)
+        TRY(explain_unrecorded(profile, name));
     if (profile->base.is_present && !profile->base.since.is_set)
         return error_new("%s and %s do not both have a metric '%s'; they share %s",
                          profile_text(profile, profile->base.path), path, name,

@@ -139,6 +139,7 @@ typedef struct {
     bool is_present, is_normalized;
     Moment since; // if it is set, the base is the same recording up to then
     StringId path;
+    bool is_imported;
     uint64_t start_unix_ns;
     double deviations, tolerance_percent; // what a change must exceed
     double count_tolerance_percent;       // the same for counts of calls
@@ -157,6 +158,7 @@ typedef struct {
     uint64_t dropped_ns; // what was recorded before the start, and not kept
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
+    bool lacks_times;    // of an imported file: it has only sums
     bool by_ptrace;      // time in the kernel then counts for the code that called it
     bool kernel_sampled; // time in the kernel is in the profile
     bool exited;         // the target ended while it was recorded
@@ -223,6 +225,7 @@ enum { MODULE_ID_NONE = 0 };
 #define NOT_SEEN_NAME "[stack not seen]"
 
 // Given the trace's path.
+#define NO_TIMES_MESSAGE "%s does not tell when its samples were taken"
 #define NO_HEAP_MESSAGE "%s holds no allocations; record with --heap"
 
 MUST_CHECK Error *profile_init(Profile *profile);
@@ -255,6 +258,9 @@ MUST_CHECK Error *profile_label_functions(Profile *profile);
 // time, alloc-bytes or calls. With a base, only those that both have count. The error lists the
 // choices.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
+
+// False for another tool's file that does not say in which threads its samples were.
+bool profile_tells_tasks(const Profile *profile);
 
 // NULL if the profile lacks it.
 const Metric *profile_call_metric(const Profile *profile, CallMetric kind);

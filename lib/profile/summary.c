@@ -35,6 +35,8 @@ static bool is_live(const Metric *metric)
 static void put_stretch(const Slice *slice, Buffer *line)
 {
     const Stretch *stretch = &slice->profile->stretch;
+    if (slice->profile->recording.lacks_times)
+        return;
     if (is_live(slice->metric)) {
         put_moment(slice, "at", stretch->to, line);
     } else if (slice->metric->heap == HEAP_PEAK_BYTES) {

@@ -7,10 +7,11 @@ static Error *add_root(Profile *profile, const Thread *thread, Grouping grouping
     const Process *process = &profile->processes.items[thread->process];
     bool by_thread = grouping == BY_THREAD;
     AUTO_FREE char *name = NULL;
+    uint64_t id = by_thread ? thread->key.id : process->key.id;
+    bool is_unknown = !id && profile->recording.format;
     // Ids differ between two runs, so a comparison goes by name.
-    TRY(memory_format(&name, profile->base.is_present ? "%s" : "%s [%" PRIu64 "]",
-                      profile_text(profile, by_thread ? thread->name : process->name),
-                      by_thread ? thread->key.id : process->key.id));
+    TRY(memory_format(&name, profile->base.is_present || is_unknown ? "%s" : "%s [%" PRIu64 "]",
+                      profile_text(profile, by_thread ? thread->name : process->name), id));
     uint32_t frame;
     TRY(profile_add_marker(profile, name, &frame));
     return profile_add_stack(profile, STACK_ROOT, frame, stack);

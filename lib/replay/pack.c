@@ -140,7 +140,7 @@ Error *replay_pack(const char *path, const ReplayOptions *given, int out, Profil
     SCOPED(source_close) Source source;
     TRY(source_open(&source, path));
     if (!source_is_trace(&source))
-        return error_new("%s is not a dprof trace, and only those can be packed; 'dprof "
+        return error_new("%s is not a plain dprof trace, and only those can be packed; 'dprof "
                          "export-pprof' saves any other profile with its names",
                          source.name);
     TRY(raw_read_file(&raw, &source, &options, profile));

@@ -36,10 +36,10 @@ def test_a_missing_trace_gives_one_line_and_no_file(dprof, reader):
 
 @pytest.mark.parametrize("contents, cause", [
     (b"", "is empty"),
-    (b"main;work 10\n" * 10, "not a dprof trace"),
+    (b"some notes\n" * 10, "not a dprof trace"),
     (b"PERFILE2" + bytes(100), "perf.data"),
     (b"\x7fELF" + bytes(100), "a program"),
-    (gzip.compress(b"profile"), "go tool pprof"),
+    (gzip.compress(b"profile"), "not a dprof trace"),
     (HEADER + b"\2\0\0\0", "upgrade dprof"),
     (HEADER[:9], "cut short"),
     (HEADER + b"\1\0\0\0", "cut short"),

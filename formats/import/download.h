@@ -1,0 +1,18 @@
+// Fetches a profile by the conventions of Go's net/http/pprof.
+#pragma once
+
+#include "net/client.h"
+#include "replay/replay.h"
+
+// Zeroed is empty.
+typedef struct {
+    char *url;
+    Buffer name; // the URL without secrets
+    HttpResponse response;
+} Download;
+
+// A URL, or "host:port/path" where no file has that name.
+bool download_is_meant(const char *path);
+
+MUST_CHECK Error *download_run(Download *download, const char *path, const ReplayOptions *options);
+void download_free(Download *download);

@@ -1,0 +1,36 @@
+// An HTTP and HTTPS client, of bytes only. libcurl is loaded on first use. Certificates are always
+// verified, against the system's authorities or those in $SSL_CERT_FILE.
+#pragma once
+
+#include "base/buffer.h"
+
+// `expected` is 0 while the body's size is unknown. Called about once a second at the least.
+typedef void HttpProgress(void *context, uint64_t received, uint64_t expected);
+
+typedef struct {
+    const char *url;
+    const char *unix_socket;    // connect there, and not to the URL's host; may be NULL
+    const char *const *headers; // "Name: value", up to a NULL; may be NULL
+    bool is_post;
+    Bytes body;
+    uint64_t timeout_ns;    // for the whole exchange; 0 for none
+    uint64_t largest_body;  // of the response
+    HttpProgress *progress; // may be NULL
+    void *progress_context;
+} HttpRequest;
+
+// Zeroed is empty.
+typedef struct {
+    long status;
+    Buffer headers; // each ends in a NUL
+    Buffer body;
+} HttpResponse;
+
+void http_response_free(HttpResponse *response);
+
+// Any status is a success. A GET follows redirects, but never from HTTPS to HTTP. The error does
+// not repeat the URL; its code is ETIMEDOUT for a time-out and EFBIG for too large a body.
+MUST_CHECK Error *http_send(const HttpRequest *request, HttpResponse *response);
+
+// The value, or NULL.
+const char *http_header(const HttpResponse *response, const char *name);
