@@ -150,6 +150,14 @@ def test_standard_input(dprof):
         assert b"cannot be read again" in server.data("profile", status=400, time="0-1ms")
 
 
+def test_another_tools_profile(dprof, browser):
+    (dprof.folder / "stacks").write_text("main;parse 3\nmain;print 1\n")
+    with open(dprof.folder / "stacks") as file, Served(dprof, "-i", "-", stdin=file) as server:
+        assert server.profile()["metrics"][0]["total"] == 4
+        browser.open(server.url, "view=code")
+        assert "no machine code" in browser.text(".code-message")
+
+
 @pytest.mark.parametrize("form", ["{}", ":{}", "127.0.0.1:{}", "localhost:{}"])
 def test_listen_names_the_port_which_is_free_again_at_once(dprof, form):
     write_trace(dprof)

@@ -29,6 +29,17 @@ async function loadStretch(profile, [from, to]) {
 }
 
 /**
+ * The first step of a range of time, and the one after its last.
+ * @param {Profile} profile
+ * @param {[number, number]} time
+ * @returns {[number, number]}
+ */
+function stepsOf(profile, time) {
+    const [first, end] = time.map((ns) => Math.max(Math.round((ns - profile.from) / profile.step), 0));
+    return [first, time[1] >= profile.to ? Number.MAX_SAFE_INTEGER : end];
+}
+
+/**
  * @param {Profile} profile
  * @returns {(metric: ProfileMetric, time: State["time"]) => Promise<Samples>}
  */
@@ -40,9 +51,7 @@ function makeSampleFinder(profile) {
         const whole = { tree, rows, values: metric.values, base: metric.base };
         if (!time || !followsTime(metric)) return whole;
         if (metric.hasTimeline) {
-            const [first, end] = time.map((ns) => (ns - profile.from) / profile.step);
-            const last = time[1] >= profile.to ? Infinity : Math.round(end);
-            const values = valuesInSteps(metric, Math.round(first), last) ?? whole.values;
+            const values = valuesInSteps(metric, ...stepsOf(profile, time)) ?? whole.values;
             return { ...whole, values };
         }
         if (latest?.range !== String(time))

@@ -14,6 +14,7 @@
  * @property {boolean} inverted
  * @property {number[]} zoom  the functions on the way to the frame that fills the flame graph
  * @property {string} sort  a column of the table; after "-", in the opposite order
+ * @property {string} code  a CodeMode; empty for the fullest that there is
  */
 
 /** @param {string} fragment @returns {State} */
@@ -37,6 +38,7 @@ function parseState(fragment) {
         inverted: fields.has("inverted"),
         zoom: numbers("zoom"),
         sort: text("sort"),
+        code: text("code"),
     };
 }
 
@@ -55,6 +57,7 @@ function formatState(state) {
         ["inverted", state.inverted ? "1" : ""],
         ["zoom", state.zoom.join(".")],
         ["sort", state.sort],
+        ["code", state.code],
     ];
     return `#${new URLSearchParams(fields.filter(([, value]) => value))}`;
 }

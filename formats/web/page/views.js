@@ -33,5 +33,6 @@ function viewMakers() {
         makeTableView,
         makeTreeView,
         makeCallersView,
+        makeCodeView,
     ];
 }
