@@ -44,6 +44,15 @@ static bool has_lines(const Costs *costs)
     return false;
 }
 
+// Markers have none, and nor have the frames of formats that hold only names.
+static bool has_addresses(const Costs *costs)
+{
+    VECTOR_EACH (place, &costs->addresses)
+        if (place->offset)
+            return true;
+    return false;
+}
+
 // Consumes the error.
 static Error *note_missing_code(Annotation *annotation, Error *reason, AnnotateMode wanted)
 {
@@ -137,7 +146,7 @@ Error *annotate(const Slice *slice, uint32_t function, const AnnotateOptions *op
     else if (has_code)
         TRY(add_code_rows(annotation, &listing, &costs, &sources,
                           annotation->mode == ANNOTATE_BOTH));
-    else if (profile_function(profile, function)->key.module != MODULE_ID_NONE)
+    else if (has_addresses(&costs))
         TRY(add_offset_rows(annotation, profile, &costs));
     annotation->hottest_row = annotation_next_hottest(annotation, SIZE_MAX);
     return NULL;
