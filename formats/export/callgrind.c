@@ -38,6 +38,8 @@ typedef struct {
     uint32_t root;
     Strings names; // "FILE NAME", for readers that know a function by those alone
     bool *file_is_named, *module_is_named;
+    uint32_t function; // this and the next are those that the output is in
+    StringId file;
     Buffer out;
 } Writer;
 
@@ -51,9 +53,10 @@ static void writer_free(Writer *writer)
     buffer_free(&writer->out);
 }
 
+// Calls that were only counted have their sites, so they meet the samples' calls on the same lines.
 static bool knows_counts(const Slice *slice)
 {
-    return slice->metric->calls && slice->calls.count;
+    return slice->calls.count && (slice->metric->calls || slice->profile->calls.counts_only);
 }
 
 static Error *add_cost(Writer *writer, uint32_t node, uint32_t callee, Cost amount)
@@ -173,7 +176,10 @@ static Error *put_routine(Writer *writer, uint32_t function, bool is_called)
                   ? NULL
                   : profile_text(writer->profile, module->path ?: module->name));
     writer->module_is_named[id] = true;
-    put_file(writer, is_called ? "cfi" : "fl", writer->routines[function].file);
+    // callgrind_annotate shortens the paths under its own folder, but not in cfi.
+    StringId file = writer->routines[function].file;
+    if (!is_called || file != writer->file || file != writer->routines[writer->function].file)
+        put_file(writer, is_called ? "cfi" : "fl", file);
     const char *name = NULL;
     if (!writer->routines[function].name)
         TRY(name_routine(writer, function, &name));
@@ -227,19 +233,18 @@ static void put_header(Writer *writer)
 static Error *write_costs(FILE *stream, Writer *writer)
 {
     vector_sort(&writer->costs, by_place);
-    uint32_t function = NO_ID;
-    StringId file = 0;
+    writer->function = NO_ID;
     VECTOR_EACH (cost, &writer->costs) {
         CostKey key = cost->key;
-        if (key.function != function) {
+        if (key.function != writer->function) {
             buffer_put_text(&writer->out, "\n");
             TRY(put_routine(writer, key.function, false));
-            function = key.function;
-            file = writer->routines[function].file;
+            writer->function = key.function;
+            writer->file = writer->routines[key.function].file;
         }
-        if (key.file != file)
+        if (key.file != writer->file)
             put_file(writer, "fi", key.file);
-        file = key.file;
+        writer->file = key.file;
         if (key.callee != NO_ID) {
             TRY(put_routine(writer, key.callee, true));
             // After a count of 0, readers would take the call's cost for the caller's own.

@@ -66,8 +66,8 @@ def stackvis(path):
                   for stack in in_node("stackvis", path))
 
 
-def callgrind_annotate(path, *options):
-    return run(require("callgrind_annotate"), "--threshold=100", *options, path)
+def callgrind_annotate(path, *options, cwd=None):
+    return run(require("callgrind_annotate"), "--threshold=100", *options, path, cwd=cwd)
 
 
 def callgrind_costs(path, *options):

@@ -173,6 +173,14 @@ def test_callgrind_has_counts_of_calls(dprof, write):
     assert callgrind_costs(path, "--inclusive=yes")["fib"] == folded(dprof).value("**;fib;**")
 
 
+def test_callgrind_joins_counts_to_samples_even_in_the_folder_of_the_source(dprof, programs):
+    dprof.record("--calls", "--count-only", "--", programs.build("shares.c"))
+    tree = consumers.callgrind_annotate(export(dprof, "callgrind", "--metric=cpu"), "--auto=no",
+                                        "--tree=caller", cwd=programs.sources)
+    assert "< shares.c:descend (3x)" in tree
+    assert re.search(r"[1-9].*< shares.c:main \(1x\).*\n.*\* +shares.c:early", tree)
+
+
 def test_traced_calls_in_speedscope(dprof, write):
     write(SERVER)
     path = export(dprof, "speedscope")
