@@ -27,11 +27,13 @@ function codeCaveats(scene) {
     const { state, metric, slice } = scene;
     const caveats = [];
     if (!IS_SERVED && Object.values(codeSelection(scene)).some(Boolean))
-        caveats.push("in a file, these costs ignore what is selected here; in dprof serve they follow it");
+        caveats.push("in a file, these costs ignore what is selected here; " +
+            "in dprof serve they follow it");
     if (IS_SERVED && state.time && !metric.hasTimeline)
-        caveats.push(`these costs ignore the range of time, since ${metric.name} has no timeline; ` +
-            "use dprof serve --time");
-    if (slice.base) caveats.push("these are the later profile's costs, as the base may be of another build");
+        caveats.push(`these costs ignore the range of time, since ${metric.name} has no ` +
+            "timeline; use dprof serve --time");
+    if (slice.base)
+        caveats.push("these are the later profile's costs, as the base may be of another build");
     return caveats;
 }
 
@@ -78,14 +80,17 @@ class CodeView {
     heading = element("div", "code-title");
     modeButtons = CODE_MODES.map(([mode, title]) =>
         button(title, "Switch with s", () => changeState({ code: mode })));
-    next = button("Next hottest", "Go to the next row in order of cost (.)", () => this.listing?.moveByHeat(1));
+    next = button("Next hottest", "Go to the next row in order of cost (.)",
+        () => this.listing?.moveByHeat(1));
     notes = element("div", "code-notes");
     scroller = element("div", "code-scroller");
     map = element("div", "code-map");
     columns = element("div", "code-columns", element("span", "code-cost", "Self"),
-        element("span", "code-cost", "Total"), element("span", "", "as shares of the function's total"));
+        element("span", "code-cost", "Total"),
+        element("span", "", "as shares of the function's total"));
     element = element("div", "code-view",
-        element("div", "view-bar", this.heading, this.next, element("div", "segments", ...this.modeButtons)),
+        element("div", "view-bar", this.heading, this.next,
+            element("div", "segments", ...this.modeButtons)),
         this.notes, this.columns, element("div", "code-body", this.scroller, this.map));
 
     /** @param {Scene} scene */
@@ -94,7 +99,8 @@ class CodeView {
         const func = functionInHand(scene);
         if (func < 0) return;
         if (func !== scene.state.selected) changeState({ selected: func }, { replace: true });
-        const params = { function: func, metric: scene.metric.name, ...(IS_SERVED ? codeSelection(scene) : {}) };
+        const selection = IS_SERVED ? codeSelection(scene) : {};
+        const params = { function: func, metric: scene.metric.name, ...selection };
         const request = requestText("code", params);
         if (request !== this.request) {
             this.request = request;
@@ -130,8 +136,9 @@ class CodeView {
         } else if (canLoad("code", params)) {
             this.showInstead(answer.message);
         } else {
-            this.showInstead("This file holds code only for the functions with the highest self cost, " +
-                "if for any. For this one, use dprof serve or dprof annotate.", ...this.offerEmbedded(scene));
+            this.showInstead("This file holds code only for the functions with the highest self " +
+                "cost, if for any. For this one, use dprof serve or dprof annotate.",
+            ...this.offerEmbedded(scene));
         }
     }
 
@@ -141,7 +148,8 @@ class CodeView {
             .map((block) => new URLSearchParams(block.getAttribute("data-request")?.split("?")[1]))
             .filter((params) => params.get("metric") === metric.name)
             .map((params) => Number(params.get("function")))
-            .map((func) => button(profile.functions[func].label, "", () => changeState({ selected: func }), "clipped"));
+            .map((func) => button(profile.functions[func].label, "",
+                () => changeState({ selected: func }), "clipped"));
     }
 
     /**
@@ -152,7 +160,8 @@ class CodeView {
         this.setListing(null, "");
         this.notes.replaceChildren();
         this.showControls([], undefined);
-        this.scroller.replaceChildren(element("div", "code-message", element("p", "", text), ...choices));
+        this.scroller.replaceChildren(
+            element("div", "code-message", element("p", "", text), ...choices));
     }
 
     /**
@@ -189,14 +198,16 @@ class CodeView {
         const { state, profile, metric } = this.scene;
         const { func, answer, modes } = this.loaded;
         const mode = modes.find((each) => each === state.code) ?? modes.at(0);
-        const notes = (mode === "source" ? answer.source : answer.machine ?? answer.source)?.notes ?? [];
+        const shown = mode === "source" ? answer.source : answer.machine ?? answer.source;
+        const notes = shown?.notes ?? [];
         if (!mode) {
-            this.showInstead(answer.total ? notes.join("; ") : `It has no ${metric.name} in this selection.`);
+            this.showInstead(
+                answer.total ? notes.join("; ") : `It has no ${metric.name} in this selection.`);
             return;
         }
         this.showControls(modes, mode);
-        this.notes.replaceChildren(
-            ...[...codeCaveats(this.scene), ...notes].map((note) => element("div", "code-note", note)));
+        this.notes.replaceChildren(...[...codeCaveats(this.scene), ...notes]
+            .map((note) => element("div", "code-note", note)));
         if (this.listing?.mode !== mode) {
             const listing = new CodeListing(answer, mode, profile, metric.unit);
             this.setListing(listing, `${func} ${mode} ${metric.name} ${listing.rows.length}`);
@@ -209,13 +220,14 @@ class CodeView {
         const { listing, loaded } = this;
         if (!listing || !loaded) return false;
         const page = Math.floor(this.scroller.clientHeight / CODE_ROW_HEIGHT) - 1;
-        const moves = new Map([["ArrowUp", -1], ["ArrowDown", 1], ["PageUp", -page], ["PageDown", page],
-            ["Home", -Infinity], ["End", Infinity]]);
+        const moves = new Map([["ArrowUp", -1], ["ArrowDown", 1], ["PageUp", -page],
+            ["PageDown", page], ["Home", -Infinity], ["End", Infinity]]);
         const { modes } = loaded;
         if (moves.has(key)) listing.moveTo(listing.cursor + (moves.get(key) ?? 0), "nearest");
         else if ([".", "*", ","].includes(key)) listing.moveByHeat(key === "," ? -1 : 1);
         else if (key === "Enter") listing.follow();
-        else if (key === "s") changeState({ code: modes[(modes.indexOf(listing.mode) + 1) % modes.length] });
+        else if (key === "s")
+            changeState({ code: modes[(modes.indexOf(listing.mode) + 1) % modes.length] });
         else return false;
         return true;
     }

@@ -48,7 +48,8 @@ const CODE_STROKES = {
 function drawCodeArrows(rows) {
     const space = "http://www.w3.org/2000/svg";
     const strokes = rows.flatMap(({ arrows = "" }, y) => [...arrows].map((cell, x) =>
-        (cell === " " ? "" : `M${x * CODE_LANE_WIDTH} ${y * CODE_ROW_HEIGHT}${CODE_STROKES[cell]}`)));
+        (cell === " " ? "" :
+            `M${x * CODE_LANE_WIDTH} ${y * CODE_ROW_HEIGHT}${CODE_STROKES[cell]}`)));
     const path = document.createElementNS(space, "path");
     path.setAttribute("d", strokes.join(""));
     const picture = document.createElementNS(space, "svg");
@@ -113,7 +114,8 @@ class CodeListing {
 
     /** @param {number | undefined} cost */
     drawCost(cost) {
-        const cell = element("span", "code-cost", cost ? formatPercent(cost, this.answer.total) : "");
+        const cell = element("span", "code-cost",
+            cost ? formatPercent(cost, this.answer.total) : "");
         if (cost) cell.title = formatValue(this.unit, cost);
         return cell;
     }
@@ -126,11 +128,13 @@ class CodeListing {
         const links = [];
         const label = callee === undefined ? undefined : this.profile.functions[callee]?.label;
         // A label may add parameters to the name. Through a stub or a pointer, the two differ.
-        if (target && !label?.startsWith(target)) links.push(element("span", "code-target", target));
+        if (target && !label?.startsWith(target))
+            links.push(element("span", "code-target", target));
         if (label) {
             links.push(button(label, "Show the code of the costliest callee here (Enter)",
                 () => changeState({ selected: callee }), "code-link code-callee"));
-            if (address && !target) links.push(element("span", "code-remark", "the costliest target"));
+            if (address && !target)
+                links.push(element("span", "code-remark", "the costliest target"));
         }
         if (jump)
             links.push(button("follow", "Go to where it jumps (Enter)",
@@ -148,7 +152,8 @@ class CodeListing {
         const line = element("div", `code-row code-is-${row.kind}`,
             this.drawCost(self), this.drawCost(total === self ? 0 : total),
             element("span", "code-place", String(row.address ?? (isSum ? "" : row.line ?? ""))),
-            element("span", "code-text", row.kind === "gap" ? "⋯" : isSum ? text.trimStart() : text),
+            element("span", "code-text",
+                row.kind === "gap" ? "⋯" : isSum ? text.trimStart() : text),
             ...(isSum ? [] : this.drawLinks(row, index)));
         const place = isSum ? `${file.replace(/.*\//, "")}:${row.line}` : "";
         const aside = row.kind === "heading" ? file : [place, remark].filter(Boolean).join("  ");
@@ -217,8 +222,9 @@ class CodeListing {
         if (text === this.sought) return;
         this.sought = text;
         const wanted = text.toLowerCase();
-        const matches = this.lines.map((line) => line.classList.toggle("code-match", Boolean(text) &&
-            [...line.children].slice(2).some((cell) => cell.textContent?.toLowerCase().includes(wanted))));
+        const matches = this.lines.map((line) => line.classList.toggle("code-match",
+            Boolean(text) && [...line.children].slice(2)
+                .some((cell) => cell.textContent?.toLowerCase().includes(wanted))));
         // A search that led here, for the function's name, must not take the cursor off the heat.
         if (document.activeElement instanceof HTMLInputElement && matches.includes(true))
             this.moveTo(matches.indexOf(true));

@@ -35,7 +35,8 @@ async function loadStretch(profile, [from, to]) {
  * @returns {[number, number]}
  */
 function stepsOf(profile, time) {
-    const [first, end] = time.map((ns) => Math.max(Math.round((ns - profile.from) / profile.step), 0));
+    const [first, end] = time.map((ns) =>
+        Math.max(Math.round((ns - profile.from) / profile.step), 0));
     return [first, time[1] >= profile.to ? Number.MAX_SAFE_INTEGER : end];
 }
 
