@@ -77,7 +77,8 @@ def rows(page, within=""):
     return [tuple(row) for row in page.run(
         "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
         ".map(row => [row.querySelector('.name').title,"
-        " ...[...row.querySelectorAll('.value')].map(e => e.textContent)])", f"{within} .list .row")]
+        " ...[...row.querySelectorAll('.value')].map(e => e.textContent)])",
+        f"{within} .list .row")]
 
 
 def names(page, within=""):
