@@ -87,6 +87,20 @@ static Error *parse_address(const char *address, Authority *authority)
     return NULL;
 }
 
+// A name may have several addresses, as localhost has, and a browser would take the URL's secret
+// to whoever holds the port at another of them. So the URL has the very address, if there is one.
+static void name_host(const SocketAddress *bound, Listener *listener)
+{
+    if (is_wildcard(bound) && gethostname(listener->host, sizeof listener->host - 1) == 0)
+        return;
+    bool is_four = bound->any.sa_family == AF_INET;
+    char text[INET6_ADDRSTRLEN] = "";
+    inet_ntop(bound->any.sa_family,
+              is_four ? (const void *)&bound->four.sin_addr : &bound->six.sin6_addr, text,
+              sizeof text);
+    snprintf(listener->host, sizeof listener->host, is_four ? "%s" : "[%s]", text);
+}
+
 Error *listener_open(const char *address, Listener *listener)
 {
     *listener = (Listener){.fd = -1};
@@ -99,8 +113,6 @@ Error *listener_open(const char *address, Listener *listener)
         return error_new("cannot listen on %s: %s; give an address of this machine", wanted.host,
                          gai_strerror(code));
     SocketAddress bound = {0};
-    // Only an address that cannot be had is passed over: a client of a name with two addresses
-    // might otherwise take its secrets to whoever holds the port at the first.
     for (const struct addrinfo *each = found; each; each = each->ai_next) {
         code = listen_at(each, listener, &bound);
         if (code != EADDRNOTAVAIL && code != EAFNOSUPPORT)
@@ -114,10 +126,8 @@ Error *listener_open(const char *address, Listener *listener)
     listener->is_loopback = is_loopback(&bound);
     listener->port =
         ntohs(bound.any.sa_family == AF_INET ? bound.four.sin_port : bound.six.sin6_port);
-    if (is_wildcard(&bound) && gethostname(listener->host, sizeof listener->host - 1) == 0)
-        return NULL;
-    snprintf(listener->host, sizeof listener->host, strchr(wanted.host, ':') ? "[%s]" : "%s",
-             wanted.host);
+    snprintf(listener->given_name, sizeof listener->given_name, "%s", wanted.host);
+    name_host(&bound, listener);
     return NULL;
 }
 
@@ -133,6 +143,7 @@ bool listener_answers_to(const Listener *listener, const char *host_header)
         address.any.sa_family = AF_INET6;
     else
         return strcasecmp(named.host, "localhost") == 0 ||
-               strcasecmp(named.host, listener->host) == 0;
+               strcasecmp(named.host, listener->host) == 0 ||
+               strcasecmp(named.host, listener->given_name) == 0;
     return !listener->is_loopback || is_loopback(&address);
 }

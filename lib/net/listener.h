@@ -8,7 +8,8 @@
 typedef struct {
     int fd;
     bool is_loopback;
-    char host[NI_MAXHOST]; // for a URL: a name, or an address with any brackets
+    char host[NI_MAXHOST]; // for a URL: an address with any brackets, or on all of them a name
+    char given_name[NI_MAXHOST];
     unsigned port;
 } Listener;
 

@@ -169,6 +169,11 @@ def test_listen_names_the_port_which_is_free_again_at_once(dprof, form):
         assert second.address[1] == port and cpu_total(second.profile())
 
 
+def test_the_url_has_the_address_that_was_taken_and_not_a_name_for_several(served):
+    with Served(served.dprof, "--listen", "localhost") as server:
+        assert server.address[0] in ("127.0.0.1", "::1") and cpu_total(server.profile())
+
+
 @pytest.mark.parametrize("address", ["70000", "localhost:http", "::1", "[::1", "127.0.0.1:-1"])
 def test_a_malformed_address_is_a_mistake_of_usage(dprof, address):
     assert "--listen" in dprof.error("serve", "--listen", address, status=2)

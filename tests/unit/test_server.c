@@ -89,10 +89,11 @@ static void handlers_block_side_by_side_up_to_the_cap(void **state)
 
 static void beyond_loopback_any_address_names_the_server(void **state)
 {
-    const Listener listener = {.host = "builder"};
+    const Listener listener = {.host = "builder", .given_name = "alias"};
     assert_true(listener_answers_to(&listener, "192.0.2.1:80"));
     assert_true(listener_answers_to(&listener, "[2001:db8::1]"));
     assert_true(listener_answers_to(&listener, "Builder:80"));
+    assert_true(listener_answers_to(&listener, "alias"));
     assert_false(listener_answers_to(&listener, "builder.stranger.test"));
 }
 
