@@ -72,7 +72,8 @@ static Error *read_stretch(const Site *site, const char *range, Input *stretch)
     if (stretch->profile.recording.start_unix_ns != site->whole.profile.recording.start_unix_ns)
         return error_with_code(EINVAL, "%s now holds another recording; start dprof serve again",
                                path);
-    return NULL;
+    // The page knows its functions again by their labels, and its patterns hold them.
+    return profile_label_as_in(&stretch->profile, &site->whole.profile);
 }
 
 static Error *answer_data(Site *site, const char *name, const HttpRequest *request, Buffer *answer)

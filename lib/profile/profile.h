@@ -254,6 +254,10 @@ MUST_CHECK PRINTF_LIKE(3) Error *profile_add_note_on(Profile *profile, NoteTopic
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 
+// A label depends on which namesakes there are. This gives the functions of a profile that was
+// read from part of a trace the labels that they have in all of it.
+MUST_CHECK Error *profile_label_as_in(Profile *part, const Profile *whole);
+
 // The metric of that name, or for NULL the default: wall, the first, or where there are no samples
 // time, alloc-bytes or calls. With a base, only those that both have count. The error lists the
 // choices.

@@ -252,6 +252,16 @@ def test_a_range_of_time_applies_to_every_metric_or_says_that_it_does_not(dprof,
     assert "peak-bytes covers the whole recording" in page.text(".note")
 
 
+def test_a_function_is_the_same_in_a_range_that_lacks_its_namesake(dprof, programs, browser):
+    dprof.record("--heap=1", programs.build("late_overload.cpp"))
+    with Served(dprof) as server:
+        end = server.profile()["heap"]["peakTime"] - 25 * MS
+        page = visit(browser, server.url, urllib.parse.urlencode(
+            {"metric": "peak-bytes", "time": f"0-{end}", "focus": r"^grab\(int\)$"}))
+        assert [(path[-1], size) for path, size in stacks(page).items()] == [("grab(int)", 1000000)]
+        browser.reset()
+
+
 def test_a_base_colours_what_changed(dprof, browser):
     write(dprof, ["0 7 7 app 900 main;a", "0 7 7 app 300 main;b", "0 7 7 app 300 main;c",
                   "0 7 7 app 500 main;gone"])
