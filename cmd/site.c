@@ -4,18 +4,33 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "formats/trace/format.h"
 #include "formats/web/page.h"
 #include "formats/web/selection.h"
 
 #define DATA_FOLDER "data/"
 
+typedef struct {
+    const char *path;   // NULL for none
+    struct stat status; // zeroed for standard input or a URL
+} ReadFile;
+
 struct Site {
     InputOptions *options;
     Syntax syntax;
     pthread_mutex_t lock; // answering changes the profile
     Input whole;
+    ReadFile trace, base;
 };
+
+static ReadFile note_file(const char *path)
+{
+    ReadFile file = {path};
+    if (path && strcmp(path, "-") != 0 && stat(path, &file.status) != 0)
+        file.status = (struct stat){0};
+    return file;
+}
 
 void site_release(Site **pointer)
 {
@@ -30,6 +45,8 @@ Error *site_open(InputOptions *options, Syntax syntax, Site **result)
     SCOPED(site_release) Site *site = NULL;
     TRY(ALLOCATE(&site, 1));
     *site = (Site){options, syntax, PTHREAD_MUTEX_INITIALIZER};
+    site->trace = note_file(options->path ? options->path : TRACE_DEFAULT_PATH);
+    site->base = note_file(options->base_path);
     options->replay.times = TIMES_IN_STEPS;
     options->replay.with_events = true;
     TRY(input_load(&site->whole, options, NAMES_LINES_AND_CODE));
@@ -47,31 +64,55 @@ static WebSource source_of(const Site *site, Input *input)
     };
 }
 
-static Error *check_rereadable(const char *path)
+static Error *check_unchanged(const ReadFile *file)
 {
-    struct stat status;
-    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    if (!file->path)
         return NULL;
-    return error_with_code(
-        EINVAL, "%s cannot be read again for a range of time; serve a file, or use --time",
-        strcmp(path, "-") == 0 ? "standard input" : path);
+    if (!S_ISREG(file->status.st_mode))
+        return error_with_code(
+            EINVAL, "%s cannot be read again for a range of time; serve a file, or use --time",
+            strcmp(file->path, "-") == 0 ? "standard input" : file->path);
+    struct stat then = file->status, now = note_file(file->path).status;
+    if (now.st_dev == then.st_dev && now.st_ino == then.st_ino && now.st_size == then.st_size &&
+        file_modified_ns(&now) == file_modified_ns(&then))
+        return NULL;
+    return error_with_code(EINVAL, "%s has changed since it was read; start dprof serve again",
+                           file->path);
+}
+
+static Error *check_files(const Site *site)
+{
+    TRY(check_unchanged(&site->trace));
+    return check_unchanged(&site->base);
+}
+
+// The page may narrow the command line's stretch, but not widen it.
+static Error *choose_time(const Site *site, const char *range, ReplayOptions *replay)
+{
+    if (replay->moments.since)
+        return error_with_code(EINVAL, "this metric cannot have a range of time with --since; "
+                                       "clear the range, or leave that option out");
+    const Stretch *whole = &site->whole.profile.stretch;
+    TimeRange *time = &replay->time;
+    TRY(web_blame_request(units_parse_range(range, time)));
+    time->from = LARGER(time->from, whole->from.time);
+    if (whole->to.is_set)
+        time->to = time->to ? SMALLER(time->to, whole->to.time) : whole->to.time;
+    if ((time->to || whole->to.is_set) && time->to <= time->from)
+        return error_with_code(EINVAL, "that range is outside the time that is served; clear it");
+    replay->moments = (MomentNames){0};
+    return NULL;
 }
 
 static Error *read_stretch(const Site *site, const char *range, Input *stretch)
 {
     InputOptions options = *site->options;
-    const char *path = options.path ? options.path : TRACE_DEFAULT_PATH;
-    TRY(web_blame_request(units_parse_range(range, &options.replay.time)));
-    TRY(check_rereadable(path));
-    if (options.base_path)
-        TRY(check_rereadable(options.base_path));
-    options.replay.moments.range = NULL;
+    TRY(choose_time(site, range, &options.replay));
     options.replay.with_events = false;
     options.hides_progress = true;
+    TRY(check_files(site));
     TRY(input_load(stretch, &options, NAMES_AND_LINES));
-    if (stretch->profile.recording.start_unix_ns != site->whole.profile.recording.start_unix_ns)
-        return error_with_code(EINVAL, "%s now holds another recording; start dprof serve again",
-                               path);
+    TRY(check_files(site));
     // The page knows its functions again by their labels, and its patterns hold them.
     return profile_label_as_in(&stretch->profile, &site->whole.profile);
 }

@@ -136,9 +136,24 @@ def test_a_range_of_time_reads_the_trace_again(dprof):
     with Served(dprof) as server:
         assert cpu_total(server.profile(time=f"{1500 * MS}ns-{9000 * MS}ns")) == 10 * MS
         assert cpu_total(server.profile()) == 40 * MS
-        (dprof.folder / "dprof.data").unlink()
-        dprof.record("true")
-        assert b"another recording" in server.data("profile", status=400, time="0-1ms")
+
+
+@pytest.mark.parametrize("name", ["dprof.data", "before.data"])
+def test_a_file_that_has_changed_is_not_read_again(dprof, name):
+    write_trace(dprof)
+    write_trace(dprof, name="before.data")
+    with Served(dprof, "--base", "before.data") as server:
+        write_trace(dprof, "0 7 7 app 99 other\n", name)
+        assert f"{name} has changed".encode() in server.data("profile", status=400, time="0-9s")
+
+
+@pytest.mark.parametrize("option, total, outside", [
+    ("--time=-1s", 30, "2s-3s"), ("--time=1s-", 10, "0-500ms"), ("--at=1s", 30, "2s-")])
+def test_a_range_does_not_widen_the_command_lines(dprof, option, total, outside):
+    write_trace(dprof, "heap 1\n" + TRACE)
+    with Served(dprof, option) as server:
+        assert cpu_total(server.profile(time="0-9s")) == total * MS
+        assert b"outside" in server.data("profile", status=400, time=outside)
 
 
 def test_standard_input(dprof):
