@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "formats/web/calls.h"
 #include "formats/web/code.h"
 #include "formats/web/model.h"
 
@@ -11,6 +12,7 @@ static const struct {
 } requests[] = {
     {"profile", web_put_model},
     {"code", web_answer_code},
+    {"calls", web_put_calls},
 };
 
 const char *web_parameter(const WebParameter *parameters, const char *key)

@@ -120,6 +120,8 @@ static Error *embed_answers(WebFile *file)
 {
     TRY(web_file_embed(file, "profile", NULL));
     TRY(web_embed_code(file, file->source));
+    if (file->source->profile->events)
+        TRY(web_file_embed(file, "calls", NULL));
     return NULL;
 }
 

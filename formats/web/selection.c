@@ -52,13 +52,13 @@ static Error *parse_rules(const WebSource *source, const WebParameter *parameter
     return NULL;
 }
 
-static Error *mark_threads(const Profile *profile, const char *list, bool *is_kept)
+Error *web_mark_threads(const Profile *profile, const char *list, bool *is_kept)
 {
     AUTO_FREE char *copy = NULL;
     TRY(memory_format(&copy, "%s", list));
     for (char *rest = copy, *word; (word = strtok_r(rest, ".", &rest));) {
         uint64_t thread;
-        TRY(units_parse_whole(word, 0, UINT32_MAX, &thread));
+        TRY(web_blame_request(units_parse_whole(word, 0, UINT32_MAX, &thread)));
         if (thread < profile->threads.count)
             is_kept[thread] = true;
     }
@@ -87,7 +87,7 @@ static Error *narrow(Slice *slice, const char *threads, const char *steps)
     AUTO_FREE bool *is_kept = NULL;
     TRY(ALLOCATE(&is_kept, profile->threads.count));
     if (threads)
-        TRY(web_blame_request(mark_threads(profile, threads, is_kept)));
+        TRY(web_mark_threads(profile, threads, is_kept));
     AUTO_FREE int64_t *values = NULL;
     if (steps && slice->metric->timing != TIMING_NONE && profile->time_step)
         TRY(sum_steps(slice, steps, &values));

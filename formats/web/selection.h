@@ -6,6 +6,9 @@
 // Consumes the error, and gives the same with the code EINVAL. Passes NULL through.
 MUST_CHECK Error *web_blame_request(Error *error);
 
+// Sets is_kept[id] for each of the ids, which are joined by dots. The error's code is EINVAL.
+MUST_CHECK Error *web_mark_threads(const Profile *profile, const char *list, bool *is_kept);
+
 // Applies these parameters on top of the source's own selection:
 //
 //   metric                a name

@@ -6,6 +6,7 @@
  * @property {string} metric  empty for the default
  * @property {number[]} threads  indices of the profile's threads; empty for all
  * @property {[number, number] | null} time  from and to, in ns from the start of the recording
+ * @property {[number, number] | null} window  the part of that time which the chart of calls shows
  * @property {string[]} focus  patterns, as for --focus
  * @property {string[]} ignore
  * @property {string[]} hide
@@ -24,12 +25,17 @@ function parseState(fragment) {
     const text = (name) => fields.get(name) ?? "";
     /** @param {string} name */
     const numbers = (name) => (text(name).match(/\d+/g) ?? []).map(Number);
-    const [from, to] = numbers("time");
+    /** @param {string} name @returns {[number, number] | null} */
+    const span = (name) => {
+        const [from, to] = numbers(name);
+        return from < to ? [from, to] : null;
+    };
     return {
         view: text("view"),
         metric: text("metric"),
         threads: numbers("threads"),
-        time: from < to ? [from, to] : null,
+        time: span("time"),
+        window: span("window"),
         focus: fields.getAll("focus"),
         ignore: fields.getAll("ignore"),
         hide: fields.getAll("hide"),
@@ -49,6 +55,7 @@ function formatState(state) {
         ["metric", state.metric],
         ["threads", state.threads.join(".")],
         ["time", state.time?.map(Math.round).join("-") ?? ""],
+        ["window", state.window?.map(Math.round).join("-") ?? ""],
         ...state.focus.map((pattern) => ["focus", pattern]),
         ...state.ignore.map((pattern) => ["ignore", pattern]),
         ...state.hide.map((pattern) => ["hide", pattern]),

@@ -34,5 +34,7 @@ function viewMakers() {
         makeTreeView,
         makeCallersView,
         makeCodeView,
+        makeCallsView,
+        makeTimelineView,
     ];
 }
