@@ -233,6 +233,15 @@ def test_calls_follow_the_range_the_threads_and_the_search(browser, module_dprof
     browser.wait(lambda: re.fullmatch("2 calls in .* · 0 found", status(browser)))
 
 
+def test_calls_say_that_patterns_do_not_apply(browser, module_dprof, few):
+    start, end = moments(module_dprof, few, 'region "resting"')
+    browser.open(module_dprof.folder / "few.html", f"view=calls&time={start}-{end}")
+    assert "do not apply" not in status(browser)
+    browser.click(CALLS, (0.5, ROW_HEIGHT + 11), button="right")
+    browser.click("button", text="Hide")
+    browser.wait(lambda: "do not apply" in status(browser))
+
+
 def test_calls_zoom_and_pan(browser, module_dprof, few):
     browser.open(module_dprof.folder / "few.html", "view=calls&time=0-48000000")
 

@@ -278,10 +278,13 @@ class CallsView {
         // A shared box may lie across an edge of the window.
         const isWhole = this.window[0] <= this.profile.from && this.window[1] >= this.profile.to;
         const length = formatValue("nanoseconds", this.window[1] - this.window[0]);
+        const { focus, ignore, hide } = scene.state;
+        const hasPatterns = focus.length + ignore.length + hide.length > 0;
         const servedRemedy = this.isLoading ? "reading them…" : "zoom in to see each";
         const remedy = IS_SERVED ? servedRemedy : "dprof serve shows each";
         this.status.textContent = this.status.title = [
             `${merged && !isWhole ? "About " : ""}${formatCounted(all, "call")} in ${length}`,
+            hasPatterns && "the page's focus, ignore and hide do not apply here",
             scene.matches && `${merged ? "at least " : ""}${formatCount(found)} found`,
             merged && `${formatCount(merged)} shorter than ${formatValue("nanoseconds", grain)} `
                 + `are merged into thin boxes; ${remedy}`,
