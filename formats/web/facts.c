@@ -96,20 +96,30 @@ static void put_base(Buffer *json, const Profile *profile)
     buffer_put_text(json, "}");
 }
 
-static void put_times(Buffer *json, const Profile *profile)
+static uint64_t end_of_stretch(const Profile *profile)
 {
     const Stretch *stretch = &profile->stretch;
-    uint64_t from = stretch->from.time, to = profile->recording.duration_ns;
-    to = LARGER(from, stretch->to.is_set ? SMALLER(stretch->to.time, to) : to);
+    uint64_t to = profile->recording.duration_ns;
+    return LARGER(stretch->from.time, stretch->to.is_set ? SMALLER(stretch->to.time, to) : to);
+}
+
+uint64_t web_step_count(const Profile *profile)
+{
+    uint64_t from = profile->stretch.from.time, to = end_of_stretch(profile);
     uint64_t step = profile->time_step, last = to - (to > from);
     VECTOR_EACH (metric, &profile->metrics)
         if (metric->timeline.count)
             last = LARGER(last, vector_last(&metric->timeline)->time);
+    return step ? (last - from) / step + 1 : 0;
+}
+
+static void put_times(Buffer *json, const Profile *profile)
+{
     json_put_integer(json, "duration", (int64_t)profile->recording.duration_ns);
-    json_put_integer(json, "from", (int64_t)from);
-    json_put_integer(json, "to", (int64_t)to);
-    json_put_integer(json, "step", (int64_t)step);
-    json_put_integer(json, "stepCount", step ? (int64_t)((last - from) / step + 1) : 0);
+    json_put_integer(json, "from", (int64_t)profile->stretch.from.time);
+    json_put_integer(json, "to", (int64_t)end_of_stretch(profile));
+    json_put_integer(json, "step", (int64_t)profile->time_step);
+    json_put_integer(json, "stepCount", (int64_t)web_step_count(profile));
 }
 
 static void put_threads(Buffer *json, const Profile *profile, const Filter *filter)

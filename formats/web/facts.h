@@ -5,3 +5,6 @@
 
 // Appends them as members of a JSON object.
 void web_put_facts(Buffer *json, const WebSource *source);
+
+// Of the timelines; 0 if there are none.
+uint64_t web_step_count(const Profile *profile);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "formats/web/facts.h"
+
 // The page's rules, and the texts that they point into.
 typedef struct {
     Filter filter;
@@ -65,12 +67,15 @@ Error *web_mark_threads(const Profile *profile, const char *list, bool *is_kept)
     return NULL;
 }
 
-// By sample. As valuesInSteps of data.js.
+// By sample, or left NULL where the metric's own values stand. As valuesInSteps of data.js.
 static Error *sum_steps(const Slice *slice, const char *text, int64_t **values)
 {
     const Profile *profile = slice->profile;
     TimeRange steps = {0};
     TRY(parse_steps(text, &steps));
+    // At the very end, what a process held as it exited still counts.
+    if (slice->metric->timing == TIMING_CHANGES && steps.to >= web_step_count(profile))
+        return NULL;
     TRY(ALLOCATE(values, profile->samples.count));
     VECTOR_EACH (timed, &slice->metric->timeline) {
         uint64_t start = profile->stretch.from.time;

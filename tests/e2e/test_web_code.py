@@ -6,6 +6,7 @@ import pytest
 
 from harness import require
 from serving import Served
+from test_heap_views import STORY, write
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -77,6 +78,13 @@ def test_the_rows_follow_threads_and_steps_of_time(served):
     assert first + rest == served.code("main")["total"]
     assert first == pytest.approx(
         total_of(served.dprof, "main", f"--time=-{middle * profile['step']}ns"), abs=2e6)
+
+
+def test_a_range_up_to_the_end_has_what_was_held_at_exit(dprof):
+    write(dprof, STORY)
+    with Served(dprof) as server:
+        count = server.profile()["stepCount"]
+        assert server.code("leak", metric="live-bytes", steps=f"1-{count}")["total"] == 150
 
 
 def test_it_opens_on_the_hottest_function_and_switches_modes(browser, served, programs):
