@@ -79,7 +79,7 @@ static Error *make_page(FlameCommandOptions *options)
         .profile = &input.profile,
         .filter = &options->input.filter,
         .metric = (uint32_t)(input.slice.metric - input.profile.metrics.items),
-        .options = {flame->title, flame->inverted, flame->icicle},
+        .options = {flame->title, flame->inverted},
         .annotate = {.search = &options->input.replay.search},
         .without_code = options->without_code,
     };

@@ -6,7 +6,7 @@
 // How the page starts.
 typedef struct {
     const char *title; // NULL for the recorded command
-    bool inverted, icicle;
+    bool inverted;
 } WebOptions;
 
 // Answering may add to the profile, so answer one request at a time.

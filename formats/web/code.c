@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "base/text.h"
 #include "formats/web/selection.h"
 #include "profile/totals.h"
 
@@ -15,26 +14,16 @@ enum {
     LEAST_EMBEDDED_SHARE = 200, // one part in this many
 };
 
-static void put_text(Buffer *out, const char *text)
-{
-    SCOPED(buffer_free) Buffer escaped = {0};
-    text_escape(&escaped, text);
-    json_put_string(out, buffer_text(&escaped));
-    out->failed |= escaped.failed;
-}
-
 static void put_text_field(Buffer *out, const char *key, const char *text)
 {
-    if (!*text)
-        return;
-    buffer_put_format(out, ",\"%s\":", key);
-    put_text(out, text);
+    if (*text)
+        json_put_text(out, key, text);
 }
 
 static void put_number_field(Buffer *out, const char *key, int64_t value)
 {
     if (value)
-        buffer_put_format(out, ",\"%s\":%" PRId64, key, value);
+        json_put_integer(out, key, value);
 }
 
 static void put_row(Buffer *out, const Annotation *annotation, const AnnotationRow *row)
@@ -43,14 +32,15 @@ static void put_row(Buffer *out, const Annotation *annotation, const AnnotationR
                                         [ROW_SOURCE] = "source",
                                         [ROW_INSTRUCTION] = "instruction",
                                         [ROW_GAP] = "gap"};
-    buffer_put_format(out, "{\"kind\":\"%s\"", kinds[row->kind]);
+    json_put_literal(out, NULL, "{");
+    json_put_text(out, "kind", kinds[row->kind]);
     put_number_field(out, "self", row->self);
     put_number_field(out, "total", row->total);
     put_text_field(out, "text", row->text);
     put_text_field(out, row->target_is_named ? "target" : "remark", row->remark);
     put_number_field(out, "jump", row->jump_row);
     if (row->callee != NO_ID)
-        buffer_put_format(out, ",\"callee\":%u", row->callee);
+        json_put_integer(out, "callee", row->callee);
     if (row->kind == ROW_INSTRUCTION) {
         buffer_put_format(out, ",\"address\":\"%" PRIx64 "\"", row->address);
     } else {
@@ -67,15 +57,11 @@ static void put_row(Buffer *out, const Annotation *annotation, const AnnotationR
 static void put_listing(Buffer *out, const Annotation *annotation)
 {
     buffer_put_text(out, "{\"notes\":[");
-    VECTOR_EACH (note, &annotation->notes) {
-        buffer_put_text(out, note == annotation->notes.items ? "" : ",");
-        put_text(out, *note);
-    }
+    VECTOR_EACH (note, &annotation->notes)
+        json_put_text(out, NULL, *note);
     buffer_put_text(out, "],\"rows\":[");
-    VECTOR_EACH (row, &annotation->rows) {
-        buffer_put_text(out, row == annotation->rows.items ? "" : ",");
+    VECTOR_EACH (row, &annotation->rows)
         put_row(out, annotation, row);
-    }
     buffer_put_text(out, "]}");
 }
 

@@ -181,7 +181,6 @@ void web_put_facts(Buffer *json, const WebSource *source)
     json_put_text(json, "metric",
                   profile_text(profile, profile->metrics.items[source->metric].name));
     json_put_boolean(json, "inverted", options->inverted);
-    json_put_boolean(json, "icicle", options->icicle);
     buffer_put_text(json, "}");
     json_put_boolean(json, "hasEvents", profile->events != NULL);
     put_recording(json, profile);

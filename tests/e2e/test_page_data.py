@@ -162,7 +162,7 @@ def test_the_selection_comes_first(dprof, browser):
     assert page.stacks("samples") == {("main [10]", "main", "wanted"): 3}
     assert page.metrics["samples"]["unfilteredTotal"] == 15
     assert page.facts["selection"] == ["--focus '^wanted'", "--hide glue", "--tid 10"]
-    assert page.facts["first"] == {"metric": "samples", "inverted": True, "icicle": False}
+    assert page.facts["first"] == {"metric": "samples", "inverted": True}
     assert page.facts["title"] == "A </script> title"
 
 

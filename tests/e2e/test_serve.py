@@ -5,25 +5,21 @@ import re
 import signal
 import socket
 import stat
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, TIMEOUT_S, missing, require
+from harness import TIMEOUT_S, require
 from serving import Served
+from test_heap_views import write
 
 MS = 1000000
 TRACE = "0 7 7 app 30 main;parse\n2 7 8 helper 10 main;secret_plan\n"
 
 
 def write_trace(dprof, text=TRACE, name="dprof.data"):
-    tool = Path(os.environ.get("DPROF") or ROOT / "build/dprof").with_name("make-trace")
-    if not tool.is_file():
-        missing(f"{tool} does not exist; run make test-e2e")
-    trace = subprocess.run([tool], input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
-    (dprof.folder / name).write_bytes(trace)
+    write(dprof, text.splitlines(), name)
     return dprof.folder / name
 
 

@@ -87,7 +87,7 @@
  *
  * @typedef {object} ProfileFacts Times are in ns from the start of the recording.
  * @property {string} title
- * @property {{metric: string, inverted: boolean, icicle: boolean}} first The state to start in.
+ * @property {{metric: string, inverted: boolean}} first The state to start in.
  * @property {[string, string][]} facts Of the recording: a name and a value, ready to show.
  * @property {string[]} selection What the command line selected, as its options.
  * @property {{path: string, isNormalized: boolean} | null} base
