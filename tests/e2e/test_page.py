@@ -7,7 +7,7 @@ import urllib.parse
 import pytest
 
 from serving import Served
-from test_heap_views import STORY, write
+from test_heap_views import STORY, keep, write
 from test_page_data import exported
 
 MS = 1_000_000
@@ -128,6 +128,15 @@ def test_rules_mean_what_they_do_on_the_command_line(module_dprof, browser, file
         (name, milliseconds(own[name]), milliseconds(total[name])) for name in total)
     page.press("v")
     assert stacks(page) == expected
+
+
+def test_halves_are_rounded_as_in_a_report(dprof, browser):
+    sizes = {"a": 1152, "b": 3456, "c": 13824}  # 1.125 KiB is 6.25%, and 3.375 KiB is 18.75%
+    lines = ["heap 1", *(keep(100, name, 1, size) for name, size in sizes.items())]
+    page = show(dprof, browser, "\n".join(lines), "--metric=alloc-bytes", fragment="view=table")
+    report = dprof.run("report", "--metric=alloc-bytes").out
+    assert list(zip(page.texts(".cell-self .share"), page.texts(".cell-self .value"))) == [
+        re.search(rf"(\S+%) +(\S+ KiB).* {name}$", report, re.M).groups() for name in "cba"]
 
 
 def test_a_frame_is_as_wide_as_its_cost(page):

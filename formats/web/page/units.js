@@ -6,6 +6,17 @@ const UNIT_SCALES = {
     bytes: [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]],
 };
 
+/**
+ * As printf, which rounds an exact half to the even digit, where toFixed rounds it up.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function formatFixed(value, decimals) {
+    const isHalf = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+    const scale = 10 ** decimals;
+    return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(decimals);
+}
+
 /** @param {number} value */
 function formatCount(value) {
     return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -23,7 +34,7 @@ function formatValue(unit, value) {
         scales.find(([, each]) => size / each < 999.5) ?? scales[scales.length - 1];
     const scaled = size / scale;
     const decimals = scale === 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
-    return `${value < 0 ? "-" : ""}${scaled.toFixed(decimals)} ${suffix}`;
+    return `${value < 0 ? "-" : ""}${formatFixed(scaled, decimals)} ${suffix}`;
 }
 
 /**
@@ -32,7 +43,7 @@ function formatValue(unit, value) {
  */
 function formatPercent(part, whole) {
     const percent = whole ? (100 * part) / whole : 0;
-    return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
+    return percent > 0 && percent < 0.05 ? "<0.1%" : `${formatFixed(percent, 1)}%`;
 }
 
 /**
@@ -51,8 +62,8 @@ function formatChange(unit, before, after) {
 function formatChangePercent(before, after) {
     if (!before || !after) return after ? "new" : before ? "gone" : "";
     const percent = (100 * (after - before)) / before;
-    if (percent >= 999.5) return `${(after / before).toFixed(0)}x`;
-    return `${percent < 0 ? "" : "+"}${percent.toFixed(Math.abs(percent) < 99.95 ? 1 : 0)}%`;
+    if (percent >= 999.5) return `${formatFixed(after / before, 0)}x`;
+    return `${percent < 0 ? "" : "+"}${formatFixed(percent, Math.abs(percent) < 99.95 ? 1 : 0)}%`;
 }
 
 /**
