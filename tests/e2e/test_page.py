@@ -114,6 +114,7 @@ def milliseconds(ns):
     "", "focus=lex", "focus=lex&focus=parse", "ignore=^parse$&ignore=work", "hide=parse|render",
     "hide=.", "hide=main|work|render", "focus=parse&hide=parse", "focus=^ns::Map::insert$",
     "focus=^[[:alpha:]]{3}$", r"ignore=\<dr", f"focus={TEMPLATE}", r"focus=[\w]ork", "focus=none",
+    "focus=ns::Map<…>::insert", "ignore=…::Map<…>::insert(…)",
 ])
 def test_rules_mean_what_they_do_on_the_command_line(module_dprof, browser, file, rules):
     pairs = [rule.split("=") for rule in rules.split("&") if rule]

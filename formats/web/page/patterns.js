@@ -60,6 +60,14 @@ function withoutTemplates(name) {
 }
 
 /**
+ * The part of a shortened name that is sure to be in the name without its template arguments.
+ * @param {string} text
+ */
+function unshortened(text) {
+    return withoutTemplates(text).replace(/\(….*/, "").replace(/.*…:*/, "");
+}
+
+/**
  * @param {ProfileFunction[]} functions
  * @param {string} pattern  as for --focus
  * @returns {Uint8Array}  by function
@@ -68,9 +76,12 @@ function matchRule(functions, pattern) {
     const expression = compilePattern(pattern);
     /** @param {string} text */
     const fits = (text) => expression?.test(text) ?? false;
+    const copied = pattern.includes("…") ? unshortened(pattern) : "";
+    /** @param {string} bare */
+    const fitsBare = (bare) => fits(bare) || (copied !== "" && bare.includes(copied));
     return Uint8Array.from(functions, ({ name, label }) => Number(
         label === pattern || fits(name) || (label !== name && fits(label)) ||
-        (name.includes("<") && fits(withoutTemplates(name)))));
+        (name.includes("<") && fitsBare(withoutTemplates(name)))));
 }
 
 /**
