@@ -166,6 +166,13 @@ def test_a_zoom_can_be_shared_and_undone(page):
     assert tooltip(page, 2, 0.5)[0] == "render"
 
 
+def test_a_page_that_starts_inverted_can_be_shared_top_down(dprof, browser):
+    page = show(dprof, browser, TRACE, "--inverted")
+    assert tooltip(page, 1, 0.5)[0] == "lex"
+    page.press("v")
+    assert tooltip(visit(page, page.url), 1, 0.5)[0] == "main"
+
+
 def test_a_search_counts_each_stack_once(page):
     plain = color(page, 2, 0.1), color(page, 2, 0.5)
     page.press("/")

@@ -6,7 +6,9 @@ async function startPage() {
     try {
         const profile = await loadProfile();
         document.title = `${profile.title} – dprof`;
-        if (!location.hash) changeState({ inverted: profile.first.inverted }, { replace: true });
+        // A bare "#", which location.hash does not tell of, is a state too: that of the defaults.
+        if (!location.href.includes("#"))
+            changeState({ inverted: profile.first.inverted }, { replace: true });
         const shell = new Shell(profile);
         message.remove();
         await shell.update();
