@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-enum { KERNEL_NAME_LENGTH = 15 };
+enum {
+    KERNEL_NAME_LENGTH = 15,
+    MOST_GROUPS = 2000, // regcomp recurses for each that is open, and does not mind its stack
+};
 
 void filter_free(Filter *filter)
 {
@@ -26,8 +29,18 @@ static size_t count_rules(const Filter *filter, RuleAction action)
     return count;
 }
 
+static size_t count_groups(const char *pattern)
+{
+    size_t count = 0;
+    for (const char *at = pattern; *at; at += 1 + (*at == '\\' && at[1]))
+        count += *at == '(';
+    return count;
+}
+
 Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern)
 {
+    if (count_groups(pattern) > MOST_GROUPS)
+        return error_new("a pattern has more than %d groups; use a simpler one", MOST_GROUPS);
     if (action == RULE_FOCUS && count_rules(filter, RULE_FOCUS) == MOST_FOCUS_RULES)
         return error_new("more than %d patterns to focus on; use fewer", MOST_FOCUS_RULES);
     TRY(vector_reserve(&filter->rules, filter->rules.count + 1));

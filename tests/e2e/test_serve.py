@@ -106,6 +106,7 @@ def test_it_only_reads(served):
     ("code", {}), ("code", {"function": "x"}), ("code", {"function": 1 << 32}),
     ("code", {"function": 999}), ("code", {"function": 0, "metric": "none"}),
     ("code", {"function": 0, "focus": "("}), ("code", {"function": 0, "threads": "1.x"}),
+    ("code", {"function": 0, "hide": "(" * 30000}),
     ("code", {"function": 0, "steps": "5-2"}), ("profile", {"time": "soon"}),
     ("profile", {"time": "2s-1s"}), ("profile", {"time": f"0-{1 << 64}"}),
 ])
