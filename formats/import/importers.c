@@ -63,5 +63,6 @@ Error *importers_read(Import *import, Bytes input)
     TRY((*importer)->read(import, input));
     profile->recording.lacks_times = !import->has_times;
     TRY(check_times(import));
+    profile_drop_stack_index(profile);
     return profile_label_functions(profile);
 }

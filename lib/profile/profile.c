@@ -85,8 +85,24 @@ Error *profile_add_marker(Profile *profile, const char *name, uint32_t *frame)
     return table_intern(&profile->frames, &marker, frame);
 }
 
+void profile_drop_stack_index(Profile *profile)
+{
+    hash_index_free(&profile->stacks.index);
+}
+
+static Error *restore_stack_index(Profile *profile)
+{
+    for (uint32_t id = profile->stacks.index.count; id < profile->stacks.count; id++)
+        TRY(hash_index_add(&profile->stacks.index,
+                           (uint32_t)hash_bytes(&profile->stacks.items[id], sizeof(StackNode)),
+                           id));
+    return NULL;
+}
+
 Error *profile_add_stack(Profile *profile, uint32_t parent, uint32_t frame, uint32_t *stack)
 {
+    if (profile->stacks.index.count < profile->stacks.count)
+        TRY(restore_stack_index(profile));
     StackNode node = {parent, frame};
     return table_intern(&profile->stacks, &node, stack);
 }

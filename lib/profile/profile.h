@@ -251,6 +251,9 @@ MUST_CHECK PRINTF_LIKE(2) Error *profile_add_note(Profile *profile, const char *
 MUST_CHECK PRINTF_LIKE(3) Error *profile_add_note_on(Profile *profile, NoteTopic topic,
                                                      const char *format, ...);
 
+// Frees what only adding stacks needs, which is most of their memory. Adding one builds it again.
+void profile_drop_stack_index(Profile *profile);
+
 // Gives namesakes their labels. Call it once all functions are in.
 MUST_CHECK Error *profile_label_functions(Profile *profile);
 

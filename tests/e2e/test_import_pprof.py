@@ -93,7 +93,8 @@ def test_every_command_works_or_says_why_not(dprof, from_go, kind):
     assert "has no metric 'peak-bytes'" in dprof.error("report", "-i", path, "--metric=peak-bytes")
     info = dprof.info("-i", path)
     assert info["format"] == "pprof"
-    assert {info[key] for key in ("lost", "host", "sampler", "threads", "heap_peak_bytes")} == {None}
+    assert all(info[key] is None
+               for key in ("lost", "host", "sampler", "threads", "heap_peak_bytes"))
 
 
 def diff_rows(dprof, before, after, *options):
