@@ -67,6 +67,7 @@ Error *report_run(ReportOptions *options, Input *input)
 {
     bool needs_lines = options->grouping == BY_LINE || options->grouping == BY_FILE;
     TRY(input_load(input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));
+    outline_free(&input->slice.outline); // it only speeds up another build
     SCOPED(totals_free) Totals totals = {0};
     TRY(totals_compute(&totals, &input->slice, options->grouping));
     drop_uncalled(&totals);

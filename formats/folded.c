@@ -71,7 +71,7 @@ static Error *merge_stacks(Folder *folder, const Slice *slice)
         TRY(table_intern(&folder->lines, &key, &line_of_node[i]));
         Line *line = &folder->lines.items[line_of_node[i]];
         line->value = value_add(line->value, node->self);
-        line->base_value = value_add(line->base_value, node->base.self);
+        line->base_value = value_add(line->base_value, slice_node_base(slice, node).self);
     }
     return NULL;
 }

@@ -101,15 +101,15 @@ static Error *sum_costs(Writer *writer)
         Cost call = {.calls = knows_counts(slice) ? slice->calls.items[walk.node].count : 0};
         if (++*open_calls == 1) {
             call.value = node->total;
-            call.base_value = node->base.total;
+            call.base_value = slice_node_base(slice, node).total;
         }
-        if (slice_node_has_total(node) || call.calls) {
+        if (slice_node_has_total(slice, node) || call.calls) {
             TRY(add_cost(writer, node->parent, node->function, call));
             // callgrind_annotate lists a call only at a line that has a cost, if only of 0.
             TRY(add_cost(writer, node->parent, NO_ID, (Cost){0}));
         }
-        Cost own = {.value = node->self, .base_value = node->base.self};
-        if (slice_node_has_self(node))
+        Cost own = {.value = node->self, .base_value = slice_node_base(slice, node).self};
+        if (slice_node_has_self(slice, node))
             TRY(add_cost(writer, walk.node, NO_ID, own));
     }
     return NULL;

@@ -49,7 +49,7 @@ static Error *add_arrow(PrunedGraph *graph, uint32_t id, ArrowKey key, bool is_d
     Arrow *arrow = &graph->arrows.items[*arrow_id];
     if (arrow->open++ == 0) {
         arrow->value = value_add(arrow->value, node->total);
-        arrow->base_value = value_add(arrow->base_value, node->base.total);
+        arrow->base_value = value_add(arrow->base_value, slice_node_base(slice, node).total);
     }
     if (slice->metric->calls && slice->calls.count)
         arrow->calls = value_add(arrow->calls, slice->calls.items[id].count);
@@ -79,7 +79,7 @@ static Error *find_arrows(PrunedGraph *graph)
         }
         uint32_t caller = links[node->parent].kept, place = place_of[node->function];
         *link = (NodeLink){place == NO_ID ? caller : walk.node, NO_ID};
-        if (place == NO_ID || caller == STACK_ROOT || !slice_node_has_total(node))
+        if (place == NO_ID || caller == STACK_ROOT || !slice_node_has_total(slice, node))
             continue;
         ArrowKey key = {place_of[slice->nodes.items[caller].function], place};
         TRY(add_arrow(graph, walk.node, key, caller == node->parent, &link->arrow));

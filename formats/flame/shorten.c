@@ -46,6 +46,8 @@ static Error *start_copy(Shortener *shortener)
                     .unfiltered_base = source->unfiltered_base};
     TRY(vector_resize(&copy->nodes, source->nodes.count));
     memcpy(copy->nodes.items, source->nodes.items, source->nodes.count * sizeof(SliceNode));
+    VECTOR_EACH (cost, &source->bases)
+        TRY(vector_push(&copy->bases, (BaseCost){cost->self}));
     return profile_add_marker(shortener->profile, FOLDED_FRAMES_NAME, &shortener->marker);
 }
 
@@ -111,8 +113,13 @@ static Error *shorten_path(Shortener *shortener)
     SliceNode *to = &result->slice.nodes.items[node];
     to->self = value_add(to->self, from->self);
     result->cost = value_add(result->cost, from->self);
-    to->base.self = value_add(to->base.self, from->base.self);
-    from->self = from->base.self = 0;
+    from->self = 0;
+    if (!result->slice.bases.count)
+        return NULL;
+    TRY(vector_resize(&result->slice.bases, result->slice.nodes.count));
+    BaseCost *bases = result->slice.bases.items, *left = &bases[*vector_last(&shortener->path)];
+    bases[node].self = value_add(bases[node].self, left->self);
+    left->self = 0;
     return NULL;
 }
 
@@ -124,7 +131,7 @@ static Error *enter(Shortener *shortener, uint32_t id)
         shortener->outer_count < MOST_OUTER)
         shortener->outer_count++;
     TRY(vector_push(&shortener->path, id));
-    if (slice_node_has_self(node) &&
+    if (slice_node_has_self(shortener->source, node) &&
         (shortener->path.count > DEEPEST_WHOLE_STACK || only_repeats(shortener)))
         return shorten_path(shortener);
     return NULL;
@@ -140,7 +147,7 @@ static void leave(Shortener *shortener, uint32_t id)
 static void sum_totals(Slice *slice)
 {
     VECTOR_EACH (node, &slice->nodes) {
-        node->total = node->base.total = 0;
+        node->total = 0;
         node->first_child = NO_ID;
     }
     slice_sum_up(slice);

@@ -98,9 +98,9 @@ static Error *narrow(Slice *slice, const char *threads, const char *steps)
         TRY(sum_steps(slice, steps, &values));
     VECTOR_EACH (node, &slice->nodes) {
         node->self = node->total = 0;
-        node->base = (BaseCost){0};
         node->first_child = NO_ID;
     }
+    slice->bases.count = 0;
     VECTOR_EACH (each, &slice->samples) {
         if (sample_is_of_base(profile, each->sample) ||
             (threads && !is_kept[profile->samples.items[each->sample].thread]))

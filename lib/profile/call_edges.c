@@ -27,7 +27,7 @@ Error *call_edges_find(const Slice *slice, uint32_t function, TreeDirection dire
     AUTO_TABLE TABLE(CallEdge) found = {0};
     for (uint32_t i = 1; i < slice->nodes.count; i++) {
         const SliceNode *node = &slice->nodes.items[i];
-        if (!slice_node_has_self(node) ||
+        if (!slice_node_has_self(slice, node) ||
             !(direction == TREE_CALLERS ? node->function == function
                                         : is_called_by(slice, i, function)))
             continue;
@@ -38,7 +38,7 @@ Error *call_edges_find(const Slice *slice, uint32_t function, TreeDirection dire
         edge->inlined = (id == known || edge->inlined) && other != STACK_ROOT &&
                         slice_frame(slice, other)->inlined;
         edge->calls = value_add(edge->calls, node->self);
-        edge->base_calls = value_add(edge->base_calls, node->base.self);
+        edge->base_calls = value_add(edge->base_calls, slice_node_base(slice, node).self);
     }
     VECTOR_EACH (edge, &found)
         TRY(vector_push(edges, *edge));

@@ -37,12 +37,13 @@ static void count_member(const CallTree *tree, CallNode *node, CallMember member
     if (member.is_nested)
         return;
     int64_t cost = is_inverted ? origin->self : origin->total;
-    int64_t base_cost = is_inverted ? origin->base.self : origin->base.total;
+    BaseCost base = slice_node_base(tree->slice, origin);
+    int64_t base_cost = is_inverted ? base.self : base.total;
     node->total = value_add(node->total, cost);
     node->base.total = value_add(node->base.total, base_cost);
     if (tree->direction == TREE_CALLEES) {
         node->self = value_add(node->self, at->self);
-        node->base.self = value_add(node->base.self, at->base.self);
+        node->base.self = value_add(node->base.self, slice_node_base(tree->slice, at).self);
     } else if (at->parent == STACK_ROOT) {
         node->self = value_add(node->self, cost);
         node->base.self = value_add(node->base.self, base_cost);
@@ -61,7 +62,7 @@ static Error *add_outermost_calls(CallTree *tree, CallNode *root)
         is_within[i] = is_within[node->parent] || node->function == root->function;
         CallMember member = {i, i, is_within[node->parent]};
         if (node->function != root->function || (member.is_nested && !counts_calls(tree)) ||
-            !(slice_node_has_total(node) || has_calls(tree, i)))
+            !(slice_node_has_total(slice, node) || has_calls(tree, i)))
             continue;
         TRY(vector_push(&tree->members, member));
         count_member(tree, root, member);
@@ -93,7 +94,7 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
     if (tree->direction == TREE_CALLERS && node->function == NO_ID) {
         for (uint32_t leaf = 1; leaf < tree->slice->nodes.count; leaf++) {
             slice_look_ahead(&nodes[leaf], 1);
-            if (slice_node_has_self(&nodes[leaf]) || has_calls(tree, leaf))
+            if (slice_node_has_self(tree->slice, &nodes[leaf]) || has_calls(tree, leaf))
                 TRY(vector_push(next, (CallMember){leaf, leaf}));
         }
         return NULL;
@@ -107,7 +108,7 @@ static Error *step_members(const CallTree *tree, const CallNode *node, Members *
             continue;
         }
         for (uint32_t child = at->first_child; child != NO_ID; child = nodes[child].next_sibling)
-            if (slice_node_has_total(&nodes[child]) || has_calls(tree, child))
+            if (slice_node_has_total(tree->slice, &nodes[child]) || has_calls(tree, child))
                 TRY(vector_push(next, (CallMember){child, child, member.is_nested}));
     }
     return NULL;

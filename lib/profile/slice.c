@@ -103,7 +103,6 @@ static inline uint32_t add_node(Slice *slice, uint32_t parent, OutlineStep step)
     node->first_child = node->next_sibling = NO_ID;
     node->may_recur = step.recurs;
     node->self = node->total = 0;
-    node->base = (BaseCost){0};
     return (uint32_t)slice->nodes.count++;
 }
 
@@ -144,10 +143,20 @@ static Error *add_nodes(Builder *builder)
     return NULL;
 }
 
+static bool has_base_threads(const Profile *profile)
+{
+    VECTOR_EACH (thread, &profile->threads)
+        if (thread->in_base)
+            return true;
+    return false;
+}
+
 static Error *add_costs(Builder *builder)
 {
     Slice *slice = builder->slice;
     uint32_t all_hidden = STACK_ROOT;
+    if (has_base_threads(slice->profile))
+        TRY(vector_resize(&slice->bases, slice->nodes.count + 1)); // one more for [hidden]
     VECTOR_EACH (sample, &slice->samples) {
         sample->node = builder->node_of_step[sample->node];
         if (sample->node == STACK_ROOT && all_hidden == STACK_ROOT) {
@@ -160,10 +169,12 @@ static Error *add_costs(Builder *builder)
             sample->node = all_hidden;
         SliceNode *node = &slice->nodes.items[sample->node];
         slice_look_ahead(node, 1);
-        int64_t *self =
-            sample_is_of_base(slice->profile, sample->sample) ? &node->base.self : &node->self;
+        int64_t *self = sample_is_of_base(slice->profile, sample->sample)
+                            ? &slice->bases.items[sample->node].self
+                            : &node->self;
         *self = value_add(*self, slice_value(slice, slice->metric, *sample));
     }
+    slice->bases.count = SMALLER(slice->bases.count, slice->nodes.count);
     slice_sum_up(slice);
     return NULL;
 }
@@ -174,11 +185,15 @@ void slice_sum_up(Slice *slice)
         SliceNode *node = &slice->nodes.items[i], *parent = &slice->nodes.items[node->parent];
         slice_look_ahead(node, -1);
         node->total = value_add(node->total, node->self);
-        node->base.total = value_add(node->base.total, node->base.self);
         parent->total = value_add(parent->total, node->total);
-        parent->base.total = value_add(parent->base.total, node->base.total);
         node->next_sibling = parent->first_child;
         parent->first_child = i;
+    }
+    for (size_t i = slice->bases.count; i-- > 1;) {
+        BaseCost *cost = &slice->bases.items[i];
+        BaseCost *parent = &slice->bases.items[slice->nodes.items[i].parent];
+        cost->total = value_add(cost->total, cost->self);
+        parent->total = value_add(parent->total, cost->total);
     }
 }
 
@@ -216,7 +231,7 @@ Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_
 {
     slice->profile = profile;
     slice->metric = &profile->metrics.items[metric];
-    slice->nodes.count = slice->samples.count = slice->calls.count = 0;
+    slice->nodes.count = slice->samples.count = slice->bases.count = slice->calls.count = 0;
     slice->unfiltered_total = slice->unfiltered_base = 0;
     SCOPED(builder_free) Builder builder = {.slice = slice, .profile = profile, .filter = filter};
     TRY(outline_update(&slice->outline, profile));
@@ -232,6 +247,7 @@ void slice_free(Slice *slice)
 {
     vector_free(&slice->nodes);
     vector_free(&slice->samples);
+    vector_free(&slice->bases);
     vector_free(&slice->calls);
     outline_free(&slice->outline);
 }

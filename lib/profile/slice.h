@@ -24,7 +24,6 @@ typedef struct {
     uint32_t first_child, next_sibling;
     bool may_recur;      // if not, its function is not among its callers
     int64_t self, total; // both may be 0, where only other metrics have values
-    BaseCost base;
 } SliceNode;
 
 typedef struct {
@@ -37,6 +36,7 @@ typedef struct {
     const Metric *metric;
     VECTOR(SliceNode) nodes;
     VECTOR(SliceSample) samples;
+    VECTOR(BaseCost) bases; // by node; empty without a base, so that nodes stay small
     VECTOR(CallCost) calls; // by node; empty with a base, and where calls say nothing of the metric
     int64_t unfiltered_total, unfiltered_base;
     Outline outline; // kept from one build to the next
@@ -54,19 +54,24 @@ static inline int64_t slice_total(const Slice *slice)
     return slice->nodes.items[STACK_ROOT].total;
 }
 
+static inline BaseCost slice_node_base(const Slice *slice, const SliceNode *node)
+{
+    return slice->bases.count ? slice->bases.items[node - slice->nodes.items] : (BaseCost){0};
+}
+
 static inline int64_t slice_base_total(const Slice *slice)
 {
-    return slice->nodes.items[STACK_ROOT].base.total;
+    return slice_node_base(slice, &slice->nodes.items[STACK_ROOT]).total;
 }
 
-static inline bool slice_node_has_self(const SliceNode *node)
+static inline bool slice_node_has_self(const Slice *slice, const SliceNode *node)
 {
-    return node->self || node->base.self;
+    return node->self || slice_node_base(slice, node).self;
 }
 
-static inline bool slice_node_has_total(const SliceNode *node)
+static inline bool slice_node_has_total(const Slice *slice, const SliceNode *node)
 {
-    return node->total || node->base.total;
+    return node->total || slice_node_base(slice, node).total;
 }
 
 static inline const Frame *slice_frame(const Slice *slice, uint32_t node)

@@ -59,11 +59,12 @@ static void add_calls(CallCost *sum, CallCost cost, bool is_outermost)
 static inline void add_costs(Group *group, const Slice *slice, const SliceNode *node,
                              bool is_outermost)
 {
+    BaseCost base = slice_node_base(slice, node);
     group->self = value_add(group->self, node->self);
-    group->base.self = value_add(group->base.self, node->base.self);
+    group->base.self = value_add(group->base.self, base.self);
     if (is_outermost) {
         group->total = value_add(group->total, node->total);
-        group->base.total = value_add(group->base.total, node->base.total);
+        group->base.total = value_add(group->base.total, base.total);
     }
     if (slice->calls.count)
         add_calls(&group->calls, slice->calls.items[node - slice->nodes.items], is_outermost);

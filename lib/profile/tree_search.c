@@ -13,9 +13,9 @@ static void search_free(Search *search)
     free(search->reach);
 }
 
-static float size_of(const SliceNode *node)
+static float size_of(const Slice *slice, const SliceNode *node)
 {
-    return (float)LARGER(node->total, node->base.total);
+    return (float)LARGER(node->total, slice_node_base(slice, node).total);
 }
 
 static Error *measure_reach(Search *search)
@@ -34,7 +34,7 @@ static Error *measure_reach(Search *search)
     for (size_t i = slice->nodes.count; i-- > 1;) {
         slice_look_ahead(&nodes[i], -1);
         if (search->wanted[nodes[i].function])
-            reach[i] = size_of(&nodes[i]);
+            reach[i] = size_of(slice, &nodes[i]);
         reach[nodes[i].parent] += reach[i];
     }
     return NULL;
@@ -48,8 +48,9 @@ static float reach_of(const Search *search, uint32_t id)
     float sum = 0;
     for (uint32_t i = 0; i < node->member_count; i++) {
         CallMember member = tree->members.items[node->first_member + i];
-        float weight =
-            tree->direction == TREE_CALLERS ? size_of(&tree->slice->nodes.items[member.origin]) : 1;
+        float weight = tree->direction == TREE_CALLERS
+                           ? size_of(tree->slice, &tree->slice->nodes.items[member.origin])
+                           : 1;
         sum += weight * search->reach[member.node];
     }
     return sum;
