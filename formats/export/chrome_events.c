@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/json.h"
-#include "formats/export/export.h"
 
 // Above any id that Linux gives, and it leaves the real one readable.
 enum { SECOND_ROW_OFFSET = 10000000 };
@@ -16,7 +15,7 @@ void chrome_events_free(ChromeEvents *events)
     vector_free(&events->name_of_function);
 }
 
-static void begin(ChromeEvents *events, char phase, ChromeIds ids, uint64_t time)
+static void begin(ChromeEvents *events, char phase, TaskIds ids, uint64_t time)
 {
     Buffer *out = &events->out;
     buffer_put_text(out, events->has_events ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
@@ -57,9 +56,8 @@ static const Process *process_of(const Profile *profile, ChromeRow row)
 Error *chrome_begin_on_row(ChromeEvents *events, char phase, ChromeRow row, uint64_t time,
                            uint32_t function)
 {
-    ChromeIds ids = {process_of(events->profile, row)->key.id,
-                     events->profile->threads.items[row.thread].key.id +
-                         (row.is_second ? SECOND_ROW_OFFSET : 0)};
+    TaskIds ids = export_ids_of(events->profile, row.thread);
+    ids.tid += row.is_second ? SECOND_ROW_OFFSET : 0;
     ChromeTrack *track;
     TRY(table_put(&events->tracks, &ids, &track));
     if (phase != 'E')
@@ -71,7 +69,7 @@ Error *chrome_begin_on_row(ChromeEvents *events, char phase, ChromeRow row, uint
 void chrome_begin_on_process(ChromeEvents *events, char phase, uint64_t pid, uint64_t time,
                              const char *name)
 {
-    begin(events, phase, (ChromeIds){pid, pid}, time);
+    begin(events, phase, (TaskIds){pid, pid}, time);
     chrome_put_text(events, ",", "name", name);
 }
 
@@ -90,7 +88,7 @@ Error *chrome_end(ChromeEvents *events)
     return export_emit(events->stream, &events->out);
 }
 
-static Error *write_name(ChromeEvents *events, ChromeIds ids, const char *kind, const char *name)
+static Error *write_name(ChromeEvents *events, TaskIds ids, const char *kind, const char *name)
 {
     if (!*name)
         return NULL;
@@ -119,7 +117,7 @@ Error *chrome_write_names(ChromeEvents *events, const char *second_label)
         process->name = process_of(profile, track->row)->name;
     }
     VECTOR_EACH (process, &processes)
-        TRY(write_name(events, (ChromeIds){process->pid, process->pid}, "process_name",
+        TRY(write_name(events, (TaskIds){process->pid, process->pid}, "process_name",
                        profile_text(profile, process->name)));
     return NULL;
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/profile.h"
+#include "formats/export/export.h"
 
 // A row of the viewer. The slices of one must nest, so where a thread has calls, its samples go to
 // a second row with an id of its own.
@@ -13,11 +13,7 @@ typedef struct {
 } ChromeRow;
 
 typedef struct {
-    uint64_t pid, tid;
-} ChromeIds;
-
-typedef struct {
-    ChromeIds ids;
+    TaskIds ids;
     ChromeRow row; // the latest, as a thread may change its name
 } ChromeTrack;
 

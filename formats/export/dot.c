@@ -8,6 +8,7 @@
 #include "profile/summary.h"
 
 enum { NAME_COLUMNS = 36, TITLE_COLUMNS = 90, TOOLTIP_COLUMNS = 1000 };
+enum { LONGEST_PIECE = 1000 }; // in bytes; Graphviz takes 16,384, after the escaping
 enum { LEAST_FONT = 11, MOST_FONT = 26 };
 
 typedef struct {
@@ -44,7 +45,13 @@ static void put_text(Writer *writer, const char *raw, Shortener *shorten, size_t
     bool is_tooltip = columns == TOOLTIP_COLUMNS;
     buffer_clear(&writer->text);
     shorten(&writer->text, raw, columns, "…");
+    size_t in_piece = 0;
     for (const char *at = buffer_text(&writer->text); *at; at++) {
+        // Characters of no width let a short text be too long for one pair of quotes.
+        if (++in_piece > LONGEST_PIECE && (*at & 0xc0) != 0x80) {
+            buffer_put_text(&writer->out, "\" + \"");
+            in_piece = 0;
+        }
         const char *escaped = *at == '"'    ? "\\\""
                               : *at == '\\' ? (is_tooltip ? "\\\\\\\\" : "\\\\")
                               : *at == '&'  ? "&amp;"

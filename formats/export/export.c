@@ -16,3 +16,14 @@ Error *export_find_path(const Slice *slice, uint32_t node, IdVector *path)
         TRY(vector_push(path, node));
     return NULL;
 }
+
+TaskIds export_ids_of(const Profile *profile, uint32_t thread)
+{
+    // Above any id that Linux gives, and clear of chrome's second rows.
+    enum { MADE_UP_TIDS = 20000000, MADE_UP_PIDS = 40000000 };
+    const Thread *known = &profile->threads.items[thread];
+    uint64_t pid = profile->processes.items[known->process].key.id, tid = known->key.id;
+    // A thread stays one through a change of name, so it is a process of its own.
+    return (TaskIds){pid ?: tid ?: MADE_UP_PIDS + (uint64_t)known->process,
+                     tid ?: MADE_UP_TIDS + (uint64_t)thread};
+}

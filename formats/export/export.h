@@ -30,6 +30,13 @@ MUST_CHECK Error *export_emit(FILE *stream, Buffer *text);
 // Replaces `path` with the nodes from `node` out to the outermost frame.
 MUST_CHECK Error *export_find_path(const Slice *slice, uint32_t node, IdVector *path);
 
+typedef struct {
+    uint64_t pid, tid;
+} TaskIds;
+
+// Ids that tell the thread from all others. Those that an imported profile lacks are made up.
+TaskIds export_ids_of(const Profile *profile, uint32_t thread);
+
 // Whether the slice's values come from the same calls that the events tell of.
 static inline bool export_has_events_for_metric(const Export *export)
 {

@@ -1,5 +1,7 @@
 #include "formats/export/series.h"
 
+#include "formats/export/export.h"
+
 bool series_is_timed(const Slice *slice)
 {
     Timing timing = slice->metric->timing;
@@ -80,14 +82,9 @@ Error *series_of_slice(const Slice *slice, Series *series)
                                   : series_of_sums(slice, series);
 }
 
-typedef struct {
-    uint64_t pid, tid;
-} TaskIds;
-
 static TaskIds ids_of(const Profile *profile, const Point *point)
 {
-    const Thread *thread = &profile->threads.items[point->thread];
-    return (TaskIds){profile->processes.items[thread->process].key.id, thread->key.id};
+    return export_ids_of(profile, point->thread);
 }
 
 Error *series_group_by_thread(const Profile *profile, Series *series)

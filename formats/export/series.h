@@ -23,8 +23,8 @@ MUST_CHECK Error *series_of_sums(const Slice *slice, Series *series);
 // The timeline where series_is_timed, and otherwise the sums.
 MUST_CHECK Error *series_of_slice(const Slice *slice, Series *series);
 
-// Brings the points of each thread together, and keeps their order. Threads with the same ids count
-// as one, whatever their names.
+// Brings the points of each thread together, and keeps their order. Threads with the same
+// export_ids_of count as one, whatever their names.
 MUST_CHECK Error *series_group_by_thread(const Profile *profile, Series *series);
 
 // Where the thread of point `first` ends, after the grouping.

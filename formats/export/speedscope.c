@@ -45,11 +45,10 @@ static Error *begin_profile(Writer *writer, const char *type, uint32_t thread, u
     const Metric *metric = writer->slice->metric;
     const Thread *known = thread == NO_ID ? NULL : &profile->threads.items[thread];
     buffer_clear(&writer->name);
-    if (known && (known->name || known->key.id))
-        buffer_put_format(&writer->name, "%s [%" PRIu64 "]", profile_text(profile, known->name),
-                          known->key.id);
-    else
-        buffer_put_text(&writer->name, "all threads");
+    const char *name = known ? profile_text(profile, known->name) : "all threads";
+    buffer_put_text(&writer->name, *name ? name : UNKNOWN_NAME);
+    if (known && known->key.id)
+        buffer_put_format(&writer->name, " [%" PRIu64 "]", known->key.id);
     buffer_put_format(&writer->name, ": %s", profile_text(profile, metric->name));
     buffer_put_format(&writer->out,
                       "%s\n{\"type\":\"%s\",\"name\":", writer->profile_count++ ? "," : "", type);
