@@ -19,8 +19,9 @@ typedef struct {
 typedef struct {
     Import *import;
     Figures stated, listed;
-    uint64_t interval; // the mean bytes between samples, or 0 if all blocks are there
-    bool is_growth;    // the stacks at which the heap took memory from the system
+    double scaled[FIGURES]; // the sums of the estimates
+    uint64_t interval;      // the mean bytes between samples, or 0 if all blocks are there
+    bool is_growth;         // the stacks at which the heap took memory from the system
     BareStacks bare;
     VECTOR(Figures) rows; // by stack
 } Reader;
@@ -100,11 +101,13 @@ static Error *read_row(Reader *reader, Bytes text)
 {
     Figures row;
     TRY(take_figures(&text, &row));
-    for (size_t i = 0; i < FIGURES; i++)
-        if (__builtin_add_overflow(reader->listed.of[i], row.of[i], &reader->listed.of[i]) ||
-            (double)reader->listed.of[i] * scale_of(reader, &row) >= 0x1p62)
+    for (size_t i = 0; i < FIGURES; i++) {
+        reader->listed.of[i] += row.of[i];
+        reader->scaled[i] += (double)row.of[i] * scale_of(reader, &row);
+        if (reader->scaled[i] >= 0x1p62)
             return error_new("the figures add up to more than any heap; the file is damaged, so "
                              "make it again");
+    }
     for (Bytes word; (word = words_take_first(&text)).size;) {
         uint64_t address;
         if (!word_to_hex(word, &address))

@@ -24,6 +24,9 @@ static Error *find_event(PerfEvents *events, const PerfHeading *heading, uint32_
     for (*id = 0; *id < events->events.count; ++*id)
         if (bytes_equal(events->events.items[*id].name, heading->event))
             return NULL;
+    if (*id && !(heading->event.size && events->events.items->name.size))
+        return error_new("only some samples name their event, so the text is cut short or mixed; "
+                         "run 'perf script' again");
     if (*id + 1 == IMPORT_MOST_METRICS)
         return error_new("there are more than %d events, which is the limit; record fewer",
                          IMPORT_MOST_METRICS - 1);
@@ -52,6 +55,7 @@ Error *perf_events_add(PerfEvents *events, const PerfHeading *heading, Sample sa
         event->period = 0;
 
     uint64_t time = heading->time - SMALLER(heading->time, events->first_time);
+    events->early_count += heading->time < events->first_time;
     events->lacks_times |= !heading->has_time;
     recording->duration_ns = LARGER(recording->duration_ns, time);
     recording->samples++;
@@ -96,7 +100,7 @@ static Error *add_metric(PerfEvents *events, PerfEvent *event)
     TRY(import_add_metric(import, text ? profile_text(import->profile, text) : "period",
                           is_clock(event) && event->has_period ? UNIT_NANOSECONDS : UNIT_COUNT,
                           &event->metric));
-    if (event->metric < known || bytes_are(name, SAMPLES_METRIC))
+    if (event->metric < known)
         return error_new("%s has an event %s, whose name is taken; give it another", import->name,
                          word_quote(name).text);
     import->profile->metrics.items[event->metric].period = event->period;
@@ -124,9 +128,8 @@ static Error *add_timelines(PerfEvents *events, uint32_t main, uint32_t samples)
         TimedKey key = sum->key;
         Sample sample = {key.stack, key.thread};
         uint32_t metric = events->events.items[key.detail].metric;
-        if (metric != samples)
-            TRY(profile_add_timed_value(profile, metric, sample, key.time, sum->figures[WEIGHT]));
-        if (key.detail == main)
+        TRY(profile_add_timed_value(profile, metric, sample, key.time, sum->figures[WEIGHT]));
+        if (key.detail == main && metric != samples)
             TRY(profile_add_timed_value(profile, samples, sample, key.time, sum->figures[SAMPLES]));
     }
     return NULL;
@@ -141,7 +144,9 @@ Error *perf_events_finish(PerfEvents *events)
     uint32_t main = main_event(events), samples;
     PerfEvent *first = &events->events.items[main];
     // A clock with no period tells only the number of samples.
-    bool has_own_metric = first->has_period || (first->name.size && !is_clock(first));
+    // dprof exports that number as an event.
+    bool has_own_metric = (first->has_period || (first->name.size && !is_clock(first))) &&
+                          !bytes_are(short_name(first), SAMPLES_METRIC);
     if (has_own_metric)
         TRY(add_metric(events, first));
     TRY(import_add_metric(import, SAMPLES_METRIC, UNIT_COUNT, &samples));
@@ -155,13 +160,20 @@ Error *perf_events_finish(PerfEvents *events)
         Sample sample = {sum->key.stack, sum->key.thread};
         uint32_t metric = events->events.items[sum->key.detail].metric;
         TRY(profile_add_value(profile, sample, metric, sum->figures[WEIGHT]));
-        profile->metrics.items[metric].sample_count += (uint64_t)sum->figures[SAMPLES];
+        profile->metrics.items[metric].sample_count +=
+            (uint64_t)sum->figures[metric == samples ? WEIGHT : SAMPLES];
         if (sum->key.detail == main && has_own_metric)
             TRY(profile_add_value(profile, sample, samples, sum->figures[SAMPLES]));
     }
     profile->metrics.items[samples].sample_count =
         profile->metrics.items[first->metric].sample_count;
     import->has_times = !events->lacks_times;
+    if (import->has_times && events->early_count)
+        TRY(profile_add_note(profile,
+                             "the text is out of order, so time 0 is given to %s sample%s from "
+                             "before its first",
+                             units_count((int64_t)events->early_count).text,
+                             units_plural(events->early_count)));
     TimeRange range = import->options->time;
     profile->stretch = (Stretch){{range.from != 0, range.from}, {range.to != 0, range.to}};
     return import->has_times && events->timed.detail ? add_timelines(events, main, samples) : NULL;

@@ -12,6 +12,7 @@ typedef struct {
     TABLE(TimedSum) sums; // all at time 0
     TimedValues timed;
     uint64_t first_time;
+    uint64_t early_count; // of samples before that
     bool lacks_times;
 } PerfEvents;
 

@@ -17,7 +17,9 @@ typedef struct {
     size_t heading_line; // 0 if there is none
     PerfChain chain;
     bool is_chain_from_heading;
+    char heading_indent;
     size_t last_frame_line;
+    bool has_modules; // some frame has told its own
 } Reader;
 
 static void reader_free(Reader *reader)
@@ -93,7 +95,13 @@ static Error *finish_sample(Reader *reader)
     return line ? import_at_line(reader->import, line, add_sample(reader)) : NULL;
 }
 
-static Error *start_sample(Reader *reader, const PerfHeading *heading, size_t line)
+static Error *push_frame(Reader *reader, const PerfFrame *frame)
+{
+    reader->has_modules |= frame->module.size != 0;
+    return vector_push(&reader->chain, *frame);
+}
+
+static Error *start_sample(Reader *reader, const PerfHeading *heading, const Lines *lines)
 {
     TRY(finish_sample(reader));
     reader->chain.count = 0;
@@ -106,10 +114,16 @@ static Error *start_sample(Reader *reader, const PerfHeading *heading, size_t li
         return NULL;
     }
     reader->heading = *heading;
-    reader->heading_line = line;
+    reader->heading_line = lines->number;
+    reader->heading_indent = lines->indent;
     PerfFrame frame;
     reader->is_chain_from_heading = perf_parse_sole_frame(rest, &frame);
-    return reader->is_chain_from_heading ? vector_push(&reader->chain, frame) : NULL;
+    if (!reader->is_chain_from_heading)
+        return NULL;
+    // A tracepoint's text may pass for a frame, so a line that has its ending is trusted.
+    if (lines->input.data[lines->offset - 1] != (uint8_t)lines->ending)
+        reader->last_frame_line = lines->number;
+    return push_frame(reader, &frame);
 }
 
 static Error *add_frame(Reader *reader, const PerfFrame *frame, size_t line)
@@ -122,7 +136,7 @@ static Error *add_frame(Reader *reader, const PerfFrame *frame, size_t line)
     reader->is_chain_from_heading = false;
     reader->last_frame_line = line;
     TRY(import_check_stacks(reader->import, reader->chain.count + 1));
-    return vector_push(&reader->chain, *frame);
+    return push_frame(reader, frame);
 }
 
 // Of --header.
@@ -154,6 +168,10 @@ static bool is_heading(const Reader *reader, const Lines *lines, PerfHeading *he
     // A thread's name may begin with #.
     if (*text.data == '#' && (text.size == 1 || is_blank(text.data[1])))
         return false;
+    // A function's name may look like a heading, but perf puts a tab only before frames.
+    if (lines->indent == '\t' && reader->heading_line && reader->heading_indent != '\t' &&
+        perf_parse_frame(text, &(PerfFrame){0}))
+        return false;
     if (perf_parse_timed_heading(text, heading))
         return true;
     if (*text.data == '#' || (reader->heading.has_time && lines->indent))
@@ -182,10 +200,10 @@ static Error *read_other_line(Reader *reader, const Lines *lines)
 
 static bool ends_in_cut_frame(const Reader *reader, const Lines *lines)
 {
-    if (reader->last_frame_line != lines->number || reader->chain.count < 2)
+    if (reader->last_frame_line != lines->number || !reader->chain.count)
         return false;
     const PerfFrame *last = vector_last(&reader->chain);
-    return !last->module.size && !last->inlined && last[-1].module.size;
+    return !last->module.size && !last->inlined && reader->has_modules;
 }
 
 static Error *read_script(Import *import, Bytes input)
@@ -196,7 +214,7 @@ static Error *read_script(Import *import, Bytes input)
         TRY(import_at_line(import, lines.number, lines_check(&lines)));
         PerfHeading heading;
         TRY(is_heading(&reader, &lines, &heading)
-                ? start_sample(&reader, &heading, lines.number)
+                ? start_sample(&reader, &heading, &lines)
                 : import_at_line(import, lines.number, read_other_line(&reader, &lines)));
         if (lines.number % 16384 == 0)
             import_show_progress(import, lines.offset, input.size);

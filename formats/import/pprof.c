@@ -29,6 +29,7 @@ typedef struct {
     PprofMessage message;
     PprofFrames made;
     PprofColumn columns[IMPORT_MOST_METRICS];
+    int64_t sizes[IMPORT_MOST_METRICS]; // by column: its sum without signs, which bounds all others
     bool *dropped;
     uint8_t *roles; // by string
     Buffer other_labels;
@@ -162,6 +163,10 @@ static Error *add_sample(Reader *reader)
         if (__builtin_mul_overflow((int64_t)source->values.items[i], reader->columns[i].scale,
                                    &value))
             return pprof_fault(message, source->at, "a value is too large for its unit");
+        int64_t *size = &reader->sizes[i];
+        if (value < 0 ? __builtin_sub_overflow(*size, value, size)
+                      : __builtin_add_overflow(*size, value, size))
+            return pprof_fault(message, source->at, "the values add up to more than 2^63");
         is_negative |= value < 0;
         if (value)
             TRY(profile_add_value(message->import->profile, sample, reader->columns[i].metric,

@@ -7,6 +7,7 @@ import pytest
 
 import consumers
 from consumers import ChromeTrace, callgrind_costs, graphviz, speedscope, summed, unmarked
+from pprof_files import PprofFile
 from test_heap_views import STORY
 from test_replay_calls import SERVER, make  # noqa: F401 (a fixture)
 
@@ -321,6 +322,40 @@ def test_perf_script_is_read_back(shares):
     assert shares.folded("-i", path) == shares.folded("--metric=cpu")
     assert unlabelled(ChromeTrace(export(shares, "chrome", "-i", path)).stacks["sample"]) == folded(
         shares, "--metric=cpu")
+
+
+def test_a_count_of_samples_is_read_back(dprof, write):
+    write(RECURSIVE, start="")
+    (dprof.folder / "in.txt").write_text("main;a 3\nmain;b 2\n")
+    for source in ("--metric=samples", "-iin.txt"):
+        path = export(dprof, "perf-script", source)
+        expected = dprof.folded(source)
+        assert dprof.folded("-i", path) == expected
+        assert summed(each[2:] for each in perf_samples(
+            export(dprof, "perf-script", "-i", path))) == unmarked(expected)
+
+
+def test_threads_without_ids_stay_apart(dprof):
+    (dprof.folder / "in.pb").write_bytes(bytes(
+        PprofFile().sample("a", 1, thread="x").sample("b", 2, thread="y")))
+    assert {each["name"]: summed(each["stretches"])
+            for each in speedscope(export(dprof, "speedscope", "-iin.pb"))} == {
+        "all threads: cpu": {("a",): 1, ("b",): 2}, "x: cpu": {("a",): 1}, "y: cpu": {("b",): 2}}
+    trace = ChromeTrace(export(dprof, "chrome", "-iin.pb"))
+    assert {each.name: trace.names["thread_name"][each.tid] for each in trace.slices} == {
+        "a": "x", "b": "y"}
+
+
+def test_threads_without_a_process_are_not_put_in_one(dprof):
+    (dprof.folder / "in.txt").write_text("ls 7 1.0: 5 cpu-clock:\n\t10 f (/ls)\n\n"
+                                         "cc 8 2.0: 5 cpu-clock:\n\t10 g (/cc)\n")
+    assert ChromeTrace(export(dprof, "chrome", "-iin.txt")).names["process_name"] == {
+        7: "ls", 8: "cc"}
+
+
+def test_graphviz_reads_a_name_of_many_bytes_and_few_columns(dprof):
+    (dprof.folder / "in.txt").write_text("a" + "\u0301" * 9000 + ";b 1\n")
+    assert len(graphviz(export(dprof, "dot", "-iin.txt"))[1]) == 2
 
 
 def test_an_empty_selection_is_still_readable(shares):

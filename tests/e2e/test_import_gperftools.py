@@ -164,6 +164,8 @@ REFUSALS = {
     "figures": (HEADING + b"1: 10 [1: 1\n", "line 2: '1: 10 [1: 1' is not 'COUNT: BYTES"),
     "address": (HEADING + b"1: 10 [1: 10] @ 0x10g0\n", "line 2: '0x10g0' is not an address"),
     "large heap": (HEADING + b"1: 9223372036854775807 [1: 1] @ 0x1\n", "line 2: the figures add"),
+    "large estimate": (b"heap profile: 1: 1 [1: 1] @ heap_v2/%d\n" % 2**61 + b"".join(
+        b"1: %d [0: 0] @ 0x1\n" % 4**i for i in range(8)), "line 3: the figures add"),
     "kind": (HEADING.replace(b"heapprofile", b"other"), "line 1: the kind 'other' is not"),
     "go": (HEADING.replace(b"heapprofile", b"heap/1048576"), "without ?debug=1"),
 }

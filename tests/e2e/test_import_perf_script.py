@@ -156,11 +156,26 @@ def test_the_text_of_a_tracepoint_is_no_frame(dprof):
     assert export(dprof, data, "--metric", "net:drop") == "[stack not seen] 2\n"
 
 
+def test_a_function_whose_name_looks_like_a_heading_is_a_frame(dprof):
+    data = b"a 1 1.0: 5 cycles:\n\t10 leaf (/a)\n\t20 eval 12 1.5: x (/a)\n\t30 main (/a)\n"
+    assert export(dprof, data) == "main;eval 12 1.5: x;leaf 5\n"
+
+
+def test_samples_from_before_the_first_are_noted(dprof):
+    data = b"".join(b"a 1 %d.0: 5 cycles:\n\t10 f (/a)\n\n" % time for time in (5, 1, 3, 6))
+    assert "time 0 is given to 2 samples" in " ".join(dprof.report("-i", "-", input=data)["notes"])
+
+
 SAMPLE = "a 1 1.0: 5 cycles:\n\t10 f (/a)\n"
 REFUSALS = {
     "stray": (SAMPLE + "\nWarning:\n", "line 4: 'Warning:' is neither the start of a sample nor"),
     "headless": ("\t10 f (/a)\n\n" + SAMPLE, "line 1: this frame belongs to no sample"),
     "cut": (SAMPLE + "\t20 mai", "line 3: the text is cut short inside a frame"),
+    "cut leaf": (SAMPLE + "\na 1 2.0: 5 cycles:\n\t20 mai", "line 5: the text is cut short"),
+    "cut caller": (SAMPLE + "\t20 g (inlined)\n\t20 mai", "line 4: the text is cut short"),
+    "cut sole frame": ("a 1 1.0: 5 e: 401000 f (/a)\na 1 2.0: 5 e: 401000 mai",
+                       "line 2: the text is cut short"),
+    "cut event": (SAMPLE + "\na 1 2.0: 5 cyc", "line 4: only some samples name their event"),
     "periods": (SAMPLE + "a 1 2.0: cycles:\n", "line 3: only some samples of this event have a"),
     "events": ("".join(f"a 1 1.0: 5 e{i}:\n" for i in range(64)), "line 64: there are more than"),
     "deep": (SAMPLE + "\t10 f (/a)\n" * 65536, "line 65538: a stack has more than 65536 frames"),

@@ -200,6 +200,8 @@ def test_the_browser_says_what_the_profile_lacks(dprof, service):
     (field(5, message(1, 99)), "string 99 is used"),
     (field(2, message([1000] * 70000, [1])), "more than 65536 frames"),
     (field(2, message([1000], [1]))[:-1], "cut short"),
+    (field(2, message([1000], [2**63 - 1])), "add up to more than 2^63"),
+    (field(2, message([1000], [1 - 2**63])), "add up to more than 2^63"),
     (field(2, 1), "wrong wire type"),
     (field(9, 1), "a second profile"),
 ], ids=lambda value: value if isinstance(value, str) else "")
