@@ -178,8 +178,10 @@ Error *heap_chart_draw(Chart *chart, const Profile *profile, const ChartOptions 
     enum { OTHER_ROWS = 3 }; // the peak, an axis and the times
     const Heap *heap = &profile->heap;
     chart->height = chart->cells.count = 0;
+    if (!heap->is_recorded)
+        return NULL;
     bool has_resident = most_between(heap, CHART_RESIDENT, 0, INFINITY) > 0;
-    if (!heap->is_recorded || (!has_resident && heap->totals[HEAP_PEAK_BYTES] <= 0))
+    if (!has_resident && heap->totals[HEAP_PEAK_BYTES] <= 0)
         return NULL;
     size_t others = OTHER_ROWS + has_resident;
     size_t rows = LARGER(options->height, others) - others;
