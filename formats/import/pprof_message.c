@@ -6,6 +6,8 @@
 
 #include "formats/pprof/proto.h"
 
+enum { MOST_LABELS = 1 << 16 };
+
 typedef struct {
     uint64_t number;
     unsigned wire;
@@ -320,6 +322,8 @@ static Error *read_label(PprofMessage *message, const Field *field, PprofSample 
     PprofLabel label = {values[LABEL_KEY - 1], values[LABEL_TEXT - 1], values[LABEL_NUMBER - 1]};
     use_string(message, LARGER(label.key, label.text), field->at);
     TRY(check_strings(message));
+    if (sample->labels.count == MOST_LABELS)
+        return pprof_fault(message, sample->at, "a sample has more than %d labels", MOST_LABELS);
     return vector_push(&sample->labels, label);
 }
 

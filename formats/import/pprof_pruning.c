@@ -1,55 +1,6 @@
 #include "formats/import/pprof_pruning.h"
 
-#include <ctype.h>
-#include <regex.h>
-
-typedef struct {
-    regex_t regex;
-    bool is_compiled;
-} Pattern;
-
-static void pattern_free(Pattern *pattern)
-{
-    if (pattern->is_compiled)
-        regfree(&pattern->regex);
-}
-
-// Leaves out what RE2 and POSIX read differently, and what costs regcomp without bound.
-static bool is_plain(const char *text)
-{
-    enum { LONGEST = 4096, MOST_PLUSES = 8, MOST_STARS = 64, DEEPEST = 4 };
-    size_t pluses = 0, stars = 0;
-    int depth = 0;
-    for (const char *at = text; *at; at++) {
-        if (*at == '\\') {
-            if (!ispunct((uint8_t) * ++at) || strchr("<>`'", *at))
-                return false;
-            continue;
-        }
-        pluses += *at == '+';
-        stars += *at == '*' || *at == '?';
-        depth += (*at == '(') - (*at == ')');
-        if (strchr("{^$", *at) && !(*at == '^' && at > text && at[-1] == '['))
-            return false;
-        if (depth < 0 || depth > DEEPEST || (at[1] && strchr("(*+?", *at) && strchr("*+?", at[1])))
-            return false;
-    }
-    return pluses <= MOST_PLUSES && stars <= MOST_STARS && strlen(text) <= LONGEST;
-}
-
-static Error *compile(const char *text, Pattern *pattern)
-{
-    AUTO_FREE char *whole = NULL;
-    TRY(memory_format(&whole, "^(%s)$", text));
-    pattern->is_compiled =
-        is_plain(text) && regcomp(&pattern->regex, whole, REG_EXTENDED | REG_NOSUB) == 0;
-    return NULL;
-}
-
-static bool matches(const Pattern *pattern, const char *name)
-{
-    return pattern->is_compiled && regexec(&pattern->regex, name, 0, NULL, 0) == 0;
-}
+#include "formats/import/pprof_pattern.h"
 
 Error *pprof_find_dropped(PprofMessage *message, bool **dropped)
 {
@@ -59,20 +10,21 @@ Error *pprof_find_dropped(PprofMessage *message, bool **dropped)
     TRY(pprof_string(message, message->keep_frames, &keep_text));
     if (!drop_text)
         return NULL;
-    SCOPED(pattern_free) Pattern drop = {0};
-    SCOPED(pattern_free) Pattern keep = {0};
-    TRY(compile(profile_text(profile, drop_text), &drop));
+    SCOPED(pprof_pattern_free) PprofPattern drop = {0};
+    SCOPED(pprof_pattern_free) PprofPattern keep = {0};
+    TRY(pprof_pattern_compile(&drop, profile_text(profile, drop_text)));
     if (keep_text)
-        TRY(compile(profile_text(profile, keep_text), &keep));
-    if (!drop.is_compiled || (keep_text && !keep.is_compiled))
-        return profile_add_note(profile, "the file's pattern of frames to drop is too intricate to "
-                                         "apply, so all are shown; --hide drops frames");
+        TRY(pprof_pattern_compile(&keep, profile_text(profile, keep_text)));
     TRY(ALLOCATE(dropped, profile->functions.count));
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const char *name = profile_text(profile, profile_function(profile, id)->name);
-        (*dropped)[id] = matches(&drop, name) && !matches(&keep, name);
+        (*dropped)[id] = pprof_pattern_matches(&drop, name) && !pprof_pattern_matches(&keep, name);
     }
-    return NULL;
+    if (!drop.is_too_intricate && !keep.is_too_intricate)
+        return NULL;
+    free(TAKE(*dropped));
+    return profile_add_note(profile, "the file's pattern of frames to drop is too intricate to "
+                                     "apply, so all are shown; --hide drops frames");
 }
 
 void pprof_prune(const Profile *profile, const bool *dropped, IdVector *frames)

@@ -1,5 +1,6 @@
 """pprof files as input: Go's own, dprof's own, and ones built by hand."""
 import gzip
+import itertools
 import json
 import random
 import re
@@ -175,6 +176,28 @@ def test_frames_are_dropped_as_go_does(dprof):
     assert "too intricate" in dprof.run("report", "-i", put(dprof, file)).out
 
 
+@pytest.mark.parametrize("pattern", [
+    r"(a|bb)?(c(a|)|b+)", r"a*b?c+|.\..", r"[a-b]+[^a]", r"[.-]?.*a.c", r"((a)?b|c)(a|b)?|", r"..",
+    r"(a|b)(\.|[^.b])", r"[a\-c]*b.+"])
+def test_patterns_match_as_pythons_do(dprof, pattern):
+    names = ["".join(letters) for size in range(1, 5)
+             for letters in itertools.product("abc.é", repeat=size)]
+    file = PprofFile()
+    for name in names:
+        file.sample(f"the root;{name}", 1)
+    kept = set(folded(dprof, file.add(7, pattern)))
+    assert kept == {"the root" if re.fullmatch(pattern, name) else f"the root;{name}"
+                    for name in names} > {"the root"}
+
+
+@pytest.mark.parametrize("pattern", ["(|)*" * 60, "(a|a)" * 60 + "b", ".*" * 60 + "b", "a)(b", "(a",
+                                     "a|b)", "[a", "[b-a]", "a\\", r"\d", "(?i)a", "a**"],
+                         ids=lambda pattern: pattern[:8])
+def test_a_pattern_that_is_unsound_or_endless_is_left_out(dprof, pattern):
+    report = dprof.report("-i", put(dprof, PprofFile().sample("f;" + "a" * 60, 1).add(7, pattern)))
+    assert "too intricate" in " ".join(report["notes"]) and len(report["rows"]) == 2
+
+
 def test_negative_values_are_kept(dprof):
     path = put(dprof, PprofFile().sample("a;b", 10).sample("a;c", -4))
     assert costs(dprof.report("-i", path)) == {"a": (0, 6), "b": (10, 10), "c": (-4, -4)}
@@ -202,6 +225,7 @@ def test_the_browser_says_what_the_profile_lacks(dprof, service):
     (field(2, message([1000], [1]))[:-1], "cut short"),
     (field(2, message([1000], [2**63 - 1])), "add up to more than 2^63"),
     (field(2, message([1000], [1 - 2**63])), "add up to more than 2^63"),
+    (field(2, field(3, b"") * 70000), "more than 65536 labels"),
     (field(2, 1), "wrong wire type"),
     (field(9, 1), "a second profile"),
 ], ids=lambda value: value if isinstance(value, str) else "")
