@@ -1,5 +1,7 @@
 #include "cmd/report.h"
 
+#include <malloc.h>
+
 #include "cmd/command.h"
 #include "cmd/output.h"
 #include "formats/text/groups.h"
@@ -66,6 +68,8 @@ static Error *note_limits(const ReportOptions *options, const Totals *totals, No
 Error *report_run(ReportOptions *options, Input *input)
 {
     bool needs_lines = options->grouping == BY_LINE || options->grouping == BY_FILE;
+    // Left to itself, glibc raises this limit, and the freed buffers of reading stay resident.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     TRY(input_load(input, &options->input, needs_lines ? NAMES_AND_LINES : NAMES_ONLY));
     outline_free(&input->slice.outline); // it only speeds up another build
     SCOPED(totals_free) Totals totals = {0};
