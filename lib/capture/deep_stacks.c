@@ -11,6 +11,7 @@
 
 enum {
     SAVED_REGISTERS = 256, // at most, below a frame's return address
+    LARGEST_COPY = 64 << 10,
     FIRST_READ = 1 << 20,
     LARGEST_STACK = 64 << 20,
     MOST_ARMED = 256,
@@ -148,6 +149,14 @@ Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, uint64_t frame)
     TRY(arm(stacks, stack, task.pid, frame));
     stack->next_attempt = clock_ns(CLOCK_MONOTONIC) + stack->patience;
     return NULL;
+}
+
+void deep_stacks_bridge_holes(uint32_t pid, StackCopy copy)
+{
+    uint64_t page_size = (uint64_t)getpagesize();
+    for (uint64_t offset = copy.size; offset < LARGEST_COPY; offset += page_size)
+        if (!proc_read_memory(pid, copy.address + offset, &(uint8_t){0}, 1))
+            return;
 }
 
 void deep_stacks_tidy(DeepStacks *stacks, uint64_t now)

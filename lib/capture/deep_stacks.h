@@ -44,5 +44,9 @@ StackCopy deep_stack_memory(const DeepStack *stack);
 // After each sample that was not joined. `frame` is where a wire would help, or 0 if it was whole.
 MUST_CHECK Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, uint64_t frame);
 
+// The kernel's copy stops at a page that is not mapped in, as in a large buffer that is mostly
+// unused. Reading such pages maps the shared page of zeros there, so later copies go on past them.
+void deep_stacks_bridge_holes(uint32_t pid, StackCopy copy);
+
 // Drops the wires that have not served for a while.
 void deep_stacks_tidy(DeepStacks *stacks, uint64_t now);

@@ -76,6 +76,8 @@ static Error *unwind(Sink *sink, const SpaceProcess *process, const SyscallEntry
                       : unwinder->end == WALK_OTHER_STACK ? TRACE_CUT_OTHER_STACK
                       : entry->stack_is_full              ? TRACE_CUT_TOO_DEEP
                                                           : TRACE_CUT_AT_HOLE;
+    if (cut == TRACE_CUT_AT_HOLE)
+        deep_stacks_bridge_holes(entry->task.pid, entry->user.copy);
     return vector_push(&thread->frames, placed_marker(cut));
 }
 

@@ -14,9 +14,14 @@ def notes(dprof, *options):
     return "\n".join(dprof.report(*options)["notes"])
 
 
-def test_a_hole_in_the_stack_has_its_own_reason(dprof, program):
+def test_an_unused_buffer_cuts_only_the_first_stacks(dprof, program):
     dprof.record(program, "buffer")
-    dprof.folded().assert_share("[truncated];with_untouched_buffer;moment", 90)
+    dprof.folded().assert_share("_start;**;main;with_untouched_buffer;moment", 50)
+
+
+def test_a_lasting_hole_in_the_stack_has_its_own_reason(dprof, program):
+    dprof.record(program, "hole")
+    dprof.folded().assert_share("[truncated];with_untouched_buffer;moment", 50)
     assert "never touched" in notes(dprof) and "unwind tables" not in notes(dprof)
 
 

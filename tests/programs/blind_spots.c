@@ -21,10 +21,12 @@ OUT_OF_LINE static void moment(void)
 
 // The buffer's pages are never touched, so they are not in memory. The frame is gone too soon for
 // its callers to be read.
-OUT_OF_LINE static void with_untouched_buffer(void)
+OUT_OF_LINE static void with_untouched_buffer(int gives_pages_back)
 {
     char buffer[40000];
     __asm__ volatile("" : : "r"(buffer) : "memory");
+    if (gives_pages_back)
+        madvise((void *)((unsigned long)&buffer[8192] & -4096UL), 4096, MADV_DONTNEED);
     moment();
     STAY_ON_STACK();
 }
@@ -86,8 +88,11 @@ int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "buffer") == 0) {
+            for (long end = thread_ms() + 1500; thread_ms() < end;)
+                with_untouched_buffer(0);
+        } else if (strcmp(argv[i], "hole") == 0) {
             for (int turn = 0; turn < 10000; turn++)
-                with_untouched_buffer();
+                with_untouched_buffer(1);
         } else if (strcmp(argv[i], "brief") == 0) {
             start_brief_threads();
         } else if (strcmp(argv[i], "wrapped") == 0) {
