@@ -86,22 +86,15 @@ static Error *check_files(const Site *site)
     return check_unchanged(&site->base);
 }
 
-// The page may narrow the command line's stretch, but not widen it.
 static Error *choose_time(const Site *site, const char *range, ReplayOptions *replay)
 {
     if (replay->moments.since)
         return error_with_code(EINVAL, "this metric cannot have a range of time with --since; "
                                        "clear the range, or leave that option out");
     const Stretch *whole = &site->whole.profile.stretch;
-    TimeRange *time = &replay->time;
-    TRY(web_blame_request(units_parse_range(range, time)));
-    time->from = LARGER(time->from, whole->from.time);
-    if (whole->to.is_set)
-        time->to = time->to ? SMALLER(time->to, whole->to.time) : whole->to.time;
-    if ((time->to || whole->to.is_set) && time->to <= time->from)
-        return error_with_code(EINVAL, "that range is outside the time that is served; clear it");
     replay->moments = (MomentNames){0};
-    return NULL;
+    replay->time = (TimeRange){whole->from.time, whole->to.is_set ? whole->to.time : 0};
+    return web_narrow_range(range, &replay->time);
 }
 
 static Error *read_stretch(const Site *site, const char *range, Input *stretch)

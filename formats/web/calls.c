@@ -115,18 +115,6 @@ static Error *put_chart(const CallChart *chart, bool is_damaged, Buffer *answer)
     return NULL;
 }
 
-static Error *narrow_range(const char *text, TimeRange *range)
-{
-    TimeRange asked = {0};
-    TRY(web_blame_request(units_parse_range(text, &asked)));
-    range->from = LARGER(range->from, asked.from);
-    range->to = range->to && asked.to ? SMALLER(range->to, asked.to) : LARGER(range->to, asked.to);
-    if (!range->to || range->from < range->to)
-        return NULL;
-    return error_with_code(EINVAL, "the range %s lies outside that of --time; reload the page",
-                           text);
-}
-
 static Error *narrow_threads(const Profile *profile, const char *list, CallRules *rules)
 {
     AUTO_FREE bool *is_asked = NULL;
@@ -147,7 +135,7 @@ Error *web_put_calls(const WebSource *source, const WebParameter *parameters, Bu
     const char *threads = web_parameter(parameters, "threads");
     TimeRange range = profile->events->range;
     if (asked_range)
-        TRY(narrow_range(asked_range, &range));
+        TRY(web_narrow_range(asked_range, &range));
     SCOPED(call_rules_free) CallRules rules = {0};
     TRY(call_rules_init(&rules, profile, source->filter));
     if (threads)

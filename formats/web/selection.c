@@ -26,6 +26,18 @@ Error *web_blame_request(Error *error)
     return blamed;
 }
 
+Error *web_narrow_range(const char *text, TimeRange *range)
+{
+    TimeRange asked = {0};
+    TRY(web_blame_request(units_parse_range(text, &asked)));
+    range->from = LARGER(range->from, asked.from);
+    range->to = range->to && asked.to ? SMALLER(range->to, asked.to) : LARGER(range->to, asked.to);
+    if (!range->to || range->from < range->to)
+        return NULL;
+    return error_with_code(EINVAL, "the range %s lies outside the time that is served; clear it",
+                           text);
+}
+
 static Error *parse_steps(const char *text, TimeRange *range)
 {
     AUTO_FREE char *from = NULL;
