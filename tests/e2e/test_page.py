@@ -293,6 +293,18 @@ def test_a_base_colours_what_changed(dprof, browser):
         ("c", "+900 ms"), ("a", "-600 ms"), ("gone", "-500 ms")]
 
 
+def test_with_a_base_the_lanes_mark_every_thread_that_counts(dprof, browser):
+    trace = "0 7 7 app 30 main\n0 7 8 worker 20 work\n0 7 9 worker 10 work"
+    write(dprof, trace.splitlines(), "before.data")
+    page = show(dprof, browser, trace, "--base", "before.data")
+    page.click(".timeline-labels .lane-label", text="9")
+    assert stacks(page) == {("work",): 30 * MS}
+    assert page.texts(".timeline-labels .chosen .lane-id") == ["8", "9"]
+    page.press("T")
+    page.click(".thread-list label", text="worker")
+    assert not page.find_all(".timeline-labels .chosen")
+
+
 def test_names_stay_text(dprof, browser):
     hostile = ["__proto__", "constructor", "</script><img src=x>", "a&b=%#+", "(*[\\"]
     page = show(dprof, browser, "".join(

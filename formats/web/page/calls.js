@@ -83,7 +83,8 @@ class CallsView {
 
     /** @param {Scene} scene */
     render(scene) {
-        const { time, window, threads } = scene.state;
+        const { time, window } = scene.state;
+        const threads = chosenThreads(this.profile.threads, scene.state.threads);
         const { from, to } = this.profile;
         const range = spanWithin(time ?? [from, to], [from, to]);
         if (String(range) !== String(this.range)) this.isMoving = false;

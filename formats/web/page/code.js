@@ -9,9 +9,8 @@ const CODE_MODES = [["source", "Source"], ["both", "Both"], ["machine", "Machine
  * @returns {RequestParams}
  */
 function codeSelection({ state, profile, metric }) {
-    const kept = keptThreads(profile.threads, state.threads);
     return {
-        threads: state.threads.length ? [...kept.keys()].filter((id) => kept[id]).join(".") : "",
+        threads: chosenThreads(profile.threads, state.threads).join("."),
         steps: state.time && metric.hasTimeline ? stepsOf(profile, state.time).join("-") : "",
         focus: state.focus.join("\n"),
         ignore: state.ignore.join("\n"),

@@ -47,13 +47,17 @@ function openThreadPicker(anchor, scene) {
     const found = () => choices.filter(({ name, place }) =>
         `${name} ${place}`.toLowerCase().includes(filter.value.toLowerCase()));
 
-    /** @param {(typeof choices)[0]} choice */
-    function line({ id, name, place, cost }) {
+    /**
+     * @param {(typeof choices)[0]} choice
+     * @param {Set<number>} chosen
+     */
+    function line({ id, name, place, cost }, chosen) {
         const box = element("input");
         box.type = "checkbox";
-        box.checked = currentState().threads.includes(id);
+        box.checked = chosen.has(id);
         box.addEventListener("change", () => {
-            const others = currentState().threads.filter((each) => each !== id);
+            const together = keptThreads(scene.profile.threads, [id]);
+            const others = currentState().threads.filter((each) => !together[each]);
             changeState({ threads: box.checked ? [...others, id] : others });
         });
         return element("label", "", box, element("span", "clipped", name),
@@ -62,7 +66,8 @@ function openThreadPicker(anchor, scene) {
     }
     function fill() {
         const more = found().length - mostListed;
-        list.replaceChildren(...found().slice(0, mostListed).map(line),
+        const chosen = new Set(chosenThreads(scene.profile.threads, currentState().threads));
+        list.replaceChildren(...found().slice(0, mostListed).map((each) => line(each, chosen)),
             more > 0 ? element("div", "muted", `${formatCount(more)} more; type to find one`) : "");
     }
     /** @param {number[]} threads */

@@ -97,6 +97,17 @@ function keptThreads(threads, chosen) {
 }
 
 /**
+ * The chosen ids, with those that keptThreads() adds to them.
+ * @param {ProfileThread[]} threads
+ * @param {number[]} chosen
+ */
+function chosenThreads(threads, chosen) {
+    if (!chosen.length) return [];
+    const kept = keptThreads(threads, chosen);
+    return [...new Set([...chosen, ...[...kept.keys()].filter((id) => kept[id])])];
+}
+
+/**
  * @param {StackTree} source
  * @param {Uint8Array} hidden  by function
  * @param {number} marker  see hiddenMarker()

@@ -223,7 +223,8 @@ class TimelineView {
         if (!activity) return;
         drawTimeGrid(context, scale, height);
         this.fullBar ||= this.findFullBar(activity);
-        const chosen = new Set(this.scene?.state.threads);
+        const chosen =
+            new Set(chosenThreads(this.profile.threads, this.scene?.state.threads ?? []));
         const first = Math.floor(this.scroller.scrollTop / THREAD_LANE_HEIGHT);
         activity.threads.slice(first, first + MOST_SHOWN_LANES + 1).forEach((thread, i) => {
             const top = (first + i) * THREAD_LANE_HEIGHT - this.scroller.scrollTop;
@@ -334,8 +335,10 @@ class TimelineView {
         if (thread === undefined) return;
         this.cursor = lane;
         const old = currentState().threads;
-        const others = old.filter((each) => each !== thread);
-        const toggled = old.includes(thread) ? others : [...others, thread].sort((a, b) => a - b);
+        const together = keptThreads(this.profile.threads, [thread]);
+        const others = old.filter((each) => !together[each]);
+        const toggled =
+            others.length < old.length ? others : [...others, thread].sort((a, b) => a - b);
         if (held.ctrlKey || held.metaKey || held.shiftKey) changeState({ threads: toggled });
         else changeState({ threads: old.length && !others.length ? [] : [thread] });
     }
