@@ -246,8 +246,10 @@ def test_calls_zoom_and_pan(browser, module_dprof, few):
     browser.open(module_dprof.folder / "few.html", "view=calls&time=0-48000000")
 
     def assert_window(start_ms, end_ms):
+        # The wheel's event may come late, and the URL is rewritten at a pace of its own.
+        wanted = pytest.approx([start_ms * 1e6, end_ms * 1e6], abs=1e5)
+        browser.wait(lambda: state(browser, "window") == wanted, f"the window {wanted}")
         status(browser)
-        assert state(browser, "window") == pytest.approx([start_ms * 1e6, end_ms * 1e6], abs=1e5)
 
     status(browser)
     browser.wheel(CALLS, -100, (0.25, 5), holding=["ctrl"])
