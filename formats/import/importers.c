@@ -14,11 +14,15 @@ static const Importer *const importers[] = {
 
 static Error *explain_foreign(const char *name, Bytes input)
 {
+    static const char web_page[] =
+        "a web page; a Go service has its profiles below /debug/pprof/, such as heap";
     static const struct {
         const char *magic, *what;
     } kinds[] = {
         {"PERFILE2", "a perf.data file; read it with 'perf script | dprof report -i -'"},
-        {"<html", "a web page; a Go service has its profiles below /debug/pprof/, such as heap"},
+        {"<html", web_page},
+        {"<!DOCTYPE html", web_page},
+        {"<!doctype html", web_page},
         {"goroutine profile:", "Go's text for people; fetch the profile without debug=1"},
         {"--- mutex:", "Go's text for people; fetch the profile without debug=1"},
         {"--- contention:", "Go's text for people; fetch the profile without debug=1"},

@@ -147,3 +147,8 @@ def test_certificates_are_verified(dprof):
         assert not server.seen
         assert dprof.folded("-i", url, env=trust) == STACKS
         assert "weaker protocol" in dprof.error("report", "-i", f"{url}/to-plain", env=trust)
+
+
+@pytest.mark.parametrize("start", [b"<html>", b"<!DOCTYPE html>", b"<!doctype html>"])
+def test_a_web_page_is_called_one(dprof, start):
+    assert "is a web page" in dprof.error("report", "-i", "-", input=start + b"\n<p>Log in</p>\n")
