@@ -24,7 +24,7 @@ void download_free(Download *download)
 {
     free(TAKE(download->url));
     buffer_free(&download->name);
-    http_response_free(&download->response);
+    http_reply_free(&download->response);
 }
 
 bool download_is_meant(const char *path)
@@ -83,7 +83,7 @@ static void show_wait(void *context, uint64_t received, uint64_t expected)
 }
 
 // Any other body may be a whole page, or repeat the request with its secrets.
-static Error *explain_status(HttpResponse *response)
+static Error *explain_status(HttpReply *response)
 {
     const char *type = http_header(response, "Content-Type");
     bool has_reason = http_header(response, "X-Go-Pprof") && type && strstr(type, "text/plain");
@@ -107,7 +107,7 @@ Error *download_run(Download *download, const char *path, const ReplayOptions *o
     uint64_t seconds = seconds_asked(download->url);
     Wait wait = {options, clock_ns(CLOCK_MONOTONIC),
                  !seconds && is_of_cpu(download->url) ? USUAL_SECONDS : seconds};
-    HttpRequest request = {
+    HttpQuery request = {
         download->url,
         .timeout_ns = seconds ? seconds * NS_PER_SECOND / 2 * 3 + GRACE_S * NS_PER_SECOND
                               : PLAIN_TIMEOUT_S * NS_PER_SECOND,

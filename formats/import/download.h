@@ -8,7 +8,7 @@
 typedef struct {
     char *url;
     Buffer name; // the URL without secrets
-    HttpResponse response;
+    HttpReply response;
 } Download;
 
 // A URL, or "host:port/path" where no file has that name.

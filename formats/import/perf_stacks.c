@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "formats/import/lines.h"
+#include "naming/listed_file.h"
 
 typedef struct {
     StringId symbol, path;
@@ -19,18 +20,6 @@ void perf_stacks_free(PerfStacks *stacks)
     vector_free(&stacks->frames);
 }
 
-static ModuleKind kind_of(const char *name, bool is_high)
-{
-    Bytes text = {(const uint8_t *)name, strlen(name)};
-    if (is_high || bytes_start_with(text, "[kernel.") || bytes_start_with(text, "vmlinux") ||
-        bytes_end_with(text, ".ko") || strstr(name, ".ko."))
-        return MODULE_KERNEL;
-    if ((bytes_start_with(text, "perf-") && bytes_end_with(text, ".map")) ||
-        bytes_start_with(text, "jitted-") || bytes_start_with(text, "[JIT]"))
-        return MODULE_JIT;
-    return strstr(name, ".so") || *name == '[' ? MODULE_LIBRARY : MODULE_PROGRAM;
-}
-
 static Error *add_function(Import *import, PerfFunctionKey key, uint32_t *id)
 {
     Strings *strings = &import->profile->strings;
@@ -43,7 +32,7 @@ static Error *add_function(Import *import, PerfFunctionKey key, uint32_t *id)
         return import_add_function(import, &source, id);
     }
     const char *name = path_base_name(path);
-    Module module = {kind_of(name, key.is_high), has_module ? key.path : 0};
+    Module module = {listed_file_kind(path, key.is_high), has_module ? key.path : 0};
     if (module.kind == MODULE_KERNEL && (!has_module || strcmp(path, "[kernel.kallsyms]") == 0))
         TRY(strings_add(strings, name = "[kernel]", &module.path));
     TRY(import_add_module(import, module, &source.module));

@@ -48,13 +48,8 @@ static void maker_free(Maker *maker)
 
 static ModuleKind kind_of(const BookMapping *file, bool is_first)
 {
-    const char *path = file->path;
-    if (strncmp(path, "[kernel", strlen("[kernel")) == 0 || file->start >> 63)
-        return MODULE_KERNEL;
-    if (strncmp(path, "[jit", strlen("[jit")) == 0 || strcmp(path, "//anon") == 0)
-        return MODULE_JIT;
-    return is_first && *path != '[' && !strstr(path_base_name(path), ".so") ? MODULE_PROGRAM
-                                                                            : MODULE_LIBRARY;
+    ModuleKind kind = listed_file_kind(file->path, file->start >> 63);
+    return kind == MODULE_PROGRAM && !is_first ? MODULE_LIBRARY : kind;
 }
 
 static Error *add_files(Maker *maker)

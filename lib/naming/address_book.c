@@ -47,8 +47,8 @@ static Error *add_file(AddressBook *book, const BookMapping *mapping, uint32_t *
     TRY(table_intern(&book->files, &key, id));
     BookFile *file = &book->files.items[*id];
     if (!file->listed.path) {
-        const char *path = profile_text(book->profile, key.path), *name = path_base_name(path);
-        bool is_library = strstr(name, ".so") || *name == '[';
+        const char *path = profile_text(book->profile, key.path);
+        bool is_library = listed_file_kind(path, false) != MODULE_PROGRAM;
         file->module = (Module){is_library ? MODULE_LIBRARY : MODULE_PROGRAM, key.path,
                                 .start = mapping->start, .limit = mapping->limit,
                                 .file_offset = mapping->file_offset};

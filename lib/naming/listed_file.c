@@ -1,6 +1,7 @@
 #include "naming/listed_file.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -60,4 +61,21 @@ Error *listed_file_open(const ListedFile *file, const ObjectSearch *search, Obje
         error_free(error);
     }
     return open_under("", file, search, object, is_in_doubt);
+}
+
+static bool is_like(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, 0) == 0;
+}
+
+ModuleKind listed_file_kind(const char *path, bool is_in_upper_half)
+{
+    const char *name = path_base_name(path);
+    if (is_in_upper_half || is_like(name, "\\[kernel*") || is_like(name, "vmlinux*") ||
+        is_like(name, "*.ko") || strstr(name, ".ko."))
+        return MODULE_KERNEL;
+    if (is_like(name, "perf-*.map") || is_like(name, "jitted-*") || is_like(name, "\\[jit*") ||
+        is_like(name, "\\[JIT*") || strcmp(path, "//anon") == 0)
+        return MODULE_JIT;
+    return strstr(name, ".so") || *name == '[' ? MODULE_LIBRARY : MODULE_PROGRAM;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "object/object.h"
+#include "profile/profile.h"
 
 // Each but the path may be zero, for not known.
 typedef struct {
@@ -16,3 +17,6 @@ typedef struct {
 // if nothing shows that it is.
 MUST_CHECK Error *listed_file_open(const ListedFile *file, const ObjectSearch *search,
                                    Object **object, bool *is_in_doubt);
+
+// Such profiles do not say what a module is, so this goes by the names that perf and pprof give.
+ModuleKind listed_file_kind(const char *path, bool is_in_upper_half);

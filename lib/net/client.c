@@ -23,20 +23,20 @@ typedef struct {
     CURL *handle;
     struct curl_slist *headers;
     char failure[CURL_ERROR_SIZE];
-    const HttpRequest *request;
-    HttpResponse *response;
+    const HttpQuery *query;
+    HttpReply *reply;
     bool is_too_large;
 } Exchange;
 
-void http_response_free(HttpResponse *response)
+void http_reply_free(HttpReply *reply)
 {
-    buffer_free(&response->headers);
-    buffer_free(&response->body);
+    buffer_free(&reply->headers);
+    buffer_free(&reply->body);
 }
 
-const char *http_header(const HttpResponse *response, const char *name)
+const char *http_header(const HttpReply *reply, const char *name)
 {
-    Bytes headers = buffer_bytes(&response->headers);
+    Bytes headers = buffer_bytes(&reply->headers);
     for (size_t at = 0, size = strlen(name); at < headers.size;) {
         const char *line = (const char *)headers.data + at;
         if (strncasecmp(line, name, size) == 0 && line[size] == ':')
@@ -74,8 +74,8 @@ static Error *load_curl(Exchange *exchange)
 static size_t take_body(char *data, size_t one, size_t size, void *context)
 {
     Exchange *exchange = context;
-    Buffer *body = &exchange->response->body;
-    exchange->is_too_large = buffer_size(body) + size > exchange->request->largest_body;
+    Buffer *body = &exchange->reply->body;
+    exchange->is_too_large = buffer_size(body) + size > exchange->query->largest_body;
     if (!exchange->is_too_large)
         buffer_put(body, data, size);
     return exchange->is_too_large || body->failed ? 0 : size;
@@ -83,7 +83,7 @@ static size_t take_body(char *data, size_t one, size_t size, void *context)
 
 static size_t take_header(char *line, size_t one, size_t size, void *context)
 {
-    Buffer *headers = &((Exchange *)context)->response->headers;
+    Buffer *headers = &((Exchange *)context)->reply->headers;
     if (size > strlen("HTTP/") && memcmp(line, "HTTP/", strlen("HTTP/")) == 0)
         buffer_clear(headers); // those were of a redirect
     size_t length = size;
@@ -97,41 +97,41 @@ static size_t take_header(char *line, size_t one, size_t size, void *context)
 static int tell_progress(void *context, curl_off_t expected, curl_off_t received,
                          curl_off_t to_send, curl_off_t sent)
 {
-    const HttpRequest *request = ((Exchange *)context)->request;
-    if (request->progress)
-        request->progress(request->progress_context, (uint64_t)received, (uint64_t)expected);
+    const HttpQuery *query = ((Exchange *)context)->query;
+    if (query->progress)
+        query->progress(query->progress_context, (uint64_t)received, (uint64_t)expected);
     return 0;
 }
 
 static Error *set_route(Exchange *exchange)
 {
-    const HttpRequest *request = exchange->request;
+    const HttpQuery *query = exchange->query;
     CURL *handle = exchange->handle;
-    bool is_secure = strncasecmp(request->url, "https:", strlen("https:")) == 0;
+    bool is_secure = strncasecmp(query->url, "https:", strlen("https:")) == 0;
     if (exchange->set(handle, CURLOPT_PROTOCOLS_STR, "http,https") ||
         exchange->set(handle, CURLOPT_REDIR_PROTOCOLS_STR, is_secure ? "https" : "http,https"))
         return error_new("this libcurl is too old; install version 7.85 or later");
-    exchange->set(handle, CURLOPT_URL, request->url);
-    exchange->set(handle, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
-    exchange->set(handle, CURLOPT_FOLLOWLOCATION, (long)!request->is_post);
+    exchange->set(handle, CURLOPT_URL, query->url);
+    exchange->set(handle, CURLOPT_UNIX_SOCKET_PATH, query->unix_socket);
+    exchange->set(handle, CURLOPT_FOLLOWLOCATION, (long)!query->is_post);
     exchange->set(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     // A proxy would take these for its own machine.
-    if (request->unix_socket || url_is_loopback(request->url))
+    if (query->unix_socket || url_is_loopback(query->url))
         exchange->set(handle, CURLOPT_PROXY, "");
     const char *authorities = getenv("SSL_CERT_FILE");
     if (authorities && *authorities)
         exchange->set(handle, CURLOPT_CAINFO, authorities);
     exchange->set(handle, CURLOPT_NOSIGNAL, 1L);
-    exchange->set(handle, CURLOPT_TIMEOUT_MS, (long)(request->timeout_ns / NS_PER_MS));
+    exchange->set(handle, CURLOPT_TIMEOUT_MS, (long)(query->timeout_ns / NS_PER_MS));
     exchange->set(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)LONGEST_CONNECT_MS);
     return NULL;
 }
 
 static Error *set_contents(Exchange *exchange)
 {
-    const HttpRequest *request = exchange->request;
+    const HttpQuery *query = exchange->query;
     CURL *handle = exchange->handle;
-    for (const char *const *header = request->headers; header && *header; header++) {
+    for (const char *const *header = query->headers; header && *header; header++) {
         if (strpbrk(*header, "\r\n"))
             return error_new("a header has a line break in it; remove that");
         struct curl_slist *longer = exchange->append(exchange->headers, *header);
@@ -141,12 +141,12 @@ static Error *set_contents(Exchange *exchange)
     }
     exchange->set(handle, CURLOPT_HTTPHEADER, exchange->headers);
     exchange->set(handle, CURLOPT_USERAGENT, "dprof/" DPROF_VERSION);
-    if (request->is_post) {
-        exchange->set(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+    if (query->is_post) {
+        exchange->set(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)query->body.size);
         exchange->set(handle, CURLOPT_POSTFIELDS,
-                      request->body.size ? (const char *)request->body.data : "");
+                      query->body.size ? (const char *)query->body.data : "");
     }
-    exchange->set(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)request->largest_body);
+    exchange->set(handle, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)query->largest_body);
     exchange->set(handle, CURLOPT_WRITEFUNCTION, take_body);
     exchange->set(handle, CURLOPT_WRITEDATA, exchange);
     exchange->set(handle, CURLOPT_HEADERFUNCTION, take_header);
@@ -163,7 +163,7 @@ static Error *explain(const Exchange *exchange, CURLcode code)
     if (exchange->is_too_large || code == CURLE_FILESIZE_EXCEEDED)
         return error_with_code(
             EFBIG, "the reply is larger than the limit of %s; ask for less",
-            units_format(UNIT_BYTES, (int64_t)exchange->request->largest_body).text);
+            units_format(UNIT_BYTES, (int64_t)exchange->query->largest_body).text);
     const char *cause = *exchange->failure ? exchange->failure : exchange->describe(code);
     switch (code) {
     case CURLE_URL_MALFORMAT:
@@ -182,17 +182,17 @@ static Error *explain(const Exchange *exchange, CURLcode code)
     }
 }
 
-Error *http_send(const HttpRequest *request, HttpResponse *response)
+Error *http_send(const HttpQuery *query, HttpReply *reply)
 {
-    SCOPED(exchange_free) Exchange exchange = {.request = request, .response = response};
+    SCOPED(exchange_free) Exchange exchange = {.query = query, .reply = reply};
     TRY(load_curl(&exchange));
     TRY(set_route(&exchange));
     TRY(set_contents(&exchange));
     CURLcode code = exchange.perform(exchange.handle);
-    TRY(buffer_check(&response->headers));
-    TRY(buffer_check(&response->body));
+    TRY(buffer_check(&reply->headers));
+    TRY(buffer_check(&reply->body));
     if (code != CURLE_OK)
         return explain(&exchange, code);
-    exchange.get(exchange.handle, CURLINFO_RESPONSE_CODE, &response->status);
+    exchange.get(exchange.handle, CURLINFO_RESPONSE_CODE, &reply->status);
     return NULL;
 }

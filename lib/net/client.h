@@ -14,23 +14,23 @@ typedef struct {
     bool is_post;
     Bytes body;
     uint64_t timeout_ns;    // for the whole exchange; 0 for none
-    uint64_t largest_body;  // of the response
+    uint64_t largest_body;  // of the reply
     HttpProgress *progress; // may be NULL
     void *progress_context;
-} HttpRequest;
+} HttpQuery;
 
 // Zeroed is empty.
 typedef struct {
     long status;
     Buffer headers; // each ends in a NUL
     Buffer body;
-} HttpResponse;
+} HttpReply;
 
-void http_response_free(HttpResponse *response);
+void http_reply_free(HttpReply *reply);
 
 // Any status is a success. A GET follows redirects, but never from HTTPS to HTTP. The error does
 // not repeat the URL; its code is ETIMEDOUT for a time-out and EFBIG for too large a body.
-MUST_CHECK Error *http_send(const HttpRequest *request, HttpResponse *response);
+MUST_CHECK Error *http_send(const HttpQuery *query, HttpReply *reply);
 
 // The value, or NULL.
-const char *http_header(const HttpResponse *response, const char *name);
+const char *http_header(const HttpReply *reply, const char *name);
