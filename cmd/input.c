@@ -254,9 +254,31 @@ Error *input_read_with(Profile *profile, InputOptions *options, InputReader *rea
                                      : NULL;
 }
 
+static bool has_inlined_frames(const Profile *profile)
+{
+    VECTOR_EACH (frame, &profile->frames)
+        if (frame->inlined)
+            return true;
+    return false;
+}
+
+// Where another tool's file has no inlined functions, each on the other side would seem a change.
+static Error *level_inlining(Profile *profile, const Profile *base, Filter *filter)
+{
+    const Profile *plain = has_inlined_frames(base) ? profile : base;
+    if (filter->no_inline || !plain->recording.format ||
+        has_inlined_frames(base) == has_inlined_frames(profile))
+        return NULL;
+    filter->no_inline = true;
+    return profile_add_note(profile,
+                            "%s has no inlined functions, so both sides go without, as with "
+                            "--no-inline",
+                            profile_text(plain, plain->recording.path));
+}
+
 static Error *read_traces(void *context, const ReplayOptions *replay, Profile *profile)
 {
-    const InputOptions *options = context;
+    InputOptions *options = context;
     SCOPED(profile_free) Profile base = {0};
     // A server answers with the present, so the earlier profile must be asked for first.
     bool is_base_first = options->base_path && download_is_meant(options->base_path);
@@ -265,8 +287,10 @@ static Error *read_traces(void *context, const ReplayOptions *replay, Profile *p
     TRY(any_input_read(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
     if (options->base_path && !is_base_first)
         TRY(read_base(&base, options, replay));
-    if (options->base_path)
+    if (options->base_path) {
+        TRY(level_inlining(profile, &base, &options->filter));
         TRY(add_base(profile, &base, options));
+    }
     if (options->roots == ROOTS_NONE)
         return NULL;
     return profile_add_task_roots(profile, options->roots == ROOTS_THREAD ? BY_THREAD : BY_PROCESS);

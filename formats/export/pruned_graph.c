@@ -58,6 +58,15 @@ static Error *add_arrow(PrunedGraph *graph, uint32_t id, ArrowKey key, bool is_d
     return NULL;
 }
 
+// A compiler may split a function and inline one part, which then seems to call the other.
+static bool is_second_part(const Slice *slice, uint32_t id)
+{
+    const SliceNode *nodes = slice->nodes.items;
+    uint32_t function = nodes[id].function, parent = nodes[id].parent;
+    return nodes[parent].function == function && nodes[nodes[parent].parent].function != function &&
+           (slice_frame(slice, id)->inlined || slice_frame(slice, parent)->inlined);
+}
+
 static Error *find_arrows(PrunedGraph *graph)
 {
     const Slice *slice = graph->totals.slice;
@@ -79,7 +88,8 @@ static Error *find_arrows(PrunedGraph *graph)
         }
         uint32_t caller = links[node->parent].kept, place = place_of[node->function];
         *link = (NodeLink){place == NO_ID ? caller : walk.node, NO_ID};
-        if (place == NO_ID || caller == STACK_ROOT || !slice_node_has_total(slice, node))
+        if (place == NO_ID || caller == STACK_ROOT || !slice_node_has_total(slice, node) ||
+            is_second_part(slice, walk.node))
             continue;
         ArrowKey key = {place_of[slice->nodes.items[caller].function], place};
         TRY(add_arrow(graph, walk.node, key, caller == node->parent, &link->arrow));

@@ -224,6 +224,19 @@ static Error *join_callers(Sink *sink, const SpaceProcess *process, DeepStack *d
     return NULL;
 }
 
+static bool is_in_runtime(const UnwoundFrame *frame)
+{
+    return frame->mapping && frame->mapping->image->is_runtime;
+}
+
+// A lone frame of the runtime only passes a call on; its own work always lies in further ones.
+static bool only_passes_on(const Unwinder *unwinder, const UnwoundFrame *frame)
+{
+    return is_in_runtime(frame) && frame != unwinder->frames.items &&
+           frame != vector_last(&unwinder->frames) && !is_in_runtime(frame - 1) &&
+           !is_in_runtime(frame + 1);
+}
+
 // Sets *cut if the frames do not reach the root, or *base if they lie beneath a stack that does.
 static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const RawSample *sample,
                                TraceMarker *cut, uint32_t *base)
@@ -241,6 +254,8 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
     if (sink->frames.count && !unwinder->frames.items->mapping)
         return NULL;
     VECTOR_EACH (frame, &unwinder->frames) {
+        if (only_passes_on(unwinder, frame))
+            continue;
         PlacedFrame placed;
         TRY(sink_place_frame(sink, process, *frame, sample->task.time, &placed));
         TRY(sink_push_frame(sink, placed));

@@ -158,11 +158,19 @@ static const char *first_metric_name(const Profile *profile)
                                   : "nothing";
 }
 
+// A profile counts the samples of its first metric, so the counts compare only if that does, or if
+// one side has nothing but counts.
+static bool counts_compare(const Profile *base, const Profile *profile)
+{
+    const char *before = first_metric_name(base), *after = first_metric_name(profile);
+    return strcmp(before, after) == 0 || strcmp(before, SAMPLES_METRIC) == 0 ||
+           strcmp(after, SAMPLES_METRIC) == 0;
+}
+
 static const Metric *base_metric(const Profile *base, const Profile *profile, const Metric *own)
 {
-    // Every trace counts the samples of its first metric, so the counts compare only if that does.
     if (strcmp(profile_text(profile, own->name), SAMPLES_METRIC) == 0 &&
-        strcmp(first_metric_name(base), first_metric_name(profile)) != 0)
+        !counts_compare(base, profile))
         return NULL;
     VECTOR_EACH (metric, &base->metrics)
         if (metric->unit == own->unit &&

@@ -265,6 +265,13 @@ def test_dot_draws_each_stack_once(dprof, write):
         ("inner", "leaf"): 9, ("main", "rare"): 1}.items()}
 
 
+def test_dot_tells_a_split_function_from_recursion(dprof):
+    stacks = "main;split_[i];split 5\nmain;tail;tail_[i] 6\nmain;fib;fib_[i];fib 7\nmain;f;f 8\n"
+    (dprof.folder / "in.txt").write_text(stacks)
+    arrows = graphviz(export(dprof, "dot", "-iin.txt"))[2]
+    assert {caller for caller, callee in arrows if caller == callee} == {"fib", "f"}
+
+
 def test_dot_is_pruned_and_says_so(dprof, write):
     write(RECURSIVE, start="")
 

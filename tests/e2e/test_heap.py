@@ -25,6 +25,12 @@ def test_exact_totals_are_valgrinds(dprof):
     assert totals == [int(number.replace(",", "")) for number in left + made]
 
 
+def test_the_hook_does_not_come_between_a_caller_and_its_allocator(dprof, programs):
+    dprof.record("--heap", programs.build("heap_guests/cleared_blocks.c"))
+    # calloc ends in a jump to memset.
+    dprof.folded("--metric=cpu", "--no-inline").assert_share("**;main;*memset*", 50)
+
+
 def test_estimates_have_no_bias(dprof, programs):
     interval, runs, threads = 4096, 6, 250
     sites = {"first": (512, 1), "small": (16, 1024), "middling": (512, 32), "below": (4095, 4),

@@ -32,6 +32,17 @@ def test_a_recording_makes_the_round_trip(dprof, programs):
     assert export(dprof, text) == text
 
 
+def test_counts_compare_with_a_recordings_samples(dprof, programs):
+    dprof.record(programs.build("shares.c"))
+    dprof.run("export", "--format=folded", "--metric=samples", "--no-inline", "-o", "plain.txt")
+    for sides in (["plain.txt", "dprof.data"], ["dprof.data", "plain.txt"]):
+        out = dprof.run("diff", *sides)
+        assert "plain.txt has no inlined functions" in out.out + out.err
+        changes = dprof.run("export", "--format=folded", "--base", sides[0], "-i", sides[1]).out
+        counts = [line.split()[-2:] for line in changes.splitlines()]
+        assert counts and all(before == after for before, after in counts)
+
+
 def test_marks_become_modules_and_inlining(dprof):
     rows = {row["name"]: (row["module"], row["inlined"]) for row in report(dprof, CLEAN)["rows"]}
     assert rows["vfs_read"] == ("[kernel]", False)
