@@ -266,7 +266,10 @@ def test_a_range_of_time_applies_to_every_metric_or_says_that_it_does_not(dprof,
         browser.reset()
     dprof.run("flame", "-o", "page.html")
     page = visit(browser, dprof.folder / "page.html", f"metric=peak-bytes&time={first}-{last}")
-    assert "peak-bytes covers the whole recording" in page.text(".note")
+    assert re.match("Not applied: .*'peak-bytes' covers the whole", page.text(".chip-warning"))
+    assert page.find_all(".chip.is-unapplied") and "%" not in page.text(".summary-text")
+    page = visit(browser, dprof.folder / "page.html", f"metric=alloc-bytes&time={first}-{last}")
+    assert page.find_all(".chip") and not page.find_all(".is-unapplied, .chip-warning")
 
 
 def test_a_function_is_the_same_in_a_range_that_lacks_its_namesake(dprof, programs, browser):

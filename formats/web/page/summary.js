@@ -14,7 +14,7 @@ function chip(kind, text, removal) {
 }
 
 /** @param {Scene} scene */
-function selectionChips({ state, profile }) {
+function selectionChips({ state, profile, metric }) {
     const chips = RULE_KINDS.flatMap(({ kind }) => state[kind].map((pattern) =>
         chip(kind, patternText(pattern),
             { [kind]: state[kind].filter((each) => each !== pattern) })));
@@ -25,9 +25,29 @@ function selectionChips({ state, profile }) {
     }
     if (state.time) {
         const range = state.time.map((ns) => formatValue("nanoseconds", ns)).join(" – ");
-        chips.unshift(chip("time", range, { time: null }));
+        const made = chip("time", range, { time: null });
+        const isFollowed = followsTime(metric);
+        const isOnChart = state.view === "calls" && profile.hasEvents;
+        made.classList.toggle("is-unapplied", !isFollowed && !isOnChart);
+        const warning = element("span", "chip-warning",
+            `${isOnChart ? "Applied to this chart only" : "Not applied"}: in a file, ` +
+            `'${metric.name}' covers the whole recording; for a range, use dprof serve`);
+        chips.unshift(made, ...(isFollowed ? [] : [warning]));
     }
     return chips;
+}
+
+/** @param {Scene} scene */
+function totalText({ slice, metric, state }) {
+    const hasRange = state.time && followsTime(metric);
+    if (!hasRange && !state.threads.length && !RULE_KINDS.some(({ kind }) => state[kind].length))
+        return metric.summary;
+    const { unit, total } = metric;
+    const about = metric.isEstimated ? "about " : "";
+    const text = `${metric.name}: ${about}${formatValue(unit, slice.total)}`;
+    if (slice.base) return `${text}, was ${formatValue(unit, slice.base.total[0])}`;
+    if (hasRange && (metric.isLevel || !metric.hasTimeline && metric.isHeap)) return text;
+    return `${text}, ${formatPercent(slice.total, total)} of ${formatValue(unit, total)}`;
 }
 
 /** @param {Scene} scene */
@@ -35,9 +55,7 @@ function notesOf({ state, metric, profile }) {
     const patterns = RULE_KINDS.flatMap(({ kind }) => state[kind]);
     const notes = patterns.filter((each) => !compilePattern(each)).map(
         (pattern) => `'${pattern}' is not a regular expression, so it fits only that very name`);
-    if (state.time && !followsTime(metric))
-        notes.push(`${metric.name} covers the whole recording; for a range, use dprof serve`);
-    else if (state.time && profile.base && metric.hasTimeline)
+    if (state.time && profile.base && metric.hasTimeline)
         notes.push("the range is not applied to the base, which is shown whole");
     return [...notes, ...metric.notes];
 }
@@ -55,23 +73,13 @@ function openAbout(scene) {
 
 /** @param {Scene} scene */
 function summaryOf(scene) {
-    const { slice, metric, profile, state } = scene;
-    const chips = selectionChips(scene);
-    const { unit, total } = metric;
-    let text = metric.summary;
-    if (chips.length) {
-        const before = slice.base?.total[0];
-        const about = metric.isEstimated ? "about " : "";
-        text = `${metric.name}: ${about}${formatValue(unit, slice.total)}`;
-        if (before !== undefined) text += `, was ${formatValue(unit, before)}`;
-        else if (!(state.time && (metric.isLevel || !metric.hasTimeline && metric.isHeap)))
-            text += `, ${formatPercent(slice.total, total)} of ${formatValue(unit, total)}`;
-    }
+    const { profile } = scene;
     const fixed = profile.selection.map((option) => element("span", "chip is-fixed", option));
     const notes = notesOf(scene);
     const more = notes.length > 1 ? `${notes.length} notes: ` : "Note: ";
     return [
-        element("span", "summary-text clipped", text), ...fixed, ...chips,
+        element("span", "summary-text clipped", totalText(scene)), ...fixed,
+        ...selectionChips(scene),
         notes.length
             ? button(more + notes[0], "Read the notes (n)", () => openAbout(scene), "note clipped")
             : "",
