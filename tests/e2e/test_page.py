@@ -294,6 +294,9 @@ def test_a_base_colours_what_changed(dprof, browser):
     page.press("2")
     assert [(row[0], row[2]) for row in rows(page)[:3]] == [
         ("c", "+900 ms"), ("a", "-600 ms"), ("gone", "-500 ms")]
+    assert page.text(".header-base") == "compared with before.data"
+    page.press("n")
+    assert dict(zip(page.texts("dialog dt"), page.texts("dialog dd")))["Base"] == "before.data"
 
 
 def test_with_a_base_the_lanes_mark_every_thread_that_counts(dprof, browser):

@@ -73,11 +73,14 @@ class Shell {
     }
 
     /** @param {Profile} profile */
-    makeHeader({ title }) {
+    makeHeader({ title, base }) {
         const heading = element("h1", "clipped", title);
         heading.title = title;
+        const against = element("span", "header-base clipped");
+        against.hidden = !base;
+        if (base) against.textContent = against.title = `compared with ${baseText(base)}`;
         return element("header", "header",
-            element("span", "brand", element("span", "brand-mark"), "dprof"), heading,
+            element("span", "brand", element("span", "brand-mark"), "dprof"), heading, against,
             this.metric.element, this.threads, this.rules,
             button("About", "Facts and notes (n)", () => this.showAbout(), "quiet"),
             button("Theme", "Light or dark (d)", this.switchTheme, "quiet"),

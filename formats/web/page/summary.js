@@ -60,11 +60,17 @@ function notesOf({ state, metric, profile }) {
     return [...notes, ...metric.notes];
 }
 
+/** @param {NonNullable<Profile["base"]>} base */
+function baseText({ path, isNormalized }) {
+    return isNormalized ? `${path}, normalized` : path;
+}
+
 /** @param {Scene} scene */
 function openAbout(scene) {
     const { profile, metric } = scene;
     /** @type {[string, string][]} */
     const facts = [["Shown", metric.summary], ...profile.facts];
+    if (profile.base) facts.splice(1, 0, ["Base", baseText(profile.base)]);
     if (profile.selection.length) facts.push(["Selected by", profile.selection.join(" ")]);
     const notes = notesOf(scene).map((note) => element("li", "", note));
     openSheet("About this profile", notes.length ? element("ul", "notes", ...notes) : "",
