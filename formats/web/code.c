@@ -133,6 +133,21 @@ static int by_self_cost(const void *left, const void *right)
     return a->self != b->self ? COMPARE(b->self, a->self) : COMPARE(a->key.id, b->key.id);
 }
 
+const char *web_why_no_code(const Profile *profile, uint32_t function)
+{
+    const Module *module = profile_module_of(profile, function);
+    if (module->identity || profile_function(profile, function)->key.file)
+        return "";
+    if (module->kind == MODULE_KERNEL)
+        return "dprof does not read the kernel's code";
+    if (module->kind == MODULE_JIT)
+        return "it was generated at run time";
+    return profile->recording.format
+               ? "the imported profile names no source file for it, and leads to no binary that is "
+                 "known to be the one that ran"
+               : "this is no real function";
+}
+
 static Error *embed_metric(Embedder *embedder, uint32_t metric, size_t count)
 {
     Profile *profile = embedder->source->profile;
@@ -143,8 +158,7 @@ static Error *embed_metric(Embedder *embedder, uint32_t metric, size_t count)
     VECTOR_EACH (group, &totals.groups) {
         if (!count || group->self <= slice_total(&embedder->slice) / LEAST_EMBEDDED_SHARE)
             break;
-        const Module *module = profile_module_of(profile, group->key.id);
-        if (!module->identity && !profile_function(profile, group->key.id)->key.file)
+        if (*web_why_no_code(profile, group->key.id))
             continue;
         TRY(embed_function(embedder, group->key.id));
         count--;

@@ -10,3 +10,6 @@ MUST_CHECK Error *web_answer_code(const WebSource *source, const WebParameter *p
 
 // Stores the answers for each metric's costliest functions, up to a bound.
 MUST_CHECK Error *web_embed_code(WebFile *file, const WebSource *source);
+
+// Why not even a server has the function's source or machine code; empty if it may have.
+const char *web_why_no_code(const Profile *profile, uint32_t function);

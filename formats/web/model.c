@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "formats/web/code.h"
 #include "formats/web/columns.h"
 #include "formats/web/facts.h"
 #include "formats/web/tree.h"
@@ -62,6 +63,7 @@ static Error *put_functions(Model *model, const Profile *profile)
     Buffer *json = &model->json;
     SCOPED(strings_free) Strings texts = {0};
     AUTO_VECTOR Numbers names = {0}, modules = {0}, files = {0}, lines = {0}, kinds = {0};
+    AUTO_VECTOR Numbers reasons = {0};
     json_put_literal(json, "functions", "{");
     json_put_literal(json, "labels", "[");
     for (uint32_t id = 0; id < profile->functions.count; id++) {
@@ -74,6 +76,7 @@ static Error *put_functions(Model *model, const Profile *profile)
         TRY(push_text(&texts, &modules, module->kind ? profile_text(profile, module->name) : ""));
         TRY(push_text(&texts, &files, profile_text(profile, key->file)));
         TRY(push_text(&texts, &kinds, kind_of(profile, id)));
+        TRY(push_text(&texts, &reasons, web_why_no_code(profile, id)));
         TRY(vector_push(&lines, key->line));
     }
     buffer_put_text(json, "]");
@@ -86,6 +89,7 @@ static Error *put_functions(Model *model, const Profile *profile)
     TRY(put_column(model, "files", &files));
     TRY(put_column(model, "lines", &lines));
     TRY(put_column(model, "kinds", &kinds));
+    TRY(put_column(model, "reasons", &reasons));
     buffer_put_text(json, "}");
     return NULL;
 }

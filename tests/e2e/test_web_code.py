@@ -178,3 +178,10 @@ def test_it_says_when_the_server_has_gone(browser, served):
     browser.click(".tab", text="Code")
     browser.find(".code-message", "does not answer")
     assert all("ERR_CONNECTION" in error for error in browser.take_errors())
+
+
+def test_a_file_gives_no_remedy_that_would_fail(dprof, browser):
+    (dprof.folder / "stacks.folded").write_text("main;leaf 7\n")
+    dprof.run("flame", "-i", "stacks.folded", "-o", "page.html")
+    message = browser.open(dprof.folder / "page.html", "view=code").text(".code-message")
+    assert "names no source file" in message and "dprof serve" not in message

@@ -123,7 +123,7 @@ class CodeView {
         if (request !== this.request) return;
         this.element.removeAttribute("aria-busy");
         this.setListing(null, "");
-        const { label } = scene.profile.functions[func];
+        const { label, whyNoCode } = scene.profile.functions[func];
         this.heading.replaceChildren(nameElement(label));
         if (!(answer instanceof Error)) {
             const { unit, isEstimated } = scene.metric;
@@ -134,6 +134,9 @@ class CodeView {
             this.show();
         } else if (canLoad("code", params)) {
             this.showInstead(answer.message);
+        } else if (whyNoCode) {
+            this.showInstead(`There is no source or machine code to show: ${whyNoCode}.`,
+                ...this.offerEmbedded(scene));
         } else {
             this.showInstead("This file holds code only for the functions with the highest self " +
                 "cost, if for any. For this one, use dprof serve or dprof annotate.",

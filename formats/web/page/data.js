@@ -14,6 +14,7 @@
  * @property {string} file
  * @property {number} line
  * @property {FunctionKind} kind
+ * @property {string} [whyNoCode] Empty if a server may have its code.
  *
  * @typedef {object} ProfileThread Its index is the id that requests use.
  * @property {string} name
@@ -301,9 +302,10 @@ function decodeProfile(answer) {
     const packed = JSON.parse(new TextDecoder().decode(answer.subarray(0, split)));
     const bytes = answer.subarray(split + 1);
     const count = packed.rows.count;
-    const { labels, names, modules, files, lines, kinds, texts } = packed.functions;
-    const [name, module, file, line, kind] = [names, modules, files, lines, kinds].map(
-        (column) => decodeColumn(bytes, column, new Float64Array(labels.length)));
+    const { labels, names, modules, files, lines, kinds, reasons, texts } = packed.functions;
+    const [name, module, file, line, kind, reason] =
+        [names, modules, files, lines, kinds, reasons].map(
+            (column) => decodeColumn(bytes, column, new Float64Array(labels.length)));
     return {
         ...packed,
         functions: labels.map((/** @type {string} */ label, /** @type {number} */ i) => ({
@@ -313,6 +315,7 @@ function decodeProfile(answer) {
             file: texts[file[i]],
             line: line[i],
             kind: texts[kind[i]],
+            whyNoCode: texts[reason[i]],
         })),
         tree: decodeTree(bytes, packed.tree),
         rows: {
