@@ -368,3 +368,10 @@ def test_it_follows_the_screen_and_the_theme(page):
 def test_a_fragment_that_fits_nothing_shows_the_profile(browser, file):
     page = visit(browser, file, "view=x&metric=__proto__&zoom=99999.1&function=99999&sort=x&time=9")
     assert tooltip(page, 1, 0.5)[0] == "main"
+
+
+def test_the_gravest_note_comes_first(page):
+    ranked = ["31.4% is in unnamed functions of cc1plus",
+              "88.4 ms of system time (9% of the CPU time) could not be sampled",
+              "a change is marked (*) if it exceeds 50%", "0.1% of stacks (1) are truncated"]
+    assert page.run("return rankedNotes(arguments[0])", ranked[::-1]) == ranked

@@ -50,6 +50,22 @@ function totalText({ slice, metric, state }) {
     return `${text}, ${formatPercent(slice.total, total)} of ${formatValue(unit, total)}`;
 }
 
+/** A note without a share may be grave, as that a trace is cut short, so it beats small shares. */
+const UNSTATED_PERCENT = 5;
+
+/**
+ * Those about a larger share come first.
+ * @param {string[]} notes
+ */
+function rankedNotes(notes) {
+    /** @param {string} note */
+    function weight(note) {
+        const share = /^<?([\d.]+)%/.exec(note) ?? /([\d.]+)%(?: of |\))/.exec(note);
+        return share ? Number(share[1]) : UNSTATED_PERCENT;
+    }
+    return [...notes].sort((a, b) => weight(b) - weight(a));
+}
+
 /** @param {Scene} scene */
 function notesOf({ state, metric, profile }) {
     const patterns = RULE_KINDS.flatMap(({ kind }) => state[kind]);
@@ -57,7 +73,7 @@ function notesOf({ state, metric, profile }) {
         (pattern) => `'${pattern}' is not a regular expression, so it fits only that very name`);
     if (state.time && profile.base && metric.hasTimeline)
         notes.push("the range is not applied to the base, which is shown whole");
-    return [...notes, ...metric.notes];
+    return [...notes, ...rankedNotes(metric.notes)];
 }
 
 /** @param {NonNullable<Profile["base"]>} base */
