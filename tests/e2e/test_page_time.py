@@ -5,6 +5,7 @@ import urllib.parse
 
 import pytest
 from serving import Served
+from test_heap_views import write
 
 LANES, CALLS = ".timeline-lanes canvas", ".calls-lanes canvas"
 LANE_HEIGHT, ROW_HEIGHT = 18, 17
@@ -135,6 +136,21 @@ def test_lanes_tell_on_from_off_the_cpu(browser, module_dprof, handover):
         facts = tooltip(browser, LANES, (waiting[4], foot))
         assert (facts["title"], facts["on the CPU"]) == (name, "0")
         assert facts["off the CPU"] == facts["wall"]
+
+
+def open_made_up(dprof, browser, lines, fragment=""):
+    write(dprof, lines)
+    dprof.run("flame", "-o", "page.html")
+    browser.open(dprof.folder / "page.html", fragment).find(".timeline-labels .lane-name")
+
+
+def test_the_lanes_of_an_idle_program_are_filled(dprof, browser):
+    open_made_up(dprof, browser, ["0 7 7 app 1 main", "50 7 7 app 4 main", "99 7 7 app 1 main"])
+    assert "full bar is 4.00 ms in" in browser.text(".timeline-scale")
+    assert browser.run("""
+        const [canvas] = arguments;
+        const top = canvas.getContext("2d").getImageData(0, 1, canvas.width, 1).data;
+        return top.some((red, i) => i % 4 === 0 && red > top[i + 2] + 60)""", browser.find(LANES))
 
 
 def test_the_heap_is_drawn_on_the_same_axis(browser, module_dprof, handover):

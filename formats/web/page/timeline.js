@@ -123,6 +123,7 @@ class TimelineView {
         drawTimeAxis(this.axis, this.scale);
         if (this.profile.heap) drawHeapLane(this.heap, this.scale, this.profile.heap);
         this.marks.replaceChildren(...snapshotMarks(this.profile, this.scale));
+        if (this.activity) this.fullBar ||= this.findFullBar(this.activity);
         this.drawTotal();
         this.drawLanes();
         this.showLegend(scene);
@@ -172,6 +173,9 @@ class TimelineView {
         else this.legend.replaceChildren(key("on", name));
         if (matches && this.sources[0] !== this.calls)
             this.legend.append(key("found", "found by the search"));
+        if (this.activity && this.fullBar)
+            this.legend.append(element("span", "timeline-scale",
+                `a thread's full bar is ${fullBarText(this.activity, this.scale, this.fullBar)}`));
     }
 
     /**
@@ -198,20 +202,22 @@ class TimelineView {
             ? series.all.map((value, i) => value - series.off[i])
             : series.all;
         const full = tallestBar(activity, { ...series, all }, steps);
-        const least = activity.unit === "nanoseconds" ? steps * activity.step : 0;
-        drawActivityLane(context, scale, 0, activity, series, Math.max(full, least));
+        drawActivityLane(context, scale, 0, activity, series, Math.max(full, this.fullBar));
     }
 
     /**
-     * All threads' lanes have one scale. For time, a full bar is a thread that never stops.
+     * All threads' lanes have one scale: their tallest bar, or at most a thread that never stops.
      * @param {Activity} activity
      */
     findFullBar(activity) {
         const steps = stepsInBar(activity, this.scale);
-        if (activity.unit === "nanoseconds") return steps * activity.step;
-        return activity.threads
-            .map((thread) => tallestBar(activity, activity.series([thread]), steps))
-            .reduce((most, bar) => Math.max(most, bar), 0);
+        const limit = activity.unit === "nanoseconds" ? steps * activity.step : Infinity;
+        let tallest = 0;
+        for (const thread of activity.threads) {
+            tallest = Math.max(tallest, tallestBar(activity, activity.series([thread]), steps));
+            if (tallest >= limit) return limit;
+        }
+        return tallest;
     }
 
     /** Only the lanes in sight exist, so that thousands of threads cost nothing. */
@@ -222,7 +228,6 @@ class TimelineView {
         this.labels.replaceChildren();
         if (!activity) return;
         drawTimeGrid(context, scale, height);
-        this.fullBar ||= this.findFullBar(activity);
         const chosen =
             new Set(chosenThreads(this.profile.threads, this.scene?.state.threads ?? []));
         const first = Math.floor(this.scroller.scrollTop / THREAD_LANE_HEIGHT);

@@ -45,6 +45,19 @@ function tallestBar(activity, series, steps) {
 }
 
 /**
+ * @param {Activity} activity
+ * @param {TimeScale} scale
+ * @param {number} full  the value of a bar that fills the lane
+ */
+function fullBarText(activity, scale, full) {
+    const length = stepsInBar(activity, scale) * activity.step;
+    const value = formatValue(activity.unit, activity.unit === "count" ? Math.ceil(full) : full);
+    if (activity.isLevel) return value;
+    const share = activity.unit === "nanoseconds" ? ` (${formatPercent(full, length)})` : "";
+    return `${value} in ${formatValue("nanoseconds", length)}${share}`;
+}
+
+/**
  * @param {CanvasRenderingContext2D} context
  * @param {TimeScale} scale  it begins where the steps do
  * @param {number} top
