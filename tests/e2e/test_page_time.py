@@ -234,6 +234,20 @@ def test_calls_show_their_values(browser, module_dprof, few, address):
     assert (nap["title"], nap["arguments"], nap["result"]) == ("nap", 'ms=50, why="<i>tired"', "51")
     assert (syscall["title"], syscall["kind"]) == ("clock_nanosleep", "system call")
     assert syscall["result"] == "0"
+    assert {"program", "region", "system call"} <= set(browser.texts(".calls .legend > span"))
+
+
+def test_a_lane_is_as_tall_as_the_calls_in_sight(dprof, browser):
+    deep = " ".join(["10 >deep"] * 60 + ["10 <"] * 60)
+    open_made_up(dprof, browser, [
+        "unsampled", "tracing 0 0", f"calls 1000 7 7 app 0 >main {deep} 900000 <",
+        "calls 2000 7 8 worker 0 >work 900000 <"], "view=calls")
+    status(browser)
+    assert browser.texts(".calls-labels .lane-name") == ["app"]
+    browser.press("+")
+    browser.wait(lambda: browser.texts(".calls-labels .lane-name") == ["app", "worker"])
+    browser.press("0")
+    browser.wait(lambda: browser.texts(".calls-labels .lane-name") == ["app"])
 
 
 def test_calls_follow_the_range_the_threads_and_the_search(browser, module_dprof, few, address):

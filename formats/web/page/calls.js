@@ -54,6 +54,7 @@ class CallsView {
     content = element("div", "", element("div", "time-row time-sticky", this.labels, this.canvas));
     scroller = element("div", "calls-lanes", this.content);
     status = element("span", "calls-status");
+    legend = element("div", "legend");
     reset = button("Whole range", "Zoom all the way out (0)", () => this.jumpTo(this.range));
     adopt = button(
         "Use as range", "Make every view show this stretch of time", () => this.adoptWindow());
@@ -62,7 +63,8 @@ class CallsView {
     element = element("section", "calls",
         element("div", "time-row time-axis", this.corner, this.axis),
         this.scroller,
-        element("div", "time-bar", this.status, this.zoomOut, this.zoomIn, this.reset, this.adopt));
+        element("div", "time-bar", this.status, this.legend,
+            this.zoomOut, this.zoomIn, this.reset, this.adopt));
 
     /** @param {Profile} profile */
     constructor(profile) {
@@ -92,8 +94,7 @@ class CallsView {
         this.range = range;
         if (!this.isMoving) this.window = spanWithin(window ?? range, range);
         this.loadOverview(threads);
-        this.places = this.overview ? placeCallLanes(this.overview, range, threads) : [];
-        this.content.style.height = `${this.places[this.places.length - 1]?.bottom ?? 0}px`;
+        this.placeLanes(this.overview ? findCallLanes(this.overview, range, threads) : []);
         this.draw();
         this.settleSoon();
     }
@@ -120,6 +121,31 @@ class CallsView {
             this.failure = error.message;
             return null;
         });
+    }
+
+    /**
+     * Makes each lane as tall as its calls in sight need, and keeps the topmost where it is.
+     * During a move lanes only grow, or they would jump about under the pointer.
+     * @param {CallLanePlace[]} lanes
+     */
+    placeLanes(lanes) {
+        const { scrollTop } = this.scroller;
+        const anchor = this.places.find(({ bottom }) => bottom > scrollTop);
+        let bottom = 0;
+        this.places = lanes.map((place) => {
+            const chart = this.chartOf(place.lane);
+            const levels = (chart && levelsInSpan(chart, place.lane, this.window)) || 1;
+            const least = this.isMoving ? place.bottom - place.top : 0;
+            const top = bottom;
+            bottom += Math.max(levels * CALL_ROW_HEIGHT + CALL_LANE_GAP, least);
+            return { ...place, top, bottom };
+        });
+        this.content.style.height = `${bottom}px`;
+        const moved = this.places.find(({ lane }) => lane === anchor?.lane);
+        if (!scrollTop || !anchor || !moved) return;
+        if (moved.top !== anchor.top || moved.bottom !== anchor.bottom)
+            this.scroller.scrollTop =
+                Math.min(moved.top + scrollTop - anchor.top, moved.bottom - CALL_LANE_GAP - 1);
     }
 
     placesInSight() {
@@ -169,8 +195,8 @@ class CallsView {
         this.element.setAttribute("aria-busy", "true");
         this.timer = setTimeout(() => {
             if (this.isMoving) this.saveWindow(true);
+            this.draw();
             this.loadDetail();
-            this.showStatus();
             this.element.setAttribute(
                 "aria-busy", String(this.isLoading || !(this.overview || this.failure)));
         }, CALLS_SETTLE_MS);
@@ -232,7 +258,8 @@ class CallsView {
 
     draw() {
         const { scene, scroller } = this;
-        if (!scene) return;
+        if (!scene || this.element.hidden) return;
+        this.placeLanes(this.places);
         this.scale = new TimeScale(this.window, this.content.clientWidth - this.corner.offsetWidth);
         drawTimeAxis(this.axis, this.scale);
         const height = Math.min(scroller.clientHeight, this.content.offsetHeight);
@@ -256,6 +283,8 @@ class CallsView {
             label.style.top = `${labelTop - scroller.scrollTop}px`;
             this.labels.append(label);
         }
+        this.legend.replaceChildren(...[...brush.legend].sort().map(
+            ([name, color]) => element("span", "", swatch(color), name)));
         this.reset.disabled = this.adopt.disabled = !this.isZoomed();
         if (!this.isMoving) this.showStatus();
     }

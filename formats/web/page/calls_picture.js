@@ -16,33 +16,35 @@ const CALL_HUES = { "system call": "kernel", "off the CPU": "wait" };
  */
 
 /**
- * The lanes of the chosen threads that have calls in the range, each as tall as it needs there.
+ * How many of a lane's levels it takes to show its calls in a span of time.
+ * @param {CallChart} chart
+ * @param {number} lane
+ * @param {TimeSpan} span
+ */
+function levelsInSpan(chart, lane, [from, to]) {
+    return 1 + (chart.lanes.get(lane) ?? []).map((row) => {
+        const box = firstBoxFrom(chart, row, from);
+        return box < row.end && chart.start[box] < to;
+    }).lastIndexOf(true);
+}
+
+/**
+ * The lanes of the chosen threads that have calls in the range. They have no height yet.
  * @param {CallChart} chart
  * @param {TimeSpan} range
  * @param {number[]} chosen  empty for all
  * @returns {CallLanePlace[]}
  */
-function placeCallLanes(chart, [from, to], chosen) {
+function findCallLanes(chart, range, chosen) {
     /** @type {Map<number, number[]>} */
     const threadsOfLanes = new Map();
     chart.laneOfThread.forEach((lane, thread) => {
         if (!threadsOfLanes.get(lane)?.push(thread)) threadsOfLanes.set(lane, [thread]);
     });
     const wanted = new Set(chosen.map((thread) => chart.laneOfThread[thread]));
-    const places = [];
-    let top = 0;
-    for (const [lane, rows] of chart.lanes) {
-        if (wanted.size && !wanted.has(lane)) continue;
-        const levels = 1 + rows.map((row) => {
-            const box = firstBoxFrom(chart, row, from);
-            return box < row.end && chart.start[box] < to;
-        }).lastIndexOf(true);
-        if (!levels) continue;
-        const bottom = top + levels * CALL_ROW_HEIGHT + CALL_LANE_GAP;
-        places.push({ lane, threads: threadsOfLanes.get(lane) ?? [], top, bottom });
-        top = bottom;
-    }
-    return places;
+    return [...chart.lanes.keys()]
+        .filter((lane) => (!wanted.size || wanted.has(lane)) && levelsInSpan(chart, lane, range))
+        .map((lane) => ({ lane, threads: threadsOfLanes.get(lane) ?? [], top: 0, bottom: 0 }));
 }
 
 /**
@@ -52,6 +54,7 @@ function placeCallLanes(chart, [from, to], chosen) {
  * @property {Scene} scene
  * @property {(chart: CallChart, box: number) => string} color
  * @property {string} fadedInk
+ * @property {Map<string, string>} legend  a colour for each kind of box that it has drawn
  */
 
 /**
@@ -65,6 +68,8 @@ function makeCallBrush(context, scale, scene) {
     const faded = themeValue("--hover");
     /** @type {Map<number, string>} */
     const colors = new Map();
+    /** @type {Map<string, string>} */
+    const legend = new Map();
     /** @param {CallChart} chart @param {number} box */
     function color(chart, box) {
         const id = chart.func[box];
@@ -73,14 +78,16 @@ function makeCallBrush(context, scale, scene) {
         if (!known) {
             const { kind } = chart.details(box);
             const func = scene.profile.functions[id];
-            known = kind === "region"
-                ? REGION_COLOR
-                : functionColor({ ...func, kind: CALL_HUES[kind] ?? func.kind });
+            const hue = CALL_HUES[kind] ?? func.kind;
+            const { name, from, to } = FRAME_KINDS[hue];
+            known = kind === "region" ? REGION_COLOR : functionColor({ ...func, kind: hue });
+            legend.set(kind === "function" ? name : kind,
+                kind === "region" ? REGION_COLOR : blendColors(from, to, 0.5));
             colors.set(id, known);
         }
         return known;
     }
-    return { context, scale, scene, color, fadedInk: themeValue("--muted") };
+    return { context, scale, scene, color, legend, fadedInk: themeValue("--muted") };
 }
 
 /**
