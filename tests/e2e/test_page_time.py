@@ -153,6 +153,15 @@ def test_the_lanes_of_an_idle_program_are_filled(dprof, browser):
         return top.some((red, i) => i % 4 === 0 && red > top[i + 2] + 60)""", browser.find(LANES))
 
 
+def test_a_renamed_thread_has_one_lane(dprof, browser):
+    open_made_up(dprof, browser, ["0 7 7 app 40 main", "1 7 8 app 20 start", "2 7 8 pool 30 work"])
+    assert lane_names(browser) == ["pool", "app"]
+    assert tooltip(browser, LANES, (0.5, lane_y(browser, "pool")))["also named"] == "app"
+    browser.click(".timeline-labels .lane-name", text="pool")
+    assert browser.text(".summary-text").startswith("cpu: 50.0 ms")
+    assert browser.text(".chip .clipped") == "pool"
+
+
 def test_the_heap_is_drawn_on_the_same_axis(browser, module_dprof, handover):
     browser.open(module_dprof.folder / "handover.html", "metric=live-bytes")
     share = handover_share(browser)

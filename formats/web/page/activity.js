@@ -13,7 +13,7 @@
  * @property {boolean} hasOff
  * @property {number} step  step s begins at profile.from + s * step
  * @property {number} stepCount
- * @property {number[]} threads  those that did anything, the busiest first
+ * @property {number[][]} lanes  the threads that did anything, the busiest first; see threadLanes
  * @property {(threads: number[]) => ActivitySeries} series  of these threads together
  */
 
@@ -24,6 +24,33 @@
 function emptySeries(stepCount) {
     const zeros = () => new Float64Array(stepCount);
     return { all: zeros(), off: zeros(), found: zeros() };
+}
+
+/**
+ * A thread counts anew under each name that it takes. This puts them together, the last name last.
+ * With a base they stay apart, since threads are then chosen by name.
+ * @param {Profile} profile
+ * @param {Iterable<number>} threads
+ */
+function threadLanes(profile, threads) {
+    /** @type {Map<string | number, number[]>} */
+    const lanes = new Map();
+    for (const thread of [...threads].sort((a, b) => a - b)) {
+        const { pid, tid } = profile.threads[thread] ?? {};
+        const key = tid && !profile.base ? `${pid} ${tid}` : thread;
+        if (!lanes.get(key)?.push(thread)) lanes.set(key, [thread]);
+    }
+    return [...lanes.values()];
+}
+
+/**
+ * @param {number[][]} lanes
+ * @param {Float64Array} weights  by thread
+ */
+function busiestFirst(lanes, weights) {
+    /** @param {number[]} lane */
+    const weight = (lane) => lane.reduce((sum, thread) => sum + weights[thread], 0);
+    return lanes.sort((a, b) => weight(b) - weight(a));
 }
 
 /**
@@ -94,9 +121,9 @@ function metricActivity(profile, metric, keptNodes, matches) {
     metric.values.forEach((value, row) => (weights[rows.thread[row]] += value));
     if (offMetric !== metric)
         offMetric?.values.forEach((value, row) => (weights[rows.thread[row]] -= value));
-    const threads = [...runs.keys()].sort((a, b) => weights[b] - weights[a] || a - b);
+    const lanes = busiestFirst(threadLanes(profile, runs.keys()), weights);
     const { name, unit, isLevel } = metric;
-    return { name, unit, isLevel, hasOff: Boolean(offMetric), step, stepCount, threads, series };
+    return { name, unit, isLevel, hasOff: Boolean(offMetric), step, stepCount, lanes, series };
 }
 
 /**
@@ -132,9 +159,9 @@ function callActivity(profile, chart) {
         return sums;
     }
 
-    const threads = [...boxes.keys()].sort((a, b) => weights[b] - weights[a] || a - b);
+    const lanes = busiestFirst(threadLanes(profile, boxes.keys()), weights);
     return {
         name: "calls begun", unit: "count", isLevel: false, hasOff: false,
-        step, stepCount, threads, series,
+        step, stepCount, lanes, series,
     };
 }

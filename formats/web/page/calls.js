@@ -277,8 +277,8 @@ class CallsView {
             });
             context.fillStyle = themeValue("--border");
             context.fillRect(0, bottom - 1 - scroller.scrollTop, this.scale.width, 1);
-            const lastNamed = this.profile.threads[threads[threads.length - 1]];
-            const label = element("div", "lane-label", ...threadLaneLabel(lastNamed));
+            const label =
+                element("div", "lane-label", ...threadLaneLabel(lastNamed(this.profile, threads)));
             const labelTop = Math.min(Math.max(top, scroller.scrollTop) + 2, bottom - 20);
             label.style.top = `${labelTop - scroller.scrollTop}px`;
             this.labels.append(label);

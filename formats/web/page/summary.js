@@ -19,8 +19,9 @@ function selectionChips({ state, profile, metric }) {
         chip(kind, patternText(pattern),
             { [kind]: state[kind].filter((each) => each !== pattern) })));
     if (state.threads.length) {
-        const name = profile.threads[state.threads[0]]?.name ?? "unknown";
-        const more = state.threads.length - 1;
+        const lanes = threadLanes(profile, state.threads);
+        const name = lastNamed(profile, lanes[0])?.name ?? "unknown";
+        const more = lanes.length - 1;
         chips.unshift(chip("thread", more ? `${name} and ${more} more` : name, { threads: [] }));
     }
     if (state.time) {

@@ -1,6 +1,7 @@
 // The strip above the other views: what each thread did when, and the choice of time and threads.
 
 const MOST_SHOWN_LANES = 4;
+const MOST_EARLIER_NAMES = 5;
 
 /**
  * @param {Profile} profile
@@ -33,7 +34,7 @@ class TimelineView {
     sources = [];
     /** @type {CallChart | null} */
     calls = null;
-    /** @type {Map<number, ActivitySeries>} of the lanes in sight, by thread; -1 is for all */
+    /** @type {Map<number, ActivitySeries>} of the lanes in sight, by index; -1 is for all */
     series = new Map();
     fullBar = 0;
     cursor = 0;
@@ -111,7 +112,7 @@ class TimelineView {
     render(scene) {
         this.scene = scene;
         this.findActivity(scene);
-        const count = this.activity?.threads.length ?? 0;
+        const count = this.activity?.lanes.length ?? 0;
         this.totalRow.hidden = count <= MOST_SHOWN_LANES;
         this.totalLabel.replaceChildren(element("span", "lane-name", "all threads"));
         this.content.style.height = `${count * THREAD_LANE_HEIGHT}px`;
@@ -180,13 +181,13 @@ class TimelineView {
 
     /**
      * @param {Activity} activity
-     * @param {number} thread  -1 for all
+     * @param {number} lane  -1 for all
      */
-    seriesOf(activity, thread) {
+    seriesOf(activity, lane) {
         if (this.series.size > 256) this.series.clear();
         const series =
-            this.series.get(thread) ?? activity.series(thread < 0 ? activity.threads : [thread]);
-        this.series.set(thread, series);
+            this.series.get(lane) ?? activity.series(activity.lanes[lane] ?? activity.lanes.flat());
+        this.series.set(lane, series);
         return series;
     }
 
@@ -213,8 +214,8 @@ class TimelineView {
         const steps = stepsInBar(activity, this.scale);
         const limit = activity.unit === "nanoseconds" ? steps * activity.step : Infinity;
         let tallest = 0;
-        for (const thread of activity.threads) {
-            tallest = Math.max(tallest, tallestBar(activity, activity.series([thread]), steps));
+        for (const threads of activity.lanes) {
+            tallest = Math.max(tallest, tallestBar(activity, activity.series(threads), steps));
             if (tallest >= limit) return limit;
         }
         return tallest;
@@ -231,15 +232,16 @@ class TimelineView {
         const chosen =
             new Set(chosenThreads(this.profile.threads, this.scene?.state.threads ?? []));
         const first = Math.floor(this.scroller.scrollTop / THREAD_LANE_HEIGHT);
-        activity.threads.slice(first, first + MOST_SHOWN_LANES + 1).forEach((thread, i) => {
+        activity.lanes.slice(first, first + MOST_SHOWN_LANES + 1).forEach((threads, i) => {
             const top = (first + i) * THREAD_LANE_HEIGHT - this.scroller.scrollTop;
-            const isLeftOut = chosen.size > 0 && !chosen.has(thread);
+            const isChosen = threads.some((thread) => chosen.has(thread));
+            const isLeftOut = chosen.size > 0 && !isChosen;
             context.globalAlpha = isLeftOut ? 0.3 : 1;
             drawActivityLane(
-                context, scale, top, activity, this.seriesOf(activity, thread), this.fullBar);
+                context, scale, top, activity, this.seriesOf(activity, first + i), this.fullBar);
             const label =
-                element("div", "lane-label", ...threadLaneLabel(this.profile.threads[thread]));
-            label.classList.toggle("chosen", chosen.has(thread));
+                element("div", "lane-label", ...threadLaneLabel(lastNamed(this.profile, threads)));
+            label.classList.toggle("chosen", isChosen);
             label.classList.toggle("cursor", first + i === this.cursor);
             label.style.top = `${top}px`;
             this.labels.append(label);
@@ -336,16 +338,16 @@ class TimelineView {
      * @param {{ctrlKey?: boolean, metaKey?: boolean, shiftKey?: boolean}} held  any toggles it
      */
     pickLane(lane, held) {
-        const thread = this.activity?.threads[lane];
-        if (thread === undefined) return;
+        const threads = this.activity?.lanes[lane];
+        if (!threads) return;
         this.cursor = lane;
         const old = currentState().threads;
-        const together = keptThreads(this.profile.threads, [thread]);
+        const together = keptThreads(this.profile.threads, threads);
         const others = old.filter((each) => !together[each]);
         const toggled =
-            others.length < old.length ? others : [...others, thread].sort((a, b) => a - b);
+            others.length < old.length ? others : [...others, ...threads].sort((a, b) => a - b);
         if (held.ctrlKey || held.metaKey || held.shiftKey) changeState({ threads: toggled });
-        else changeState({ threads: old.length && !others.length ? [] : [thread] });
+        else changeState({ threads: old.length && !others.length ? [] : threads });
     }
 
     /** @param {PointerEvent} event */
@@ -354,19 +356,22 @@ class TimelineView {
         const time = this.timeAt(event);
         this.body.classList.toggle("on-grip", this.gripAt(event) >= 0);
         const isOnLane = event.target instanceof Node && this.content.contains(event.target);
-        let thread = event.target === this.total ? -1 : undefined;
-        if (isOnLane) thread = activity?.threads[this.laneAt(event)];
+        const lane = isOnLane ? this.laneAt(event) : -1;
+        const threads = event.target === this.total ? [] : activity?.lanes[lane];
         if (event.target === this.heap && profile.heap) {
             showTooltip(event, element("b", "", "Highest size, of all processes"),
                 factList(heapFacts(profile.heap, time)));
-        } else if (activity && thread !== undefined) {
-            const named = profile.threads[thread];
+        } else if (activity && threads) {
+            const named = lastNamed(profile, threads);
+            const earlier = threads.slice(0, -1).map((thread) => profile.threads[thread].name);
+            if (earlier.length > MOST_EARLIER_NAMES)
+                earlier.splice(MOST_EARLIER_NAMES, Infinity, "…");
             const facts = time < profile.from
                 ? []
-                : activityFacts(activity, this.seriesOf(activity, thread), this.scale, time);
+                : activityFacts(activity, this.seriesOf(activity, lane), this.scale, time);
             const owner = named ? `${named.tid} of ${named.process} (${named.pid})` : "";
             showTooltip(event, element("b", "", named?.name ?? "All threads"),
-                factList([["thread", owner], ...facts]));
+                factList([["thread", owner], ["also named", earlier.join(", ")], ...facts]));
         } else {
             hideTooltip();
         }
@@ -374,7 +379,7 @@ class TimelineView {
 
     /** @param {number} by */
     moveCursor(by) {
-        this.cursor = keepBetween(this.cursor + by, 0, (this.activity?.threads.length ?? 0) - 1);
+        this.cursor = keepBetween(this.cursor + by, 0, (this.activity?.lanes.length ?? 0) - 1);
         const top = this.cursor * THREAD_LANE_HEIGHT;
         const least = top + THREAD_LANE_HEIGHT - this.scroller.clientHeight;
         this.scroller.scrollTop = keepBetween(this.scroller.scrollTop, least, top);

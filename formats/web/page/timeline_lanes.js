@@ -3,6 +3,14 @@
 const THREAD_LANE_HEIGHT = 18;
 const HEAP_LANE_HEIGHT = 40;
 
+/**
+ * @param {Profile} profile
+ * @param {number[]} threads  of one lane
+ */
+function lastNamed(profile, threads) {
+    return profile.threads[threads[threads.length - 1]];
+}
+
 /** @param {ProfileThread} thread */
 function threadLaneLabel({ name, tid }) {
     return [element("span", "lane-name", name), element("span", "lane-id", String(tid))];
