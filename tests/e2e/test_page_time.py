@@ -85,7 +85,12 @@ def as_option(span):
 
 def handover_share(browser):
     """Where the snapshot's line stands, as a share of the axis."""
-    mark, lanes = browser.find(".timeline-snapshot").rect, browser.find(LANES).rect
+    browser.find(".timeline-snapshot")
+    # In one script, since each drawing replaces the line.
+    mark, lanes = browser.run(
+        "return [...arguments].map("
+        "each => document.querySelector(each).getBoundingClientRect().toJSON())",
+        ".timeline-snapshot", LANES)
     return (mark["x"] - lanes["x"]) / lanes["width"]
 
 
