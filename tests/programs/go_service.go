@@ -7,6 +7,7 @@ import (
 	"net/http"
 	_ "net/http/pprof"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -59,7 +60,10 @@ func main() {
 	runtime.MemProfileRate = 1
 	runtime.SetMutexProfileFraction(1)
 	kept = make([][]byte, 100)
+	// A collection that began in hoard would count its own blocks there.
+	percent := debug.SetGCPercent(-1)
 	hoard()
+	debug.SetGCPercent(percent)
 	var lock sync.Mutex
 	var group sync.WaitGroup
 	for i := 0; i < 7; i++ {
