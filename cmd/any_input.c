@@ -32,10 +32,18 @@ static Error *read_rest(Import *import, const Source *source, Buffer *contents)
     return NULL;
 }
 
+// Nothing tells which tool was to write it.
+static Error *explain_empty(const char *name)
+{
+    return error_new("%s is empty; check that the command that writes it succeeded", name);
+}
+
 static Error *read_contents(Import *import, Buffer *contents)
 {
     import->profile->recording.file_size = buffer_size(contents);
     TRY(unpack(import, contents));
+    if (!buffer_size(contents))
+        return explain_empty(import->name);
     if (!bytes_are_trace(buffer_bytes(contents)))
         return importers_read(import, buffer_bytes(contents));
     SCOPED(source_close) Source source;
@@ -58,6 +66,8 @@ Error *any_input_read(const char *path, const ReplayOptions *options, Profile *p
         return read_url(path, options, profile);
     SCOPED(source_close) Source source;
     TRY(source_open(&source, path));
+    if (!source.start_size)
+        return explain_empty(source.name);
     if (source_is_trace(&source))
         return replay_source(&source, options, profile);
     SCOPED(import_free) Import import = {profile, options, source.name};

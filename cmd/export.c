@@ -162,13 +162,20 @@ static Error *run(void *parsed, char **arguments, int *status)
     return output_note_list(&notes);
 }
 
+static Error *parse_format(const Option *option, const char *text, void *field)
+{
+    if (strcmp(text, "pprof") == 0)
+        return error_new("pprof has a command of its own; use 'dprof export-pprof'");
+    return option_choice(option, text, field);
+}
+
 #define FIELD(member) offsetof(ExportOptions, member)
 
 static const Option own_options[] = {
     {"format", 0, "FORMAT",
      "folded (a line for each stack), speedscope, chrome (for Perfetto), callgrind (for "
      "KCachegrind), perf-script, or dot (a call graph for Graphviz)",
-     option_choice, FIELD(format), .choices = format_names},
+     parse_format, FIELD(format), .choices = format_names},
     {"output", 'o', "FILE", "where to write (default: stdout)", option_text, FIELD(path)},
     {"limit", 0, "N", "dot: draw at most N functions (default: 60; 0 is all)", option_whole,
      FIELD(pruning.most_functions), .highest = INT32_MAX},
@@ -184,7 +191,7 @@ const Command export_command = {
     .summary = "write the stacks in another tool's format",
     .arguments = "--format FORMAT",
     .description = "Writes the selected stacks for other tools to read. All formats but dot are\n"
-                   "exact and unpruned.",
+                   "exact and unpruned. For pprof, see 'dprof export-pprof'.",
     .examples = "  dprof export --format folded --metric samples --by thread -o threads.txt\n"
                 "  dprof export --format speedscope -o profile.speedscope.json\n"
                 "  dprof export --format chrome --time 2s-3s -o trace.json\n"

@@ -4,6 +4,7 @@
 #include "cmd/command.h"
 #include "cmd/progress.h"
 #include "formats/import/download.h"
+#include "formats/pprof/heap_types.h"
 #include "formats/trace/format.h"
 #include "object/fetch.h"
 #include "profile/task_roots.h"
@@ -123,8 +124,8 @@ const Option comparison_options[] = {
 };
 
 const Option symbol_options[] = {
-    {"debug-dir", 0, "DIR", "look for debug files here too; may be repeated", option_folders,
-     FIELD(replay.search.debug_dirs)},
+    {"debug-dir", 0, "DIR", "look for debug files and moved binaries here too; may be repeated",
+     option_folders, FIELD(replay.search.debug_dirs)},
     {"source-dir", 0, "DIR", "look for moved source files here; may be repeated", option_folders,
      FIELD(replay.search.source_dirs)},
     {"sysroot", 0, "DIR", "look for programs and libraries under DIR first", option_folder,
@@ -303,12 +304,24 @@ Error *input_read(Profile *profile, InputOptions *options, InputDetail detail)
     return input_read_with(profile, options, read_traces, options);
 }
 
+// pprof's names for the heap's metrics stand for dprof's, unless a metric has kept such a name.
+static const char *own_metric_name(const Profile *profile, const char *name)
+{
+    VECTOR_EACH (metric, &profile->metrics)
+        if (strcmp(profile_text(profile, metric->name), name) == 0)
+            return name;
+    for (size_t i = 0; i < COUNT_OF(PPROF_HEAP_TYPES); i++)
+        if (strcmp(PPROF_HEAP_TYPES[i].name, name) == 0)
+            return HEAP_METRICS[PPROF_HEAP_TYPES[i].metric].name;
+    return name;
+}
+
 Error *input_load(Input *input, InputOptions *options, InputDetail detail)
 {
     Profile *profile = &input->profile;
     TRY(input_read(profile, options, detail));
     uint32_t metric;
-    const char *name = options->metric;
+    const char *name = options->metric ? own_metric_name(profile, options->metric) : NULL;
     if (!name && (options->replay.moments.at || options->replay.moments.since))
         name = HEAP_METRICS[HEAP_LIVE_BYTES].name;
     if (options->filter.no_idle) // only wall time tells which threads are

@@ -4,3 +4,5 @@
 #include "formats/import/import.h"
 
 extern const Importer GPERFTOOLS_CPU_IMPORTER, GPERFTOOLS_HEAP_IMPORTER;
+
+#define GROWTH_BYTES_METRIC "growth-bytes"

@@ -145,7 +145,7 @@ static Error *add_metric(const Reader *reader, size_t figure, HeapMetric kind, u
     Profile *profile = reader->import->profile;
     uint32_t id;
     const HeapMetricType *type = &HEAP_METRICS[kind];
-    const char *growth = type->unit == UNIT_BYTES ? "growth-bytes" : "growth-count";
+    const char *growth = type->unit == UNIT_BYTES ? GROWTH_BYTES_METRIC : "growth-count";
     TRY(import_add_metric(reader->import, reader->is_growth ? growth : type->name, type->unit,
                           &id));
     double carry = 0;

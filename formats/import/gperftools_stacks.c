@@ -22,8 +22,15 @@ Error *bare_stacks_end(Import *import, BareStacks *bare)
     return vector_push(&bare->ends, (uint32_t)bare->addresses.count);
 }
 
+// What shows whether the list is whole. It is in the order of addresses, so the stack is late in
+// it.
+typedef struct {
+    uint64_t limit;
+    bool has_stack;
+} Extent;
+
 // "START-LIMIT r-xp OFFSET DEVICE INODE PATH". A line "build=PATH" tells what $build stands for.
-static Error *read_mapping(AddressBook *book, Bytes text, Bytes *build)
+static Error *read_mapping(AddressBook *book, Bytes text, Bytes *build, Extent *extent)
 {
     if (bytes_take_start(&text, "build=")) {
         *build = text;
@@ -40,6 +47,8 @@ static Error *read_mapping(AddressBook *book, Bytes text, Bytes *build)
         return error_new("%s is not a mapping as in /proc/PID/maps; the file is damaged or cut "
                          "short, so make it again",
                          word_quote(text).text);
+    extent->limit = LARGER(extent->limit, mapping.limit);
+    extent->has_stack |= bytes_are(path, "[stack]");
     if (access.data[2] != 'x' || !path.size)
         return NULL;
     if (book->ranges.count == MOST_MAPPINGS)
@@ -55,16 +64,45 @@ static Error *read_mapping(AddressBook *book, Bytes text, Bytes *build)
     return address_book_map(book, &mapping);
 }
 
-static Error *read_mappings(Import *import, AddressBook *book, Lines *lines, bool is_in_binary)
+static Error *read_mappings(Import *import, AddressBook *book, Lines *lines, bool is_in_binary,
+                            Extent *extent)
 {
     Bytes build = {0};
     while (lines_next_data(lines)) {
-        Error *error = lines_check(lines) ?: read_mapping(book, lines->text, &build);
+        Error *error = lines_check(lines) ?: read_mapping(book, lines->text, &build, extent);
+        // Only text is edited, and so may have lost its last newline in another way.
+        if (!error && is_in_binary && lines->input.data[lines->offset - 1] != '\n')
+            error = error_new("the file is cut short inside the mappings that name its addresses; "
+                              "get a whole copy, or make it again");
         TRY(is_in_binary
                 ? import_at_offset(import, (size_t)(lines->text.data - lines->input.data), error)
                 : import_at_line(import, lines->number, error));
     }
     return NULL;
+}
+
+static Error *note_unmapped(const AddressBook *book, const BareStacks *bare, const uint32_t *places,
+                            Extent extent)
+{
+    enum { LEAST_PERCENT = 1 }; // an unwinder leaves a stray address now and then
+    size_t count = 0, at = 0;
+    bool is_cut = false;
+    VECTOR_EACH (end, &bare->ends) {
+        bool is_outside = false;
+        for (; at < *end; at++) {
+            is_outside |= book->places.items[places[at]].key.file == NO_ID;
+            is_cut |= !extent.has_stack && bare->addresses.items[at] >= extent.limit;
+        }
+        count += is_outside;
+    }
+    if (!count || (!is_cut && count * 100 < bare->ends.count * LEAST_PERCENT))
+        return NULL;
+    return profile_add_note(
+        book->profile,
+        "%s of %s stacks have addresses in no listed file, shown as " UNKNOWN_NAME ": %s",
+        units_count((int64_t)count).text, units_count((int64_t)bare->ends.count).text,
+        is_cut ? "the list of mappings is cut short; get a whole copy, or make it again"
+               : "that code was generated or unloaded, or the stacks were misread");
 }
 
 static bool starts_a_thread(const Profile *profile, uint32_t frame)
@@ -81,7 +119,8 @@ Error *bare_stacks_name(Import *import, BareStacks *bare, Lines *lines, size_t c
     SCOPED(address_book_free)
     AddressBook book = {profile, &import->options->search, import->options->with_lines,
                         import->written_ns};
-    TRY(read_mappings(import, &book, lines, is_in_binary));
+    Extent extent = {0};
+    TRY(read_mappings(import, &book, lines, is_in_binary, &extent));
     if (!book.ranges.count && bare->addresses.count)
         return error_new("%s ends without the list of mappings that names its addresses; it was "
                          "cut short, so make it again",
@@ -90,6 +129,7 @@ Error *bare_stacks_name(Import *import, BareStacks *bare, Lines *lines, size_t c
     TRY(ALLOCATE(&places, bare->addresses.count));
     for (size_t i = 0; i < bare->addresses.count; i++)
         TRY(address_book_place(&book, bare->addresses.items[i], &places[i]));
+    TRY(note_unmapped(&book, bare, places, extent));
     TRY(address_book_name(&book));
 
     size_t start = 0;

@@ -1,6 +1,9 @@
 #include "formats/import/perf_events.h"
 
+#include "formats/import/gperftools.h"
 #include "formats/import/lines.h"
+#include "profile/calls.h"
+#include "profile/syscalls.h"
 
 enum { WEIGHT, SAMPLES };
 
@@ -87,6 +90,24 @@ static Bytes short_name(const PerfEvent *event)
                                                        : event->name;
 }
 
+// The text has no units, but dprof exports its metrics as events of the same names.
+static Unit unit_of(const PerfEvent *event, const char *name)
+{
+    if (!event->has_period)
+        return UNIT_COUNT;
+    const char *const times[] = {WALL_METRIC, OFF_CPU_METRIC, TIME_METRIC,
+                                 SYSCALL_METRICS[SYSCALL_TIME]};
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        if (strcmp(name, times[i]) == 0)
+            return UNIT_NANOSECONDS;
+    HeapMetric heap = heap_metric_named(name);
+    if (heap)
+        return HEAP_METRICS[heap].unit;
+    if (strcmp(name, GROWTH_BYTES_METRIC) == 0)
+        return UNIT_BYTES;
+    return is_clock(event) ? UNIT_NANOSECONDS : UNIT_COUNT;
+}
+
 static Error *add_metric(PerfEvents *events, PerfEvent *event)
 {
     Import *import = events->import;
@@ -97,9 +118,8 @@ static Error *add_metric(PerfEvents *events, PerfEvent *event)
     StringId text;
     TRY(import_add_text(import, name, &text));
     size_t known = import->profile->metrics.count;
-    TRY(import_add_metric(import, text ? profile_text(import->profile, text) : "period",
-                          is_clock(event) && event->has_period ? UNIT_NANOSECONDS : UNIT_COUNT,
-                          &event->metric));
+    const char *metric = text ? profile_text(import->profile, text) : "period";
+    TRY(import_add_metric(import, metric, unit_of(event, metric), &event->metric));
     if (event->metric < known)
         return error_new("%s has an event %s, whose name is taken; give it another", import->name,
                          word_quote(name).text);
@@ -167,6 +187,10 @@ Error *perf_events_finish(PerfEvents *events)
     }
     profile->metrics.items[samples].sample_count =
         profile->metrics.items[first->metric].sample_count;
+    VECTOR_EACH (metric, &profile->metrics)
+        if (metric->heap) // dprof exports a sum for each stack
+            metric->sample_count = 0;
+    import_describe_heap(import, 0);
     import->has_times = !events->lacks_times;
     if (import->has_times && events->early_count)
         TRY(profile_add_note(profile,

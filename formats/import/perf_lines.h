@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Bytes comm, event, rest;
     uint64_t pid, tid, time, period;
-    bool has_time, has_period;
+    bool has_time, has_period, is_name_alone;
 } PerfHeading;
 
 // The first is the surer sign, since only a heading has a time.

@@ -7,6 +7,7 @@
 
 // Enough to see past a title, whose line is then named in the error.
 enum { LINES_TO_RECOGNISE = 8 };
+enum { LONGEST_THREAD_NAME = 15 };
 
 typedef struct {
     Import *import;
@@ -129,8 +130,7 @@ static Error *start_sample(Reader *reader, const PerfHeading *heading, const Lin
 static Error *add_frame(Reader *reader, const PerfFrame *frame, size_t line)
 {
     if (!reader->heading_line)
-        return error_new(
-            "this frame belongs to no sample; run 'perf script' with its usual fields");
+        return error_new("this frame belongs to no sample; " PERF_SCRIPT_REMEDY);
     if (reader->is_chain_from_heading)
         reader->chain.count = 0;
     reader->is_chain_from_heading = false;
@@ -162,6 +162,22 @@ static Error *read_comment(Import *import, Bytes text)
     return NULL;
 }
 
+// With -F comm,ip,sym a heading is the thread's name and a blank. Any line might be that, so it
+// counts only in a text that has no other kind of heading.
+static bool is_name_alone(const Reader *reader, const Lines *lines, PerfHeading *heading)
+{
+    Bytes text = lines->text;
+    size_t end = (size_t)(text.data - lines->input.data) + text.size;
+    bool has_blank = end < lines->input.size && lines->input.data[end] == ' ';
+    bool is_first = !reader->heading_line && !reader->events.events.count;
+    if (lines->indent || text.size > LONGEST_THREAD_NAME ||
+        !(is_first || reader->heading.is_name_alone) || !(has_blank || is_frame_next(*lines)))
+        return false;
+    Bytes none = bytes_before(text, 0);
+    *heading = (PerfHeading){text, none, none, .is_name_alone = true};
+    return true;
+}
+
 static bool is_heading(const Reader *reader, const Lines *lines, PerfHeading *heading)
 {
     Bytes text = lines->text;
@@ -176,8 +192,11 @@ static bool is_heading(const Reader *reader, const Lines *lines, PerfHeading *he
         return true;
     if (*text.data == '#' || (reader->heading.has_time && lines->indent))
         return false;
+    if (reader->heading.is_name_alone && is_name_alone(reader, lines, heading))
+        return true;
     return (lines->indent != '\t' && perf_parse_untimed_heading(text, heading)) ||
-           (!lines->indent && perf_parse_bare_heading(text, heading) && is_frame_next(*lines));
+           (!lines->indent && perf_parse_bare_heading(text, heading) && is_frame_next(*lines)) ||
+           is_name_alone(reader, lines, heading);
 }
 
 static Error *read_other_line(Reader *reader, const Lines *lines)
@@ -193,9 +212,9 @@ static Error *read_other_line(Reader *reader, const Lines *lines)
         return NULL;
     if (reader->chain.count && perf_parse_source(text, vector_last(&reader->chain)))
         return NULL;
-    return error_new("%s is neither the start of a sample nor a frame; remove the line, or run "
-                     "'perf script' with its usual fields",
-                     word_quote(text).text);
+    return error_new(
+        "%s is neither the start of a sample nor a frame; remove the line, or " PERF_SCRIPT_REMEDY,
+        word_quote(text).text);
 }
 
 static bool ends_in_cut_frame(const Reader *reader, const Lines *lines)
@@ -209,6 +228,7 @@ static bool ends_in_cut_frame(const Reader *reader, const Lines *lines)
 static Error *read_script(Import *import, Bytes input)
 {
     SCOPED(reader_free) Reader reader = {import, {import}, {import}};
+    import->profile->recording.lacks_mappings = true;
     Lines lines = lines_over(input);
     while (lines_next(&lines)) {
         TRY(import_at_line(import, lines.number, lines_check(&lines)));

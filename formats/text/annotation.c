@@ -80,12 +80,15 @@ static void print_text(const Printer *printer, const AnnotationRow *row, const c
     size_t room = style_room(out, used);
     used += text_clip(&clipped, text, room ? room : SIZE_MAX, style_ellipsis(out));
     style_print(out, ink, "%s", buffer_text(&clipped));
-    if (!*row->remark || (out->width && used + LEAST_REMARK > out->width))
-        return;
     bool is_call = row->target_is_named;
-    fputs(is_call ? "  <" : "  (", out->stream);
+    // Straight after an address, <name> would read as the name of that address.
+    const char *opening = !is_call ? "  (" : *text ? "  <" : "  leads to <";
+    if (!*row->remark ||
+        (out->width && used + strlen(opening) - strlen("  <") + LEAST_REMARK > out->width))
+        return;
+    fputs(opening, out->stream);
     style_name(out, is_call ? INK_KERNEL : INK_FAINT, row->remark,
-               out->width ? out->width - used - strlen("  <>") : 0);
+               out->width ? out->width - used - strlen(opening) - strlen(">") : 0);
     fputc(is_call ? '>' : ')', out->stream);
 }
 

@@ -94,11 +94,13 @@ static void print_metrics(const TextOutput *out, const Profile *profile)
     VECTOR_EACH (metric, &profile->metrics) {
         if (metric->heap && profile->heap.is_recorded)
             continue;
-        char rate[48] = "";
+        char rate[96] = "";
         if (metric->frequency)
             snprintf(rate, sizeof rate, ", sampled at %" PRIu64 " Hz", metric->frequency);
         else if (metric->period > 1)
-            snprintf(rate, sizeof rate, ", sampled once in %" PRIu64, metric->period);
+            snprintf(rate, sizeof rate, ", sampled every %s%s",
+                     units_format(metric->unit, (int64_t)metric->period).text,
+                     metric->unit == UNIT_COUNT ? " events" : "");
         style_fact(out, metric == profile->metrics.items ? "metrics" : "", "%s: %s%s",
                    profile_text(profile, metric->name),
                    units_format(metric->unit, metric_total(metric)).text, rate);

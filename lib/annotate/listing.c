@@ -181,18 +181,29 @@ static Error *place_steps(Reader *reader)
     return NULL;
 }
 
+static const char *why_no_binary(const Profile *profile, const Module *module)
+{
+    if (module->kind == MODULE_KERNEL)
+        return "dprof does not read the kernel's code";
+    if (module->kind == MODULE_JIT)
+        return "it was generated at run time";
+    if (!profile->recording.format)
+        return "this is no real function";
+    if (profile->recording.lacks_mappings)
+        return "perf's text has no mappings or build IDs to find it by; use 'perf annotate', or "
+               "'dprof record'";
+    if (!module->path)
+        return "the profile does not say which binary it is in";
+    return "the profile leads to no binary that is known to be the one that ran; name a "
+           "copy's " OBJECT_COPY_OPTIONS;
+}
+
 static Error *open_object(Listing *listing, const Profile *profile, uint32_t function,
                           const ObjectSearch *search)
 {
     const Module *module = profile_module_of(profile, function);
     if (!module->identity)
-        return error_new("%s", module->kind == MODULE_KERNEL
-                                   ? "dprof does not read the kernel's code"
-                               : module->kind == MODULE_JIT ? "it was generated at run time"
-                               : profile->recording.format
-                                   ? "the profile leads to no binary that is known to be the one "
-                                     "that ran; if it lists one, try --sysroot"
-                                   : "this is no real function");
+        return error_new("%s", why_no_binary(profile, module));
     return object_find(module->identity, search, &listing->object);
 }
 

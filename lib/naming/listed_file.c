@@ -15,32 +15,34 @@ static bool has_other_code(const ListedFile *file, const ObjectIdentity *found)
     return file->inode && (end + page - 1) / page * page != file->code_end;
 }
 
-static Error *open_under(const char *root, const ListedFile *file, const ObjectSearch *search,
-                         Object **result, bool *is_in_doubt)
+// `root` is empty for the listed path itself.
+static Error *open_under(const char *root, const char *rest, const ListedFile *file,
+                         const ObjectSearch *search, Object **result, bool *is_in_doubt)
 {
     AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s%s", root, file->path));
+    TRY(memory_format(&path, "%s%s%s", root, *root && *rest != '/' ? "/" : "", rest));
     int fd;
     struct stat status;
     Error *error = file_open_regular(path, &fd, &status);
     if (error && error_code(error) == ENOENT) {
         error_free(error);
         return error_with_code(
-            ENOENT, "%s is gone; put it back, or name a copy's root folder with --sysroot", path);
+            ENOENT, "%s is gone; put it back, or name a copy's " OBJECT_COPY_OPTIONS, path);
     }
     TRY(error);
     SCOPED(object_release) Object *object = NULL;
     TRY(object_from_fd(fd, file->path, search, &object));
     if (has_other_code(file, object_identity(object)))
         return error_new("%s is not the build that was profiled, since its code has another size; "
-                         "name the old copy's root folder with --sysroot",
+                         "name the old copy's " OBJECT_COPY_OPTIONS,
                          path);
     bool is_older = file_modified_ns(&status) <= file->listed_unix_ns;
     // A copy that the user points to has a time of its own.
     if (file->listed_unix_ns && !is_older && !*root)
-        return error_new("%s is newer than the profile; name the old copy's root folder with "
-                         "--sysroot, or give --sysroot / if it is the same build",
-                         path);
+        return error_new(
+            "%s is newer than the profile; give --sysroot / if it is the same build, or else "
+            "name the old copy's " OBJECT_COPY_OPTIONS,
+            path);
     *is_in_doubt = !is_older || status.st_ino != file->inode;
     *result = TAKE(object);
     return NULL;
@@ -55,12 +57,21 @@ Error *listed_file_open(const ListedFile *file, const ObjectSearch *search, Obje
     if (!*file->path || *file->path == '[')
         return error_new("that code was in no file, and the profile does not name it");
     if (search->sysroot) {
-        Error *error = open_under(search->sysroot, file, search, object, is_in_doubt);
+        Error *error = open_under(search->sysroot, file->path, file, search, object, is_in_doubt);
         if (!error || error_code(error) != ENOENT)
             return error;
         error_free(error);
     }
-    return open_under("", file, search, object, is_in_doubt);
+    // The listed path comes first, since these folders may hold only its debug file.
+    Error *error = open_under("", file->path, file, search, object, is_in_doubt);
+    for (size_t i = 0; error && i < search->debug_dirs.count; i++) {
+        Error *of_copy = open_under(search->debug_dirs.items[i], path_base_name(file->path), file,
+                                    search, object, is_in_doubt);
+        bool is_absent = of_copy && error_code(of_copy) == ENOENT;
+        error_free(is_absent ? of_copy : error);
+        error = is_absent ? error : of_copy;
+    }
+    return error;
 }
 
 static bool is_like(const char *name, const char *pattern)

@@ -87,13 +87,12 @@ static Error *open_recorded(const ObjectIdentity *identity, const char *root, El
     Error *error = elf_file_open(path, &file);
     if (error && error_code(error) == ENOENT) {
         error_free(error);
-        return error_new("%s is gone; put it back, or name a copy's root folder with --sysroot",
-                         path);
+        return error_new("%s is gone; put it back, or name a copy's " OBJECT_COPY_OPTIONS, path);
     }
     TRY(error);
     if (!is_recorded_file(identity, file, *root != '\0'))
         return error_new("%s has changed since the recording; record again, or name the old "
-                         "copy's root folder with --sysroot",
+                         "copy's " OBJECT_COPY_OPTIONS,
                          path);
     *result = TAKE(file);
     return NULL;
@@ -113,6 +112,27 @@ static Error *open_copy(const ObjectIdentity *identity, char *path, ElfFile **re
     return NULL;
 }
 
+// A debug file has the same build ID, and may have the same name.
+static bool holds_code(const ElfFile *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            return header.sh_type != SHT_NOBITS;
+    return true;
+}
+
+static Error *open_in_folder(const ObjectIdentity *identity, const char *folder, ElfFile **result)
+{
+    char *path = NULL;
+    TRY(memory_format(&path, "%s/%s", folder, path_base_name(identity->path)));
+    SCOPED(elf_file_release) ElfFile *file = NULL;
+    TRY(open_copy(identity, path, &file));
+    if (file && holds_code(file))
+        *result = TAKE(file);
+    return NULL;
+}
+
 static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *search,
                           ElfFile **file)
 {
@@ -126,6 +146,8 @@ static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *se
     if (missing || (*file)->bytes.size < identity->size)
         error_free(keeper_find(identity, &kept));
     error_free(open_copy(identity, kept, file));
+    for (size_t i = 0; !*file && i < search->debug_dirs.count; i++)
+        error_free(open_in_folder(identity, search->debug_dirs.items[i], file));
     if (!*file)
         error_free(open_copy(identity,
                              fetcher_fetch(search->fetcher, FETCH_BINARY, &identity->build_id,

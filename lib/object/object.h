@@ -16,6 +16,9 @@ typedef struct {
     bool names_packages;     // in advice, which takes time
 } ObjectSearch;
 
+// Ends the advice "name a copy's ".
+#define OBJECT_COPY_OPTIONS "folder with --debug-dir, or its root folder with --sysroot"
+
 // An executable segment.
 typedef struct {
     uint64_t offset, size, address;

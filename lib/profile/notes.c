@@ -40,6 +40,18 @@ static int costliest_first(const void *left, const void *right)
     return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->module, b->module);
 }
 
+static void drop_note(Notes *notes, const char *text)
+{
+    size_t kept = 0;
+    VECTOR_EACH (note, notes) {
+        if (strcmp(*note, text) == 0)
+            free(*note);
+        else
+            notes->items[kept++] = *note;
+    }
+    notes->count = kept;
+}
+
 static Error *note_unnamed(const Slice *slice, Notes *notes)
 {
     const Profile *profile = slice->profile;
@@ -63,6 +75,7 @@ static Error *note_unnamed(const Slice *slice, Notes *notes)
             continue;
         }
         named++;
+        drop_note(notes, profile_text(profile, module->advice)); // this one says it too
         TRY(notes_add(notes, "%.1f%% is in unnamed functions of %s%s%s", percent,
                       profile_text(profile, module->name), module->advice ? ": " : "",
                       profile_text(profile, module->advice)));

@@ -159,6 +159,7 @@ typedef struct {
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
     bool lacks_times;    // of an imported file: it has only sums
+    bool lacks_mappings; // its modules are only names, which lead to no binary
     bool by_ptrace;      // time in the kernel then counts for the code that called it
     bool kernel_sampled; // time in the kernel is in the profile
     bool exited;         // the target ended while it was recorded

@@ -37,9 +37,10 @@ static void put_stretch(const Slice *slice, Buffer *line)
     const Stretch *stretch = &slice->profile->stretch;
     if (slice->profile->recording.lacks_times)
         return;
-    if (is_live(slice->metric)) {
+    bool is_trace = !slice->profile->recording.format; // other files do not tell the heap's moment
+    if (is_trace && is_live(slice->metric)) {
         put_moment(slice, "at", stretch->to, line);
-    } else if (slice->metric->heap == HEAP_PEAK_BYTES) {
+    } else if (is_trace && slice->metric->heap == HEAP_PEAK_BYTES) {
         put_moment(slice, "at", (Moment){true, stretch->peak_time}, line);
     } else if (slice->metric->heap || stretch->from.name || stretch->to.name) {
         if (stretch->from.is_set)

@@ -171,8 +171,12 @@ const char *totals_name(const Totals *totals, const Group *group)
             return profile_text(profile, group->key.file);
         __attribute__((fallthrough));
     case BY_MODULE:
-        return id == MODULE_ID_NONE ? "[unknown]"
-                                    : profile_text(profile, profile->modules.items[id].name);
+        if (id == MODULE_ID_NONE)
+            return "[unknown]";
+        // Another tool's file may name functions, but not what they are in.
+        return profile->modules.items[id].name
+                   ? profile_text(profile, profile->modules.items[id].name)
+                   : "[unnamed module]";
     case BY_THREAD:
         return profile_text(profile, profile->threads.items[id].name);
     case BY_PROCESS:

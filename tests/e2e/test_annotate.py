@@ -206,4 +206,5 @@ def test_a_kernel_function_has_addresses_and_callees(dprof, programs):
     dprof.record(programs.build("awkward.c"), "kernel", privileged=True)
     output = dprof.run("annotate", "do_syscall_64", privileged=True).out
     assert "there is no machine code to show" in output
-    assert re.fullmatch(r"ffff\w{12}  <\w+>", max(rows_of(output), key=lambda row: row.total).text)
+    costliest = max(rows_of(output), key=lambda row: row.total)
+    assert re.fullmatch(r"ffff\w{12}  leads to <\w+>", costliest.text)

@@ -130,3 +130,7 @@ def test_refusals_name_the_line(dprof, case):
 def test_damaged_utf16_names_the_offset(dprof):
     data = "a;b 1\n".encode("utf-16") + b"x"
     assert "damaged at offset 14" in dprof.error("report", "-i", "-", input=data)
+
+
+def test_code_without_a_module_is_listed_under_a_name(dprof):
+    assert "\n[unnamed module]: 100.0% self" in dprof.run("info", "-i", "-", input=b"a;b 1\n").out

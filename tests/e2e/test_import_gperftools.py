@@ -120,6 +120,31 @@ def test_a_binary_that_is_not_the_one_that_ran_gives_no_names(dprof, programs, s
     assert not is_named and "app is not the build that was profiled" in notes
 
 
+def test_a_moved_binary_is_found_by_its_folder(dprof, programs, shares):
+    shutil.copy(shares, dprof.folder / "app")
+    path = profile_cpu(dprof, "./app")
+    (dprof.folder / "moved").mkdir()
+    (dprof.folder / "app").rename(dprof.folder / "moved/app")
+    [note] = [note for note in dprof.report("-i", path)["notes"] if "app is gone" in note]
+    assert "--debug-dir" in note
+    found = ("-i", path, "--debug-dir", ".", "--debug-dir", "moved")
+    assert "early" in dprof.folded(*found).names()
+    code = dprof.run("annotate", "early", "--asm", *found).out
+    assert "no machine code" not in code and re.search(r"\bret", code)
+    shutil.copy(programs.build("shares.c", *PROFILER, "-falign-functions=4096"),
+                dprof.folder / "moved/app")
+    assert "moved/app is not the build" in " ".join(dprof.report(*found)["notes"])
+
+
+def test_a_file_cut_between_its_mappings_says_so(module_dprof, cpu_file, heap_file):
+    for path in (cpu_file, heap_file):
+        data = path.read_bytes()
+        end = data.rindex(b"\n", 0, data.index(b"/libc.so")) + 1
+        assert "mappings is cut short" in " ".join(
+            module_dprof.report("-i", "-", input=data[:end])["notes"])
+        assert "cut short" not in " ".join(module_dprof.report("-i", path)["notes"])
+
+
 def test_a_stripped_binary_is_named_from_a_debug_folder(dprof, shares):
     (dprof.folder / "debug").mkdir()
     dprof.give(dprof.folder / "debug")
@@ -144,6 +169,20 @@ def test_callers_lie_inside_their_calls_in_words_of_either_size(dprof, size):
     assert dprof.folded("-i", "-", input=data) == {("[unknown]", "app+0x1f", "app+0x10"): 7_000_000}
 
 
+def test_addresses_outside_a_whole_list_are_counted(dprof):
+    data = (cpu_bytes(1, 1, 0x1010, 1, 1, 0x3000, 0, 1, 0) + MAPPING
+            + b"8000-9000 rw-p 00000000 00:00 0 [stack]\n")
+    notes = " ".join(dprof.report("-i", "-", input=data)["notes"])
+    assert "1 of 2 stacks have addresses in no listed file" in notes and "cut" not in notes
+
+
+@pytest.mark.parametrize("theirs, ours", [
+    ("inuse_space", "live-bytes"), ("inuse_objects", "live-count"),
+    ("alloc_space", "alloc-bytes"), ("alloc_objects", "alloc-count")])
+def test_pprofs_names_choose_the_heaps_metrics(module_dprof, heap_file, theirs, ours):
+    assert module_dprof.report("-i", heap_file, "--metric", theirs)["metric"] == ours
+
+
 HEADING = b"heap profile: 1: 10 [1: 10] @ heapprofile\n"
 
 
@@ -160,6 +199,7 @@ REFUSALS = {
     "no count": (cpu_bytes(0, 1, 5), "offset 40: a record counts no samples"),
     "large count": (cpu_bytes(1 << 62, 1, 5), "offset 40: the samples add up to centuries"),
     "mapping": (cpu_bytes(0, 1, 0) + MAPPING + b"2000-30", "offset 109: '2000-30' is not a map"),
+    "cut path": (cpu_bytes(0, 1, 0) + MAPPING[:-3], "offset 64: the file is cut short inside"),
     "no mappings": (HEADING + b"1: 10 [1: 10] @ 0x1010\n", "ends without the list of mappings"),
     "figures": (HEADING + b"1: 10 [1: 1\n", "line 2: '1: 10 [1: 1' is not 'COUNT: BYTES"),
     "address": (HEADING + b"1: 10 [1: 10] @ 0x10g0\n", "line 2: '0x10g0' is not an address"),

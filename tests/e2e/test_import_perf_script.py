@@ -197,3 +197,40 @@ def test_the_page_has_a_timeline(dprof, browser):
     for metric, before, after in ("cpu", 3000, 4000), ("samples", 2, 1):
         assert sum(page.stacks(metric, steps=(0, second)).values()) == before
         assert sum(page.stacks(metric, steps=(second, second + 1)).values()) == after
+
+
+@pytest.mark.parametrize("fields", ["comm,ip,sym", "comm,ip,sym,dso", "comm,tid,time,ip,sym"])
+def test_the_fewest_fields_count_every_sample(module_dprof, chains, fields):
+    expected = perf_report(module_dprof, chains, "sym")["cpu-clock"]
+    samples = selves(module_dprof, perf(module_dprof, "script", "-i", chains, "-F", fields))
+    assert samples["early"] == expected["early"][0]
+    assert samples.total() == sum(count for count, _ in expected.values())
+
+
+def test_the_advised_fields_are_enough_without_chains(module_dprof, flat):
+    assert selves(module_dprof, perf(module_dprof, "script", "-i", flat, "-F",
+                                     "comm,tid,time,ip,sym"))["early"]
+
+
+def one_sample(event):
+    return f"app 1 1.0: 2000000 {event}:\n\t20 leaf (/app)\n\t10 main (/app)\n".encode()
+
+
+@pytest.mark.parametrize("event, line", [
+    *((name, "2.00 ms, sampled every 2.00 ms")
+      for name in ("wall", "off-cpu", "time", "syscall-time")),
+    *((name, "1.91 MiB, sampled every 1.91 MiB") for name in ("alloc-bytes", "peak-bytes")),
+    *((name, "2,000,000, sampled every 2,000,000 events") for name in ("cycles", "live-count"))])
+def test_dprofs_own_metrics_get_their_units_back(dprof, event, line):
+    assert f"{event}: {line}\n" in dprof.run("info", "-i", "-", input=one_sample(event)).out
+
+
+@pytest.mark.parametrize("event", ["live-bytes", "peak-bytes"])
+def test_an_exported_heap_claims_no_moment(dprof, event):
+    assert f"\n{event}: 1.91 MiB\n" in dprof.run("report", "-i", "-", input=one_sample(event)).out
+
+
+def test_annotate_says_why_there_is_no_code(dprof):
+    out = dprof.run("annotate", "main", "-i", "-", input=one_sample("cycles")).out
+    assert "no mappings or build IDs" in out and "--sysroot" not in out
+    assert "10  leads to <leaf>" in out

@@ -1,5 +1,8 @@
 """Reading files that are no trace, or only part of one."""
+import bz2
 import gzip
+import lzma
+import tarfile
 
 import pytest
 
@@ -35,11 +38,22 @@ def test_a_missing_trace_gives_one_line_and_no_file(dprof, reader):
 
 
 @pytest.mark.parametrize("contents, cause", [
-    (b"", "is empty"),
+    (b"", "is empty; check that the command"),
     (b"some notes\n" * 10, "not a dprof trace"),
     (b"PERFILE2" + bytes(100), "perf.data"),
     (b"\x7fELF" + bytes(100), "a program"),
     (gzip.compress(b"profile"), "not a dprof trace"),
+    (gzip.compress(b""), "is empty; check that the command"),
+    (lzma.compress(b"main 1\n"), "xz -dc"),
+    (bz2.compress(b"main 1\n"), "bzip2 -dc"),
+    (gzip.compress(tarfile.TarInfo("a").tobuf(tarfile.GNU_FORMAT)), "a tar archive; extract"),
+    (tarfile.TarInfo("a").tobuf(tarfile.USTAR_FORMAT) + b"\n\t1aee fib (/a)\n", "a tar archive"),
+    (b"PK\3\4" + bytes(30), "a zip archive"),
+    (b"goroutine profile: total 7\n1 @ 0x4308f6\n", "without debug=1"),
+    (b"threadcreate profile: total 7\n6 @\n", "without debug=1"),
+    (b"goroutine 1 [running]:\nmain.main()\n", "without debug=2"),
+    (b"               w      55cb39818aee fib\n", "-F comm,tid,time,ip,sym"),
+    (b"\n\t    1aee fib\n", "-F comm,tid,time,ip,sym"),
     (HEADER + b"\2\0\0\0", "upgrade dprof"),
     (HEADER[:9], "cut short"),
     (HEADER + b"\1\0\0\0", "cut short"),

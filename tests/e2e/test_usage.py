@@ -90,6 +90,7 @@ def test_no_command_lists_them(dprof):
     ("report --short-lived --by thread", "leave out --by"),
     ("flame --leaks", "take --metric live-bytes"),
     ("report --heap", "it is for 'dprof record'"),
+    ("export --format pprof", "dprof export-pprof"),
     ("report --input=", "is empty"),
     ("report old.data", "name a trace with -i"),
     ("graph one two", "unexpected argument 'two'"),
