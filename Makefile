@@ -22,7 +22,7 @@ sources_in = $(filter-out $(foreach arch,$(OTHER_ARCHS),%_$(arch).c), \
 
 RUNTIME_SOURCES := $(call sources_in,lib/runtime)
 LIBRARY_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(call sources_in,lib/* formats formats/* tui))
-COMMAND_SOURCES := $(call sources_in,cmd)
+COMMAND_SOURCES := $(call sources_in,cmd cmd/agent)
 UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_HELPER_SOURCES := $(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/unit/*.c))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -15,6 +15,18 @@ Error *option_flag(const Option *option, const char *text, void *field)
     return NULL;
 }
 
+Error *option_boolean(const Option *option, const char *text, void *field)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text ? text : "true", words[i]) == 0) {
+            *(bool *)field = i % 2;
+            return NULL;
+        }
+    }
+    return error_new("'%s' is neither true nor false; use one of those", text);
+}
+
 Error *option_text(const Option *option, const char *text, void *field)
 {
     *(const char **)field = text;

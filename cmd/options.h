@@ -18,6 +18,9 @@ struct Option {
     size_t offset;
     const char *const *choices; // for option_choice; ends in NULL
     uint64_t lowest, highest;   // for option_whole
+    const char *variable;       // of the environment, which is read if the option is not given
+    const char *usual;          // the text that is parsed if nothing else sets it
+    bool is_secret;             // its value is never shown, and its variable not passed on
 };
 
 typedef struct {
@@ -26,10 +29,11 @@ typedef struct {
     size_t offset; // of the group's struct in the command's options
 } OptionGroup;
 
-enum { MOST_OPTION_GROUPS = 10 };
+enum { MOST_OPTION_GROUPS = 16 };
 
 // By the type of their field:
 OptionParser option_flag;     // bool
+OptionParser option_boolean;  // bool: true, false, yes, no, on, off, 1 or 0; NULL is true
 OptionParser option_text;     // const char *
 OptionParser option_folder;   // const char *: one that exists
 OptionParser option_folders;  // TextList: one item each time it is given

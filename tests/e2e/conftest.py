@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("browser", "harness", "programs", "stacks")
+pytest.register_assert_rewrite("agent_run", "browser", "harness", "programs", "stacks")
 
+from agent_run import Agent  # noqa: E402
 from browser import start_browser  # noqa: E402
 from harness import ROOT, Dprof  # noqa: E402
 from programs import Programs  # noqa: E402
@@ -55,6 +56,12 @@ def new_dprof(binary, parent):
 def dprof(dprof_binary, public_folder):
     """dprof with an empty working folder and cache."""
     yield from new_dprof(dprof_binary, public_folder)
+
+
+@pytest.fixture
+def agent(dprof):
+    """`dprof agent` and `dprof upload`, which run only with a destination that the test names."""
+    return Agent(dprof)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,10 @@
+// The user of the service, and the priority and CPUs of the agent's own processes.
+#pragma once
+
+#include "cmd/agent/config.h"
+
+// For the service, between its fork and its exec. After a failure the service must not be run.
+MUST_CHECK Error *process_switch_user(const ProcessOptions *options);
+
+// For the worker, the sender and the listener, as each starts. A failure is logged.
+void process_step_aside(const ProcessOptions *options);
