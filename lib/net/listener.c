@@ -87,6 +87,11 @@ static Error *parse_address(const char *address, Authority *authority)
     return NULL;
 }
 
+Error *listener_check_address(const char *address)
+{
+    return parse_address(address, &(Authority){0});
+}
+
 // A name may have several addresses, as localhost has, and a browser would take the URL's secret
 // to whoever holds the port at another of them. So the URL has the very address, if there is one.
 static void name_host(const SocketAddress *bound, Listener *listener)

@@ -17,6 +17,9 @@ typedef struct {
 // a free one. A malformed address is EINVAL.
 MUST_CHECK Error *listener_open(const char *address, Listener *listener);
 
+// Only whether it is well formed.
+MUST_CHECK Error *listener_check_address(const char *address);
+
 // Judges a Host header. Any other name may be a stranger's, made to resolve to this machine so that
 // the stranger's page can read the answers. The port is free, since tunnels change it.
 bool listener_answers_to(const Listener *listener, const char *host_header);
