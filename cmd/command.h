@@ -27,6 +27,8 @@ typedef struct {
     OptionGroup groups[MOST_OPTION_GROUPS + 1];
     const void *defaults; // of the command's own options struct
     size_t options_size;
+    // Sets the options that flags did not. Without it, their variables and defaults are read.
+    Error *(*complete)(void *options, ParsedLine *line);
     // An error with *status left at 0 gets the usual status for a failure, or for ERROR_USAGE.
     Error *(*run)(void *options, char **arguments, int *status);
     void (*release)(void *options);

@@ -5,6 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/gperftools.h"
 #include "cmd/output.h"
+#include "cmd/settings.h"
 
 static const Command *const commands[] = {
     &record_command, &report_command,   &graph_command,    &replay_command, &flame_command,
@@ -50,27 +51,40 @@ static Error *check_arguments(const Command *command, char **arguments)
     return NULL;
 }
 
-static Error *parse_and_run(const Command *command, char **argv, void *options, int *status)
+static Error *complete(const Command *command, void *options, ParsedLine *line)
 {
-    ParsedLine line = {0};
+    if (command->complete)
+        return command->complete(options, line);
+    TRY(settings_read_variables(line));
+    VECTOR_EACH (complaint, &line->complaints)
+        output_message("%s", *complaint);
+    return NULL;
+}
+
+static Error *parse_and_run(const Command *command, char **argv, void *options, ParsedLine *line,
+                            int *status)
+{
     *status = command->runs_command ? STATUS_OWN_FAILURE : STATUS_USAGE;
-    TRY(options_parse(command->groups, command->runs_command, argv, options, &line));
-    if (!line.wants_help)
-        TRY(check_arguments(command, line.arguments));
+    TRY(options_parse(command->groups, command->runs_command, argv, options, line));
+    if (!line->wants_help) {
+        TRY(check_arguments(command, line->arguments));
+        TRY(complete(command, options, line));
+    }
     *status = 0;
-    if (line.wants_help)
+    if (line->wants_help)
         print_help(command);
     else
-        TRY(command->run(options, line.arguments, status));
+        TRY(command->run(options, line->arguments, status));
     return NULL;
 }
 
 static Error *run_command(const Command *command, char **argv, int *status)
 {
+    SCOPED(parsed_line_free) ParsedLine line = {0};
     AUTO_FREE char *options = NULL;
     TRY(ALLOCATE(&options, command->options_size));
     memcpy(options, command->defaults, command->options_size);
-    Error *error = parse_and_run(command, argv, options, status);
+    Error *error = parse_and_run(command, argv, options, &line, status);
     command->release(options);
     if (error && error_code(error) == ERROR_USAGE)
         *status = STATUS_USAGE;

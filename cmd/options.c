@@ -29,8 +29,10 @@ Error *option_boolean(const Option *option, const char *text, void *field)
 
 Error *option_text(const Option *option, const char *text, void *field)
 {
+    if (!*text)
+        return error_new("the %s is empty; give one", option->argument);
     *(const char **)field = text;
-    return *text ? NULL : error_new("the %s is empty; give one", option->argument);
+    return NULL;
 }
 
 Error *option_folder(const Option *option, const char *text, void *field)
@@ -43,9 +45,9 @@ Error *option_folder(const Option *option, const char *text, void *field)
 
 Error *option_folders(const Option *option, const char *text, void *field)
 {
-    TextList *list = field;
-    TRY(vector_push(list, NULL));
-    return option_folder(option, text, vector_last(list));
+    const char *folder = NULL;
+    TRY(option_folder(option, text, &folder));
+    return vector_push((TextList *)field, folder);
 }
 
 Error *option_choice(const Option *option, const char *text, void *field)
@@ -64,7 +66,10 @@ Error *option_choice(const Option *option, const char *text, void *field)
 
 Error *option_whole(const Option *option, const char *text, void *field)
 {
-    return units_parse_whole(text, option->lowest, option->highest, field);
+    uint64_t value;
+    TRY(units_parse_whole(text, option->lowest, option->highest, &value));
+    *(uint64_t *)field = value;
+    return NULL;
 }
 
 Error *option_percent(const Option *option, const char *text, void *field)
@@ -81,8 +86,18 @@ Error *option_percent(const Option *option, const char *text, void *field)
 
 Error *option_duration(const Option *option, const char *text, void *field)
 {
-    TRY(units_parse_duration(text, field));
-    return *(uint64_t *)field ? NULL : error_new("the time is zero; write one like 30s or 500ms");
+    uint64_t ns;
+    TRY(units_parse_duration(text, &ns));
+    if (!ns)
+        return error_new("the time is zero; write one like 30s or 500ms");
+    *(uint64_t *)field = ns;
+    return NULL;
+}
+
+Error *option_unhonoured(const Option *option, const char *text, void *field)
+{
+    bool value;
+    return option->usual ? option_boolean(option, text, &value) : NULL;
 }
 
 Error *options_split(const Option *option, const char *list, void *field, OptionParser *parse)
@@ -94,21 +109,57 @@ Error *options_split(const Option *option, const char *list, void *field, Option
     return NULL;
 }
 
-typedef struct {
-    const Option *option;
-    void *field;
-} Binding;
+TextSpan options_find_secret(const Option *option, const char *text)
+{
+    if (!text)
+        return (TextSpan){0};
+    if (option->is_secret)
+        return (TextSpan){0, strlen(text)};
+    bool is_url = option->argument && strcmp(option->argument, "URL") == 0;
+    return is_url ? secrets_find_in_url(text) : (TextSpan){0};
+}
+
+static Error *parse_value(const Setting *setting, const char *text)
+{
+    const Option *option = setting->option;
+    if (option->argument || !text)
+        return option->parse(option, text, setting->field);
+    bool is_on = false;
+    TRY(option_boolean(option, text, &is_on));
+    return is_on ? option->parse(option, NULL, setting->field) : NULL;
+}
+
+Error *options_apply(ParsedLine *line, Setting *setting, const char *text, Origin origin)
+{
+    const char *copy = text ? arena_copy(&line->texts, text, strlen(text)) : NULL;
+    if (text && !copy)
+        return error_no_memory();
+    TextSpan secret = options_find_secret(setting->option, text);
+    if (secret.size)
+        TRY(secrets_add(text + secret.start, secret.size));
+    TRY(secrets_mask_error(parse_value(setting, copy)));
+    setting->origin = origin;
+    return vector_push(&setting->texts, copy);
+}
+
+void parsed_line_free(ParsedLine *line)
+{
+    VECTOR_EACH (setting, &line->settings)
+        vector_free(&setting->texts);
+    vector_free(&line->settings);
+    vector_free(&line->complaints);
+    arena_free(&line->texts);
+}
 
 // The tables in the form that getopt_long takes.
 typedef struct {
-    VECTOR(Binding) bindings;
+    ParsedLine *line;
     VECTOR(struct option) long_options;
     Buffer letters;
 } Syntax;
 
 static void syntax_free(Syntax *syntax)
 {
-    vector_free(&syntax->bindings);
     vector_free(&syntax->long_options);
     buffer_free(&syntax->letters);
 }
@@ -118,33 +169,42 @@ static bool argument_is_optional(const Option *option)
     return option->argument && option->argument[0] == '[';
 }
 
+static Error *syntax_add(Syntax *syntax, const Option *option, void *field)
+{
+    int code = FIRST_LONG_CODE + (int)syntax->line->settings.count;
+    int takes = argument_is_optional(option) ? optional_argument : option->argument != NULL;
+    TRY(vector_push(&syntax->line->settings, (Setting){option, field}));
+    TRY(vector_push(&syntax->long_options, (struct option){option->name, takes, NULL, code}));
+    if (option->letter)
+        buffer_put_format(&syntax->letters, takes == required_argument ? "%c:" : "%c",
+                          option->letter);
+    if (!strchr(option->name, '-'))
+        return NULL;
+    char *alias = arena_copy(&syntax->line->texts, option->name, strlen(option->name));
+    if (!alias)
+        return error_no_memory();
+    for (char *dash = alias; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return vector_push(&syntax->long_options, (struct option){alias, takes, NULL, code});
+}
+
 static Error *syntax_build(Syntax *syntax, const OptionGroup *groups, void *options)
 {
-    for (const OptionGroup *group = groups; group->options; group++) {
-        for (const Option *option = group->options; option->name; option++) {
-            int code = FIRST_LONG_CODE + (int)syntax->bindings.count;
-            int takes = argument_is_optional(option) ? optional_argument : option->argument != NULL;
-            TRY(vector_push(&syntax->long_options,
-                            (struct option){option->name, takes, NULL, code}));
-            TRY(vector_push(&syntax->bindings,
-                            (Binding){option, (char *)options + group->offset + option->offset}));
-            if (option->letter)
-                buffer_put_format(&syntax->letters, option->argument ? "%c:" : "%c",
-                                  option->letter);
-        }
-    }
+    for (const OptionGroup *group = groups; group->options; group++)
+        for (const Option *option = group->options; option->name; option++)
+            TRY(syntax_add(syntax, option, (char *)options + group->offset + option->offset));
     TRY(vector_push(&syntax->long_options, (struct option){"help", no_argument, NULL, 'h'}));
     TRY(vector_push(&syntax->long_options, (struct option){0}));
     return buffer_check(&syntax->letters);
 }
 
-static const Binding *syntax_find(const Syntax *syntax, int code)
+static Setting *syntax_find(const Syntax *syntax, int code)
 {
     if (code >= FIRST_LONG_CODE)
-        return &syntax->bindings.items[code - FIRST_LONG_CODE];
-    VECTOR_EACH (binding, &syntax->bindings)
-        if (code && binding->option->letter == code)
-            return binding;
+        return &syntax->line->settings.items[code - FIRST_LONG_CODE];
+    VECTOR_EACH (setting, &syntax->line->settings)
+        if (code && setting->option->letter == code)
+            return setting;
     return NULL;
 }
 
@@ -160,19 +220,20 @@ static const struct {
 
 static Error *misuse(const Syntax *syntax, char **argv)
 {
-    const Binding *binding = syntax_find(syntax, optopt);
-    if (binding && binding->option->argument)
-        return error_new("%s needs a value: %s", argv[optind - 1], binding->option->argument);
-    if (binding)
-        return error_new("--%s takes no value; give it alone", binding->option->name);
+    const Setting *setting = syntax_find(syntax, optopt);
+    if (setting && setting->option->argument)
+        return error_new("%s needs a value: %s", argv[optind - 1], setting->option->argument);
+    if (setting)
+        return error_new("--%s takes no value; give it alone", setting->option->name);
     if (optopt)
         return error_new("unknown option -%c; 'dprof %s --help' lists the options", optopt,
                          argv[0]);
     for (size_t i = 0; i < COUNT_OF(STRAYS); i++)
         if (strcmp(argv[optind - 1], STRAYS[i].word) == 0)
             return error_new("unknown option %s; %s", STRAYS[i].word, STRAYS[i].advice);
-    return error_new("unknown option %s; 'dprof %s --help' lists the options", argv[optind - 1],
-                     argv[0]);
+    // Its value may be a secret.
+    return error_new("unknown option %.*s; 'dprof %s --help' lists the options",
+                     (int)strcspn(argv[optind - 1], "="), argv[optind - 1], argv[0]);
 }
 
 // getopt takes any unique prefix, which a later option could make ambiguous in users' scripts.
@@ -188,7 +249,7 @@ static Error *require_whole_name(const Option *option, char **argv)
 Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **argv, void *options,
                      ParsedLine *line)
 {
-    SCOPED(syntax_free) Syntax syntax = {0};
+    SCOPED(syntax_free) Syntax syntax = {line};
     buffer_put_text(&syntax.letters, stop_at_argument ? "+h" : "h");
     TRY(syntax_build(&syntax, groups, options));
     int argc = 0;
@@ -200,13 +261,16 @@ Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **ar
         line->wants_help = code == 'h';
         if (line->wants_help)
             return NULL;
-        const Binding *binding = syntax_find(&syntax, code);
-        if (!binding)
+        Setting *setting = syntax_find(&syntax, code);
+        if (!setting)
             return misuse(&syntax, argv);
-        const Option *option = binding->option;
+        const Option *option = setting->option;
         if (code >= FIRST_LONG_CODE)
             TRY(require_whole_name(option, argv));
-        TRY(error_wrap(option->parse(option, optarg, binding->field), "--%s", option->name));
+        TRY(error_wrap(options_apply(line, setting, optarg, FROM_FLAG), "--%s", option->name));
+        TextSpan secret = options_find_secret(option, optarg);
+        if (secret.size) // any user can read a command line
+            memset(optarg + secret.start, '*', secret.size);
     }
     line->arguments = argv + optind;
     return NULL;
@@ -223,9 +287,15 @@ static void print_option(const Option *option)
         const char *space = length > room ? memrchr(text, ' ', room + 1) : NULL;
         if (space)
             length = (size_t)(space - text);
+        if ((size_t)used + 1 + length > HELP_WIDTH) {
+            putchar('\n');
+            used = 0;
+        }
         printf("%*s%.*s\n", LARGER(HELP_COLUMN - used, 1), "", (int)length, text);
         text += length + (space != NULL);
     }
+    if (option->variable)
+        printf("%*s[$%s]\n", HELP_COLUMN, "", option->variable);
 }
 
 void options_print_help(const OptionGroup *groups)

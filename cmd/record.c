@@ -14,8 +14,6 @@
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
 
-enum { MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
-
 typedef struct {
     RecordOptions record;
     bool quiet;
@@ -221,17 +219,6 @@ static Error *parse_events(const Option *option, const char *text, void *field)
     return options_split(option, text, field, parse_event);
 }
 
-static Error *parse_heap(const Option *option, const char *text, void *field)
-{
-    uint64_t *interval = field;
-    *interval = DEFAULT_HEAP_INTERVAL;
-    if (text)
-        TRY(units_parse_size(text, interval));
-    if (!*interval || *interval > UINT64_C(1) << 30)
-        return error_new("'%s' is not from 1 to 1G; 1 records every allocation", text);
-    return NULL;
-}
-
 static Error *parse_patch(const Option *option, const char *text, void *calls)
 {
     return call_options_add(calls, CHOICE_TRACE, text);
@@ -272,7 +259,7 @@ static const Option own_options[] = {
      parse_events, FIELD(record)},
     {"heap", 0, "[=BYTES]",
      "also record allocations, with one sample every BYTES (default: 512K; 1 is every one)",
-     parse_heap, FIELD(record.heap_interval)},
+     record_sampler_parse_heap, FIELD(record.heap_interval)},
     {"wall", 0, NULL, "also record where threads wait, and for what", option_flag,
      FIELD(record.with_wall)},
     {"paused", 0, NULL, "record nothing until the program calls dprof_start()", option_flag,

@@ -8,6 +8,17 @@
 static const char *const samplers[] = {
     [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace", [SAMPLER_AUTO] = "auto", NULL};
 
+Error *record_sampler_parse_heap(const Option *option, const char *text, void *field)
+{
+    uint64_t interval = DEFAULT_HEAP_INTERVAL;
+    if (text)
+        TRY(units_parse_size(text, &interval));
+    if (!interval || interval > UINT64_C(1) << 30)
+        return error_new("'%s' is not from 1 to 1G; 1 records every allocation", text);
+    *(uint64_t *)field = interval;
+    return NULL;
+}
+
 const Option record_sampler_options[] = {
     {"sampler", 0, "NAME",
      "perf, ptrace (99 Hz by default), or auto, the default: ptrace where perf is forbidden",

@@ -4,6 +4,11 @@
 #include "capture/recorder.h"
 #include "cmd/options.h"
 
+enum { MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
+
+// For the uint64_t of --heap[=BYTES].
+OptionParser record_sampler_parse_heap;
+
 // Their fields are in RecordOptions.
 extern const Option record_sampler_options[];
 

@@ -11,7 +11,7 @@ static Error *parse_pid(const Option *option, const char *text, void *field)
 }
 
 // pidof separates with spaces, and pgrep with newlines.
-static Error *parse_pids(const Option *option, const char *text, void *field)
+Error *record_target_parse_pids(const Option *option, const char *text, void *field)
 {
     AUTO_FREE char *list = NULL;
     TRY(memory_format(&list, "%s", text));
@@ -24,7 +24,7 @@ static Error *parse_pids(const Option *option, const char *text, void *field)
 
 const Option record_target_options[] = {
     {"pid", 'p', "PID,...", "record these processes until Ctrl-C, --duration or their end",
-     parse_pids, FIELD(scope)},
+     record_target_parse_pids, FIELD(scope)},
     {"cgroup", 0, "DIR", "record all that runs in this cgroup, such as a container; needs root",
      option_folder, FIELD(scope.cgroup)},
     {"all", 'a', NULL, "record the whole machine; needs root", option_flag,

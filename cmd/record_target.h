@@ -7,5 +7,8 @@
 // For a RecordOptions.
 extern const Option record_target_options[];
 
+// For a Scope.
+OptionParser record_target_parse_pids;
+
 // Takes the command, if there is one, and checks that exactly one thing is to be recorded.
 MUST_CHECK Error *record_target_settle(RecordOptions *options, char **arguments);

@@ -12,7 +12,7 @@ from harness import require_sampling
 
 # Each of these takes the place of the default destination.
 URL_OPTIONS = {"-U", "--url", "--pyroscope"}
-OTHER_DESTINATIONS = {"--folder", "--listen"}
+OTHER_DESTINATIONS = {"--trace-dir", "--listen"}
 URL_VARIABLES = {"DD_TRACE_AGENT_URL"}
 SENDING_NOTHING = {"--help", "-h", "--show-config"}
 

@@ -1,0 +1,68 @@
+#include "cmd/agent/setup.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/settings.h"
+
+#define FILE_VARIABLE "DD_PROFILING_NATIVE_CONFIG"
+#define USUAL_FILE "./ddprof.toml"
+
+const Option setup_options[] = {
+    {"config", 0, "FILE",
+     "read options from this TOML file (default: " USUAL_FILE ", if it exists)", option_text,
+     offsetof(SetupOptions, file), .variable = FILE_VARIABLE},
+    {"show-config", 0, NULL, "print the settings and where each came from; send nothing",
+     option_flag, offsetof(SetupOptions, shows_config), .variable = "DD_PROFILING_SHOW_CONFIG"},
+    {0},
+};
+
+// Whoever can write the file can have the key and the profiles sent to them.
+static Error *read_usual_file(ParsedLine *line)
+{
+    struct stat status;
+    if (stat(USUAL_FILE, &status) != 0)
+        return NULL;
+    if ((status.st_uid != 0 && status.st_uid != geteuid()) || status.st_mode & S_IWOTH)
+        return error_new("another user can write to it; name it with --config if you trust it");
+    return settings_read_file(line, USUAL_FILE, false);
+}
+
+static Error *read_file(const SetupOptions *setup, ParsedLine *line)
+{
+    const char *named = getenv(FILE_VARIABLE);
+    if (setup->file)
+        return settings_read_file(line, setup->file, true);
+    if (named && *named)
+        return settings_complain(line, FILE_VARIABLE, settings_read_file(line, named, false));
+    return settings_complain(line, USUAL_FILE, read_usual_file(line));
+}
+
+Error *setup_complete(SetupOptions *setup, ParsedLine *line)
+{
+    setup->line = line;
+    setup->only_shows = setup->shows_config;
+    TRY(read_file(setup, line));
+    TRY(settings_read_variables(line));
+    TRY(settings_list_unhonoured(line));
+    log_failure(LEVEL_ERROR, log_open(&setup->log));
+    VECTOR_EACH (complaint, &line->complaints)
+        log_message(LEVEL_WARNING, "%s", *complaint);
+    return NULL;
+}
+
+void setup_show(const SetupOptions *setup, const char *outcome)
+{
+    SCOPED(buffer_free) Buffer text = {0};
+    buffer_put_text(&text, "Settings:\n");
+    settings_describe(setup->line, &text);
+    buffer_put_text(&text, "In effect:\n");
+    secrets_mask(&text, outcome);
+    if (setup->only_shows) {
+        fputs(buffer_text(&text), stdout);
+        fflush(stdout);
+    } else {
+        fputs(buffer_text(&text), stderr); // stdout is the service's
+    }
+}
