@@ -21,6 +21,7 @@ static const Scale time_scales[] = {
     {"s", NS_PER_SECOND},
     {"m", 60 * NS_PER_SECOND},
     {"h", 3600 * NS_PER_SECOND},
+    {"d", 86400 * NS_PER_SECOND},
 };
 enum { PRINTED_TIME_SCALES = 4 }; // costs are easier to compare in seconds than in minutes
 

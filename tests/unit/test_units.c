@@ -48,7 +48,7 @@ static void durations_take_every_suffix(void **state)
 static void other_durations_are_refused(void **state)
 {
     static const char *const texts[] = {"",    "s",    ".",   "-1s",   " 1s", "1 s",
-                                        "1e3", "0x10", "inf", "1.2.3", "1d",  "9999999h"};
+                                        "1e3", "0x10", "inf", "1.2.3", "1w",  "9999999h"};
     uint64_t ns;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_fails(units_parse_duration(texts[i], &ns), "is not a time");

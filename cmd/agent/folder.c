@@ -1,0 +1,205 @@
+#include "cmd/agent/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash_index.h"
+#include "cmd/agent/log.h"
+#include "cmd/command.h"
+#include "formats/trace/folder.h"
+#include "replay/pack.h"
+
+#define DRAFT_PREFIX ".dprof-draft-"
+
+static const uint64_t DEFAULT_MAX_AGE = NS_PER_SECOND * 3600 * 24 * 7;
+static const uint64_t DEFAULT_MAX_SIZE = UINT64_C(1) << 30;
+// A draft that has not grown for this long has lost its writer.
+static const uint64_t DRAFT_LIFE = NS_PER_SECOND * 3600;
+
+static Error *parse_size(const Option *option, const char *text, void *field)
+{
+    TRY(units_parse_size(text, field));
+    return *(uint64_t *)field ? NULL : error_new("the size is zero; write one like 500M or 2G");
+}
+
+const Option folder_options[] = {
+    {"trace-dir", 0, "DIR", "keep each window in this folder, for 'dprof report -i DIR'",
+     option_text, offsetof(FolderOptions, path)},
+    {"max-age", 0, "TIME", "delete the folder's traces at this age (default: 7d)", option_duration,
+     offsetof(FolderOptions, max_age)},
+    {"max-size", 0, "SIZE", "delete the oldest when they take more than this (default: 1G)",
+     parse_size, offsetof(FolderOptions, max_size)},
+    {0},
+};
+
+Error *folder_settle_options(FolderOptions *options)
+{
+    if (options->path && !*options->path)
+        return error_with_code(ERROR_USAGE, "--trace-dir is empty; name a folder");
+    if (!options->path && (options->max_age || options->max_size))
+        return error_with_code(ERROR_USAGE,
+                               "--%s limits a folder of traces; name one with --trace-dir",
+                               options->max_age ? "max-age" : "max-size");
+    if (options->path) {
+        options->max_age = options->max_age ?: DEFAULT_MAX_AGE;
+        options->max_size = options->max_size ?: DEFAULT_MAX_SIZE;
+    }
+    return NULL;
+}
+
+Folder folder_for_recording(const FolderOptions *options)
+{
+    uint64_t seed[] = {clock_ns(CLOCK_REALTIME), clock_ns(CLOCK_MONOTONIC), (uint64_t)getpid()};
+    return (Folder){options, (uint32_t)hash_bytes(seed, sizeof seed)};
+}
+
+static Error *cannot_write(const char *folder, int code)
+{
+    return error_with_code(code, "cannot keep traces in %s: %s; %s", folder, strerror(code),
+                           code == ENOSPC || code == EDQUOT
+                               ? "make room, or lower --max-size"
+                               : "name a folder that this user can write to with --trace-dir");
+}
+
+static Error *make_folder(const char *path)
+{
+    AUTO_FREE char *copy = NULL;
+    TRY(memory_format(&copy, "%s/", path));
+    for (char *slash = copy; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(copy, 0700) != 0 && errno != EEXIST)
+            return cannot_write(path, errno);
+    }
+    return NULL;
+}
+
+// No reader takes it for a trace. It is removed unless it has been renamed.
+typedef struct {
+    int fd;
+    char *path;
+} Draft;
+
+static void draft_close(Draft *draft)
+{
+    if (draft->path)
+        unlink(draft->path);
+    free(draft->path);
+    file_close(&draft->fd);
+}
+
+static Error *draft_open(Draft *draft, const char *folder)
+{
+    TRY(make_folder(folder));
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s/" DRAFT_PREFIX "XXXXXX", folder));
+    draft->fd = mkostemp(path, O_CLOEXEC); // mode 0600
+    if (draft->fd < 0)
+        return cannot_write(folder, errno);
+    draft->path = TAKE(path);
+    return NULL;
+}
+
+Error *folder_prepare(const FolderOptions *options)
+{
+    SCOPED(draft_close) Draft draft = {-1};
+    return draft_open(&draft, options->path);
+}
+
+static Error *pack_window(const Window *window, const char *folder, int out)
+{
+    object_survive_truncation();
+    SCOPED(profile_free) Profile profile = {0};
+    TRY(profile_init(&profile));
+    PackSummary summary;
+    Error *error =
+        replay_pack(window_path(window).text, &(ReplayOptions){0}, out, &profile, &summary);
+    int code = error ? error_code(error) : 0;
+    if (code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO) {
+        error_free(error);
+        return cannot_write(folder, code);
+    }
+    VECTOR_EACH (note, &profile.notes)
+        log_message(LEVEL_DEBUG, "%s", profile_text(&profile, note->text));
+    return error;
+}
+
+static Error *write_window(const char *folder, const Window *window, const char *name, int *kept)
+{
+    SCOPED(draft_close) Draft draft = {-1};
+    TRY(draft_open(&draft, folder));
+    TRY(pack_window(window, folder, draft.fd));
+    AUTO_FREE char *path = NULL;
+    TRY(memory_format(&path, "%s/%s", folder, name));
+    if (fdatasync(draft.fd) != 0 || rename(draft.path, path) != 0)
+        return cannot_write(folder, errno);
+    free(TAKE(draft.path));
+    log_message(LEVEL_INFO, "wrote %s", path);
+    if (kept) {
+        lseek(draft.fd, 0, SEEK_SET);
+        *kept = draft.fd;
+        draft.fd = -1;
+    }
+    return NULL;
+}
+
+// The name alone is not enough: a link, a folder or another user's file is not ours to delete.
+static bool is_own_file(DIR *folder, const char *name, struct stat *status)
+{
+    return fstatat(dirfd(folder), name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISREG(status->st_mode) && status->st_uid == geteuid();
+}
+
+static void delete_file(DIR *folder, const char *path, const char *name)
+{
+    if (unlinkat(dirfd(folder), name, 0) == 0)
+        log_message(LEVEL_DEBUG, "deleted %s/%s", path, name);
+    else if (errno != ENOENT) // another agent may have come first
+        log_message(LEVEL_WARNING, "cannot delete %s/%s: %s", path, name, strerror(errno));
+}
+
+static void delete_stale_drafts(DIR *folder, const char *path, uint64_t now)
+{
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fnmatch(DRAFT_PREFIX "??????", entry->d_name, 0) == 0 &&
+            is_own_file(folder, entry->d_name, &status) &&
+            file_modified_ns(&status) + DRAFT_LIFE < now)
+            delete_file(folder, path, entry->d_name);
+}
+
+static Error *rotate(const FolderOptions *options, const char *newest)
+{
+    AUTO_VECTOR FolderFiles files = {0};
+    TRY(folder_list(options->path, &files));
+    DIR *folder = opendir(options->path);
+    if (!folder)
+        return error_from_errno(errno, "cannot list %s", options->path);
+    uint64_t now = clock_ns(CLOCK_REALTIME), size = 0;
+    delete_stale_drafts(folder, options->path, now);
+    for (size_t i = files.count; i-- > 0;) {
+        const FolderFile *file = &files.items[i];
+        struct stat status;
+        if (!is_own_file(folder, file->name, &status))
+            continue;
+        size += (uint64_t)status.st_size;
+        bool is_due = size > (options->max_size ?: DEFAULT_MAX_SIZE) ||
+                      file->end + (options->max_age ?: DEFAULT_MAX_AGE) < now;
+        if (is_due && strcmp(file->name, newest) != 0)
+            delete_file(folder, options->path, file->name);
+    }
+    closedir(folder);
+    return NULL;
+}
+
+Error *folder_keep(const Folder *folder, const Window *window, int *kept)
+{
+    FolderFile file = folder_file_for(window->start_unix_ns, window->end_unix_ns, folder->recorder);
+    Error *error = write_window(folder->options->path, window, file.name, kept);
+    // After a failure too, since a full disk is the likeliest.
+    log_failure(error ? LEVEL_DEBUG : LEVEL_WARNING, rotate(folder->options, file.name));
+    return error;
+}
