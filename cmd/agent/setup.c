@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/settings.h"
 
 #define FILE_VARIABLE "DD_PROFILING_NATIVE_CONFIG"
@@ -39,12 +40,23 @@ static Error *read_file(const SetupOptions *setup, ParsedLine *line)
     return settings_complain(line, USUAL_FILE, read_usual_file(line));
 }
 
+// A URL beats a host, but a flag beats a variable.
+static void prefer_host_flag(const ParsedLine *line)
+{
+    Setting *url = settings_find(line, "url"), *host = settings_find(line, "host");
+    if (url && host && host->origin > url->origin) {
+        *(const char **)url->field = NULL;
+        url->texts.count = 0;
+    }
+}
+
 Error *setup_complete(SetupOptions *setup, ParsedLine *line)
 {
     setup->line = line;
     setup->only_shows = setup->shows_config;
     TRY(read_file(setup, line));
     TRY(settings_read_variables(line));
+    prefer_host_flag(line);
     TRY(settings_list_unhonoured(line));
     log_failure(LEVEL_ERROR, log_open(&setup->log));
     VECTOR_EACH (complaint, &line->complaints)
@@ -58,7 +70,15 @@ void setup_show(const SetupOptions *setup, const char *outcome)
     buffer_put_text(&text, "Settings:\n");
     settings_describe(setup->line, &text);
     buffer_put_text(&text, "In effect:\n");
-    secrets_mask(&text, outcome);
+    for (size_t size; *outcome; outcome += size + (outcome[size] == '\n')) {
+        size = strcspn(outcome, "\n");
+        SCOPED(buffer_free) Buffer row = {0}, masked = {0};
+        buffer_put(&row, outcome, size);
+        secrets_mask(&masked, buffer_text(&row));
+        buffer_put_text(&text, "  ");
+        text_escape(&text, buffer_text(&masked));
+        buffer_put_text(&text, "\n");
+    }
     if (setup->only_shows) {
         fputs(buffer_text(&text), stdout);
         fflush(stdout);
