@@ -286,6 +286,19 @@ Error *trace_write(TraceWriter *writer, const TraceItem *item, uint32_t *id)
     return flush_if_large(writer);
 }
 
+static void writer_release(TraceWriter **writer)
+{
+    trace_writer_destroy(*writer);
+}
+
+Error *trace_append_end(int fd, const TraceEnd *end)
+{
+    SCOPED(writer_release) TraceWriter *writer = NULL;
+    TRY(trace_writer_create(fd, &writer));
+    TRY(trace_write(writer, &(TraceItem){TRACE_END, .end = *end}, NULL));
+    return trace_flush(writer);
+}
+
 static Error *add_node(TraceWriter *writer, Node node, uint32_t stack)
 {
     size_t known_frames = writer->frame_table.count;

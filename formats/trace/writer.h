@@ -44,6 +44,9 @@ MUST_CHECK Error *trace_write_heap_change(TraceWriter *writer, const TraceHeapCh
 // Ends the chunk and writes it out.
 MUST_CHECK Error *trace_flush(TraceWriter *writer);
 
+// Closes a copy of another writer's whole chunks.
+MUST_CHECK Error *trace_append_end(int fd, const TraceEnd *end);
+
 // The distinct frames and stacks of this segment so far.
 size_t trace_frame_count(const TraceWriter *writer);
 TraceFrame trace_frame_at(const TraceWriter *writer, size_t index);

@@ -51,3 +51,6 @@ MUST_CHECK Error *units_parse_whole(const char *text, uint64_t lowest, uint64_t 
                                     uint64_t *value);
 
 uint64_t clock_ns(clockid_t clock);
+
+// What the wall clock, as it is set now, read at a time of CLOCK_MONOTONIC.
+uint64_t clock_unix_time_of(uint64_t time);

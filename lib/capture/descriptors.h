@@ -10,3 +10,7 @@ void descriptors_allow_more(void);
 
 // Whether it allows so many, after raising the hard limit too where privilege permits.
 bool descriptors_allow(uint64_t count);
+
+// Whoever waits for the target to close a pipe must not be kept waiting by the recorder's copy.
+// The recorder's own descriptors are those that close on exec.
+void descriptors_drop_inherited(void);

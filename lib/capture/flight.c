@@ -73,22 +73,12 @@ Tally flight_kept_part(const Flight *flight, Tally whole)
     return flight->has_dropped ? tally_since(whole, &flight->segments.items->before) : whole;
 }
 
-static void writer_release(TraceWriter **writer)
-{
-    trace_writer_destroy(*writer);
-}
-
 Error *flight_write(Flight *flight, int fd, const TraceEnd *end)
 {
     drop_old_segments(flight, clock_ns(CLOCK_MONOTONIC));
     VECTOR_EACH (segment, &flight->segments)
         TRY(file_write_all(fd, buffer_bytes(&segment->bytes)));
-    if (!end)
-        return NULL;
-    SCOPED(writer_release) TraceWriter *writer = NULL;
-    TRY(trace_writer_create(fd, &writer));
-    TRY(trace_write(writer, &(TraceItem){TRACE_END, .end = *end}, NULL));
-    return trace_flush(writer);
+    return end ? trace_append_end(fd, end) : NULL;
 }
 
 Error *flight_save(Flight *flight, const char *path, const TraceEnd *end)

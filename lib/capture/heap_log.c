@@ -6,6 +6,7 @@ static const uint64_t LONGEST_BUSY_STRETCH = 90 * NS_PER_MS;
 void heap_log_free(HeapLog *log)
 {
     vector_free(&log->changed);
+    table_free(&log->totals);
 }
 
 void site_table_free(SiteTable *sites)
@@ -80,10 +81,22 @@ static Error *write_row(HeapLog *log, SiteTable *sites, HeapSite *site, const He
     return NULL;
 }
 
+static Error *add_to_totals(HeapLog *log, HeapSiteKey key, const HeapChange *change)
+{
+    HeapTotal *total;
+    key.thread = 0;
+    TRY(table_put(&log->totals, &key, &total));
+    amount_add(&total->allocated, change->allocated);
+    amount_add(&total->short_lived, change->short_lived);
+    return NULL;
+}
+
 static Error *write_and_clear(HeapLog *log, ChangedSite changed, HeapChange *change, uint64_t time)
 {
     HeapSite *site = &changed.owner->sites.items[changed.site];
     TRY(write_row(log, changed.owner, site, change, time, 0));
+    if (log->keeps_totals)
+        TRY(add_to_totals(log, site->key, change));
     amount_add(&site->live, change->growth);
     amount_add(&log->allocated, change->allocated);
     *change = (HeapChange){0};
@@ -183,5 +196,17 @@ Error *heap_log_restate(HeapLog *log, SiteTable *sites, IdVector *new_ids)
     uint64_t time = log->sink->recording.segment_time;
     VECTOR_EACH (site, &sites->sites)
         TRY(write_row(log, sites, site, &(HeapChange){.growth = site->live}, time, TRACE_RESTATED));
+    return release_row(log, TRACE_ENDS_MOMENT);
+}
+
+Error *heap_log_write_totals(HeapLog *log)
+{
+    SCOPED(site_table_free) SiteTable everyone = {.name = "[all]"};
+    TRY(table_intern(&everyone.threads, &(HeapThreadKey){.name = "[all]"}, &(uint32_t){0}));
+    VECTOR_EACH (total, &log->totals) {
+        HeapChange change = {.allocated = total->allocated, .short_lived = total->short_lived};
+        TRY(write_row(log, &everyone, &(HeapSite){total->key}, &change,
+                      log->sink->recording.segment_time, 0));
+    }
     return release_row(log, TRACE_ENDS_MOMENT);
 }

@@ -53,6 +53,12 @@ typedef struct {
     uint32_t site;
 } ChangedSite;
 
+// All that was allocated at one stack, by any thread.
+typedef struct {
+    HeapSiteKey key; // its thread is 0
+    TraceAmount allocated, short_lived;
+} HeapTotal;
+
 // Zeroed but for the first two.
 typedef struct {
     Sink *sink;
@@ -63,6 +69,8 @@ typedef struct {
     uint64_t peak_time, last_time;
     uint64_t stretch_start, stretch_end, recent_changes;
     TraceAmount allocated; // ever
+    bool keeps_totals;
+    TABLE(HeapTotal) totals;
     // Each row is held back until it is known whether it ends its moment.
     TraceHeapChange held;
     bool holds_row;
@@ -80,6 +88,9 @@ MUST_CHECK Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time
 // At the start of a segment, after a flush. This also drops the sites and threads that have nothing
 // live; `new_ids` gets each old site's id.
 MUST_CHECK Error *heap_log_restate(HeapLog *log, SiteTable *sites, IdVector *new_ids);
+
+// After a flush, for a segment that only a trace of its own gets.
+MUST_CHECK Error *heap_log_write_totals(HeapLog *log);
 
 MUST_CHECK Error *heap_log_turn_stretch(HeapLog *log, uint64_t time);
 MUST_CHECK Error *heap_log_touch(HeapLog *log, SiteTable *sites, uint32_t site);

@@ -77,20 +77,47 @@ static Error *invite(uint32_t pid, uint64_t address, const char *meeting)
     return error_from_errno(errno, "cannot reach the runtime of process %u", pid);
 }
 
+static Error *bring_in(Guests *guests, uint32_t pid, const char *meeting)
+{
+    uint64_t address;
+    // Just before, so that nothing is written to a process that has run exec meanwhile.
+    TRY(check(&guests->sink->space, pid, &address));
+    TRY(invite(pid, address, meeting));
+    // Silence may only mean that it does not allocate.
+    TRY(heap_blind_spots_see_exec(&guests->heap.blind_spots, pid));
+    heap_blind_spots_see_runtime(&guests->heap.blind_spots, pid);
+    return NULL;
+}
+
+static Error *bring_in_any(Guests *guests, const Scope *scope, const char *meeting)
+{
+    Sink *sink = guests->sink;
+    bool has_warned = false;
+    VECTOR_EACH (pid, &scope->pids) {
+        Error *failure =
+            table_find(&sink->space.processes, pid) ? bring_in(guests, *pid, meeting) : NULL;
+        Error *error = failure && !has_warned ? sink_warn(sink, "some allocations are not seen: %s",
+                                                          error_message(failure))
+                                              : NULL;
+        has_warned |= failure != NULL;
+        error_free(failure);
+        TRY(error);
+    }
+    return NULL;
+}
+
+static Error *bring_in_all(Guests *guests, const Scope *scope, const char *meeting)
+{
+    VECTOR_EACH (pid, &scope->pids)
+        TRY(check(&guests->sink->space, *pid, &(uint64_t){0}));
+    VECTOR_EACH (pid, &scope->pids)
+        TRY(bring_in(guests, *pid, meeting));
+    return NULL;
+}
+
 Error *late_runtime_invite(Guests *guests, const Scope *scope, const char *meeting)
 {
-    const Space *space = &guests->sink->space;
-    uint64_t address;
-    VECTOR_EACH (pid, &scope->pids)
-        TRY(check(space, *pid, &address));
-    VECTOR_EACH (pid, &scope->pids) {
-        // Again, so that nothing is written to a process that has run exec meanwhile.
-        TRY(check(space, *pid, &address));
-        TRY(invite(*pid, address, meeting));
-        // Silence may only mean that it does not allocate.
-        TRY(heap_blind_spots_see_exec(&guests->heap.blind_spots, *pid));
-        heap_blind_spots_see_runtime(&guests->heap.blind_spots, *pid);
-    }
+    TRY((scope->is_loose ? bring_in_any : bring_in_all)(guests, scope, meeting));
     return sink_note(guests->sink, "blocks that were allocated before the attaching are not seen");
 }
 

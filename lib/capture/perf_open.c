@@ -398,7 +398,9 @@ static Error *open_threads(Opener *opener)
         size_t before = opener->threads.count;
         Error *error = NULL;
         VECTOR_EACH (pid, &opener->request->scope->pids)
-            error = error ? error : open_new_threads(opener, *pid);
+            error =
+                error ? error
+                      : scope_excuse(opener->request->scope, *pid, open_new_threads(opener, *pid));
         opener->session->may_overlap |= before && opener->threads.count > before;
         if (error || opener->threads.count == before)
             return error;
@@ -448,6 +450,8 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
     LockLimits limits = lock_limits_claim(opener->cpus.count);
     session->plan =
         request->tracepoints ? request->tracepoints->plan : ring_plan_first(&limits, rate);
+    if (request->spares_memory)
+        ring_plan_spare(&session->plan, &limits, rate);
     for (;;) {
         opener->lacks_room = false;
         Error *error = open_switch_rings(opener);

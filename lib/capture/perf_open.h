@@ -26,6 +26,7 @@ typedef struct {
     bool follow_children;
     const Scope
         *scope; // needs perf_session_start; without one, the exec of `pid` starts the events
+    bool spares_memory; // and wakes the recorder more often
     bool with_switches;
     bool with_switch_stacks; // if the kernel allows
     size_t held_count; // the first so many events wait for perf_session_switch, and not for exec

@@ -7,9 +7,11 @@
 #include "base/file.h"
 #include "capture/runtime_file.h"
 
-Error *reception_prepare(Reception *reception, bool preloads)
+Error *reception_prepare(Reception *reception, const char *name, bool preloads)
 {
     *reception = (Reception){meeting_make_name(), .runtime_fd = -1};
+    if (name)
+        snprintf(reception->name.text, sizeof reception->name.text, "%s", name);
     Error *error = runtime_file_find(&reception->runtime_path);
     if (error || !preloads)
         return preloads ? error : error_tolerate(error);

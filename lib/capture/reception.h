@@ -21,7 +21,8 @@ typedef struct Reception {
 } Reception;
 
 // Comes before the command is spawned. Unless it `preloads`, the environment stays as it is.
-MUST_CHECK Error *reception_prepare(Reception *reception, bool preloads);
+// Without a `name`, it makes one.
+MUST_CHECK Error *reception_prepare(Reception *reception, const char *name, bool preloads);
 
 // Opens the guests too.
 MUST_CHECK Error *reception_open(Reception *reception, Guests *guests,

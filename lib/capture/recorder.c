@@ -19,6 +19,7 @@ static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_chan
     if (*had_changes)
         timeout = SMALLER(timeout, CHANGE_PAUSE);
     *had_changes = false;
+    watched[WATCH_CALLER].revents = 0;
     struct timespec limit = {(time_t)(timeout / NS_PER_SECOND), (long)(timeout % NS_PER_SECOND)};
     if (ppoll(watched, count, &limit, NULL) <= 0)
         return NULL;
@@ -87,7 +88,7 @@ static Error *flush(Recorder *recorder)
 {
     Sink *sink = &recorder->sink;
     TraceEarlier *earlier = &sink->recap.earlier;
-    if (flight_is_on(&recorder->flight))
+    if (sink->recap.is_on)
         target_read_times(&recorder->target, &earlier->user_time, &earlier->system_time);
     TRY(ptrace_sampler_flush(&recorder->sampler));
     TRY(guests_flush(&recorder->guests, recorder->now));
@@ -114,7 +115,7 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         recorder->saved_snapshots != recorder->guests.snapshot_count)
         TRY(warn_of(&recorder->sink, recorder_save_snapshot(recorder)));
     // Only a parent can ask once the process has ended.
-    if (target_is_attached(&recorder->target))
+    if (target_is_attached(&recorder->target) && !recorder->options->is_continuous)
         target_read_times(&recorder->target, &recorder->end.user_time, &recorder->end.system_time);
     RecordProgress progress = recorder_progress(recorder);
     if (handler)
@@ -203,7 +204,7 @@ static Error *finish(Recorder *recorder)
     recorder->has_survivors = count_survivors(recorder) != 0;
     if (recorder->has_survivors)
         TRY(sink_note(&recorder->sink, RECORD_SURVIVORS_NOTE));
-    if (recorder->options->pid)
+    if (recorder->options->scope.pids.count)
         TRY(census_explain_cuts(&recorder->sink));
     if (recorder->options->invites_runtime)
         TRY(late_runtime_review(&recorder->sink, &recorder->options->scope));
@@ -228,6 +229,9 @@ static void close_sources(Recorder *recorder)
 Error *recorder_finish(Recorder *recorder)
 {
     Error *error = destination_explain(recorder->options->path, finish(recorder));
+    uint64_t unix_time = clock_unix_time_of(recorder->end.time);
+    excerpts_end(&recorder->excerpts, EXCERPT_OPEN, NULL, unix_time);
+    excerpts_end(&recorder->excerpts, EXCERPT_ENDS, NULL, unix_time);
     recorder->has_finished = true;
     close_sources(recorder);
     return error;
@@ -242,6 +246,59 @@ Error *recorder_write_stretch(Recorder *recorder, int fd)
     TRY(sink_publish(&recorder->sink));
     TraceEnd end = describe_end(&recorder->target);
     return flight_write(&recorder->flight, fd, &end);
+}
+
+static Error *begin_excerpted_segment(Recorder *recorder, uint64_t time)
+{
+    TRY(sink_begin_segment(&recorder->sink, time));
+    return guests_resume(&recorder->guests);
+}
+
+static Error *write_heap_excerpts(Recorder *recorder, uint64_t time)
+{
+    Excerpts *excerpts = &recorder->excerpts;
+    excerpts->fed = EXCERPT_OF_HEAP;
+    TRY(begin_excerpted_segment(recorder, time));
+    TRY(heap_log_write_totals(&recorder->guests.heap.log));
+    TRY(sink_settle(&recorder->sink));
+    excerpts->fed = EXCERPT_OPEN;
+    excerpts_end(excerpts, EXCERPT_OF_HEAP, &(TraceEnd){time}, clock_unix_time_of(time));
+    return NULL;
+}
+
+Error *recorder_cut(Recorder *recorder)
+{
+    Sink *sink = &recorder->sink;
+    Excerpts *excerpts = &recorder->excerpts;
+    TRY(drain(recorder));
+    TraceEnd end = describe_end(&recorder->target);
+    end.time = recorder->guests.limit; // all from before it has been taken, and nothing later
+    recorder->now = LARGER(recorder->now, end.time);
+    sink->recap.earlier = (TraceEarlier){end.user_time, end.system_time};
+    TRY(ptrace_sampler_flush(&recorder->sampler));
+    TRY(guests_flush(&recorder->guests, end.time));
+    TRY(sink_settle(sink));
+    uint64_t unix_time = clock_unix_time_of(end.time);
+    excerpts_end(excerpts, EXCERPT_ENDS, &end, unix_time);
+    if (excerpts_have(excerpts, EXCERPT_OF_HEAP))
+        TRY(write_heap_excerpts(recorder, end.time));
+    excerpts_begin(excerpts, unix_time);
+    return begin_excerpted_segment(recorder, end.time);
+}
+
+Excerpts *recorder_excerpts(Recorder *recorder)
+{
+    return &recorder->excerpts;
+}
+
+void recorder_watch(Recorder *recorder, int fd)
+{
+    recorder->watched.items[WATCH_CALLER].fd = fd;
+}
+
+bool recorder_was_woken(const Recorder *recorder)
+{
+    return recorder->watched.items[WATCH_CALLER].revents;
 }
 
 Error *recorder_run(Recorder *recorder, ProgressHandler *handler, void *context)

@@ -18,7 +18,7 @@ typedef enum { SAMPLER_PERF, SAMPLER_PTRACE, SAMPLER_AUTO } Sampler;
 
 typedef struct {
     char **command;
-    Scope scope;        // in place of a command
+    Scope scope;        // in place of a command; with one, another process has started that
     pid_t pid;          // the first that the scope names, if any
     const char *path;   // of the trace; "-" is stdout, and NULL a temporary file without a name
     uint64_t frequency; // 0 for no samples; an attached process is then recorded even without perf
@@ -33,6 +33,11 @@ typedef struct {
     CallOptions calls;
     SyscallOptions syscalls;
     MomentOptions moment;
+    // For a recording without end, beside a service that another process looks after:
+    bool is_continuous;     // there is no file, but excerpts
+    bool is_held;           // the scope's one process waits to run the command's exec
+    bool keeps_heap_totals; // for EXCERPT_OF_HEAP
+    const char *name;       // the recording's, if that process has chosen it; see abi/meeting.h
 } RecordOptions;
 
 typedef struct {
@@ -83,6 +88,15 @@ MUST_CHECK Error *recorder_finish(Recorder *recorder);
 
 // With `moment.last`: writes the latest stretch as a whole trace.
 MUST_CHECK Error *recorder_write_stretch(Recorder *recorder, int fd);
+
+// With `is_continuous`: ends and begins the excerpts that wait for it. recorder_finish ends all
+// that are open.
+MUST_CHECK Error *recorder_cut(Recorder *recorder);
+struct Excerpts *recorder_excerpts(Recorder *recorder);
+
+// A step also ends when `fd` is readable, and the second tells whether the last one found it so.
+void recorder_watch(Recorder *recorder, int fd);
+bool recorder_was_woken(const Recorder *recorder);
 
 struct Reception *recorder_reception(Recorder *recorder);
 struct Guests *recorder_guests(Recorder *recorder);

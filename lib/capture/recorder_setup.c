@@ -18,6 +18,7 @@ void recorder_destroy(Recorder *recorder)
     wall_log_free(&recorder->wall);
     syscall_events_close(&recorder->syscalls);
     sink_free(&recorder->sink);
+    excerpts_free(&recorder->excerpts);
     flight_free(&recorder->flight);
     perf_session_close(&recorder->session);
     target_free(&recorder->target);
@@ -30,6 +31,12 @@ void recorder_destroy(Recorder *recorder)
 static size_t sampled_event_count(const RecordOptions *options)
 {
     return options->frequency ? 1 + options->events.count : 0;
+}
+
+// Whether its events start with the command's exec.
+static bool sees_exec(const RecordOptions *options)
+{
+    return options->is_held || (options->command && !options->scope.pids.count);
 }
 
 static Error *open_events(Recorder *recorder)
@@ -52,7 +59,8 @@ static Error *open_events(Recorder *recorder)
                            options->frequency ? events.count : 0,
                            options->frequency,
                            .follow_children = !options->no_inherit,
-                           .scope = options->command ? NULL : &options->scope,
+                           .scope = sees_exec(options) ? NULL : &options->scope,
+                           .spares_memory = options->is_continuous,
                            .with_switches = options->with_wall ||
                                             (options->calls.is_on && !options->calls.only_counts),
                            .with_switch_stacks = options->with_wall};
@@ -85,7 +93,8 @@ static Error *prepare_to_drain(Recorder *recorder)
     const int first[] = {[WATCH_SIGNALS] = recorder->target.signals,
                          [WATCH_TARGET] = recorder->target.handle,
                          [WATCH_DOORBELL] = memory->session ? memory->bell : -1,
-                         [WATCH_VISITORS] = meeting->is_open ? meeting->events : -1};
+                         [WATCH_VISITORS] = meeting->is_open ? meeting->events : -1,
+                         [WATCH_CALLER] = -1};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         TRY(vector_push(&recorder->watched, (struct pollfd){first[i], POLLIN, 0}));
     VECTOR_EACH (stream, &recorder->syscalls.session.streams)
@@ -125,9 +134,10 @@ static Error *start_sources(Recorder *recorder)
         wall_source_start(&recorder->guests.wall, &recorder->wall, &recorder->session);
     TRY(syscall_events_start_log(&recorder->syscalls, &options->syscalls, options->command,
                                  &recorder->guests));
+    recorder->guests.heap.log.keeps_totals = options->keeps_heap_totals;
     if (options->heap_interval)
         TRY(guests_start_heap(&recorder->guests, options->heap_interval));
-    if (needs_runtime(options) && !options->pid)
+    if (needs_runtime(options) && options->command)
         TRY(call_source_start(&recorder->guests.calls, &options->calls,
                               options->heap_interval != 0));
     recorder->pausing = (Pausing){&recorder->guests, &recorder->session, &recorder->target,
@@ -139,6 +149,8 @@ static void bound_trace(Recorder *recorder)
 {
     const MomentOptions *options = &recorder->options->moment;
     recorder->sink.size_limit = options->last ? 0 : options->most_bytes;
+    if (recorder->options->is_continuous)
+        excerpts_start(&recorder->excerpts, &recorder->sink);
     if (!options->last)
         return;
     flight_start(&recorder->flight, &recorder->sink, options);
@@ -159,7 +171,8 @@ static Error *start_trace(Recorder *recorder)
         TRY(vector_push(&recorder->sink.metrics, (TraceMetric){"cpu", UNIT_NANOSECONDS}));
     if (recorder->options->with_wall)
         TRY(wall_log_start(&recorder->wall, &recorder->sink));
-    TRY(scope_describe(&recorder->options->scope, &recorder->command));
+    if (!recorder->options->command)
+        TRY(scope_describe(&recorder->options->scope, &recorder->command));
     for (char **word = recorder->options->command; word && *word; word++)
         buffer_put(&recorder->command, *word, strlen(*word) + 1);
     TRY(buffer_check(&recorder->command));
@@ -191,8 +204,12 @@ static Error *start_trace(Recorder *recorder)
 static Error *take_target(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
-    if (!options->command)
-        return target_attach(&recorder->target, &options->scope, !options->no_inherit);
+    if (!options->command || options->scope.pids.count) {
+        TRY(target_attach(&recorder->target, &options->scope, !options->no_inherit));
+        recorder->target.is_held = options->is_held;
+        recorder->target.ignores_signals = options->is_continuous;
+        return NULL;
+    }
     TRY(target_spawn(&recorder->target, options->command, recorder->reception.settings,
                      options->path && strcmp(options->path, "-") == 0,
                      options->syscalls.with_seccomp ? &options->syscalls.choice : NULL));
@@ -207,8 +224,10 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     recorder->options = options;
     recorder->target = NO_TARGET;
     recorder->destination.fd = -1;
-    TRY(reception_prepare(&recorder->reception, needs_runtime(options) && !options->pid));
-    TRY(destination_open(&recorder->destination, options->path));
+    TRY(reception_prepare(&recorder->reception, options->name,
+                          needs_runtime(options) && !options->scope.pids.count));
+    if (!options->is_continuous)
+        TRY(destination_open(&recorder->destination, options->path));
     // Limits and signals change only after the fork, so the target keeps its own.
     TRY(take_target(recorder));
     descriptors_allow_more();
@@ -225,7 +244,9 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
 Error *recorder_launch(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
-    if (options->command)
+    if (options->is_held)
+        return NULL;
+    if (sees_exec(options))
         return target_release(&recorder->target, options->command[0]);
     // In this order, whatever /proc does not yet show is reported by the kernel, and samples do
     // not pile up while /proc is read.

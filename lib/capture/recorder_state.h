@@ -6,6 +6,7 @@
 
 #include "capture/attachment.h"
 #include "capture/destination.h"
+#include "capture/excerpts.h"
 #include "capture/flight.h"
 #include "capture/pausing.h"
 #include "capture/perf_drain.h"
@@ -18,7 +19,14 @@
 static const uint64_t TICK = 250 * NS_PER_MS; // progress, and the longest wait
 static const uint64_t FLUSH_INTERVAL = 1000 * NS_PER_MS;
 
-enum { WATCH_SIGNALS, WATCH_TARGET, WATCH_DOORBELL, WATCH_VISITORS, WATCH_FIRST_RING };
+enum {
+    WATCH_SIGNALS,
+    WATCH_TARGET,
+    WATCH_DOORBELL,
+    WATCH_VISITORS,
+    WATCH_CALLER,
+    WATCH_FIRST_RING
+};
 
 struct Recorder {
     const RecordOptions *options;
@@ -34,6 +42,7 @@ struct Recorder {
     Attachment attachment;
     Pausing pausing;
     Flight flight;
+    Excerpts excerpts;
     uint64_t saved_snapshots;
     Tracer tracer;
     PtraceSampler sampler;

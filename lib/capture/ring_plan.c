@@ -63,3 +63,15 @@ bool ring_plan_halve(RingPlan *plan, const LockLimits *limits)
     *plan = plan_for(plan->sample_ring / 2, limits);
     return true;
 }
+
+void ring_plan_spare(RingPlan *plan, const LockLimits *limits, uint64_t rate)
+{
+    enum { FEW_CPUS = 4, LEAST_SAMPLES = 2 * LEAST_SAMPLES_IN_RING };
+    // A ring lasts a quarter of a second, or an eighth where there are many.
+    uint64_t samples = LARGER(rate / (limits->cpu_count <= FEW_CPUS ? 4 : 8), LEAST_SAMPLES);
+    size_t change_ring = plan->change_ring;
+    while (plan->sample_ring / 2 >= samples * FULL_STACK_BYTES && ring_plan_halve(plan, limits))
+        continue;
+    if (limits->cpu_count <= FEW_CPUS)
+        plan->change_ring = change_ring;
+}

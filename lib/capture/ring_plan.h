@@ -29,3 +29,6 @@ RingPlan ring_plan_first(const LockLimits *limits, uint64_t rate);
 
 // For when other recorders hold part of the allowance. False if nothing smaller is of use.
 bool ring_plan_halve(RingPlan *plan, const LockLimits *limits);
+
+// For a recording that is always on: shrinks rings that hold more than a moment of samples.
+void ring_plan_spare(RingPlan *plan, const LockLimits *limits, uint64_t rate);

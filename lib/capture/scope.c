@@ -17,6 +17,11 @@ bool scope_names(const Scope *scope, uint32_t pid)
     return false;
 }
 
+Error *scope_excuse(const Scope *scope, uint32_t pid, Error *failure)
+{
+    return scope->is_loose && pid != *scope->pids.items ? error_tolerate(failure) : failure;
+}
+
 static Error *list_members(const char *cgroup, IdVector *pids)
 {
     FTS *tree = fts_open((char *[]){(char *)cgroup, NULL},

@@ -8,6 +8,7 @@ typedef struct {
     IdVector pids;
     const char *cgroup; // its folder
     bool is_machine;
+    bool is_loose; // of the pids, any but the first may have ended, or be out of reach
 } Scope;
 
 // It is then recorded CPU by CPU, and not thread by thread.
@@ -17,6 +18,9 @@ static inline bool scope_is_wide(const Scope *scope)
 }
 
 bool scope_names(const Scope *scope, uint32_t pid);
+
+// Passes on a failure with one of its processes, unless it can do without that one.
+MUST_CHECK Error *scope_excuse(const Scope *scope, uint32_t pid, Error *failure);
 
 // Appends those that are in it now. Those of a cgroup include its descendants'.
 MUST_CHECK Error *scope_list_processes(const Scope *scope, IdVector *pids);

@@ -27,13 +27,18 @@ void sink_free(Sink *sink)
     recap_free(&sink->recap);
 }
 
-static Error *begin_segment(Sink *sink, uint64_t now)
+Error *sink_begin_segment(Sink *sink, uint64_t now)
 {
     sink->segment++;
     sink->frames_named = sink->restated_stacks = 0;
     table_free(&sink->symbols_written);
     sink->recording.segment_time = now;
-    TRY(trace_begin_segment(sink->writer, &sink->recording));
+    TraceRecording told = sink->recording;
+    if (sink->segments_start_afresh) {
+        told.start_time = now;
+        told.start_unix_time = clock_unix_time_of(now);
+    }
+    TRY(trace_begin_segment(sink->writer, &told));
     VECTOR_EACH (metric, &sink->metrics)
         TRY(trace_write(sink->writer, &(TraceItem){TRACE_METRIC, .metric = *metric}, NULL));
     TRY(recap_restate(sink));
@@ -46,7 +51,7 @@ Error *sink_start(Sink *sink, int fd, const TraceRecording *recording)
     TRY(trace_writer_create(fd, &sink->writer));
     trace_writer_divert(sink->writer, sink->output);
     trace_writer_limit(sink->writer, sink->size_limit);
-    return begin_segment(sink, recording->start_time);
+    return sink_begin_segment(sink, recording->start_time);
 }
 
 Error *sink_write_image(Sink *sink, Image *image)
@@ -347,17 +352,20 @@ bool sink_has_chores(const Sink *sink)
     return awaits_kallsyms(sink) || keeper_is_busy(&sink->keeper);
 }
 
-Error *sink_do_chore(Sink *sink)
+static Error *read_kallsyms(Sink *sink)
 {
     Kallsyms *table = &sink->kallsyms;
-    if (keeper_is_busy(&sink->keeper))
-        return keeper_work(&sink->keeper);
     if (!sink->tried_kept_kallsyms) {
         sink->tried_kept_kallsyms = true;
         return error_tolerate(kallsyms_load_kept(table));
     }
     TRY(kallsyms_read_some(table, "/proc/kallsyms"));
     return table->is_read ? error_tolerate(kallsyms_keep(table)) : NULL;
+}
+
+Error *sink_do_chore(Sink *sink)
+{
+    return keeper_is_busy(&sink->keeper) ? keeper_work(&sink->keeper) : read_kallsyms(sink);
 }
 
 // Only this boot knows the kernel's names, so those that were hit go into the trace.
@@ -392,6 +400,17 @@ Error *sink_publish(Sink *sink)
     return trace_flush(sink->writer);
 }
 
+Error *sink_settle(Sink *sink)
+{
+    do {
+        while (awaits_kallsyms(sink))
+            TRY(read_kallsyms(sink));
+        TRY(write_kernel_symbols(sink));
+    } while (awaits_kallsyms(sink));
+    TRY(jit_names_catch_up(sink, false));
+    return trace_flush(sink->writer);
+}
+
 Error *sink_flush(Sink *sink, uint64_t now)
 {
     TRY(write_kernel_symbols(sink));
@@ -402,7 +421,8 @@ Error *sink_flush(Sink *sink, uint64_t now)
     uint64_t span = sink->segment_span ? SMALLER(sink->segment_span, SEGMENT_TIME) : SEGMENT_TIME;
     bool is_due = now - sink->recording.segment_time >= span || sink->segment_is_full ||
                   trace_stack_count(sink->writer) - sink->restated_stacks >= MOST_STACKS_IN_SEGMENT;
-    return is_due && !awaits_kallsyms(sink) ? begin_segment(sink, now) : trace_flush(sink->writer);
+    return is_due && !awaits_kallsyms(sink) ? sink_begin_segment(sink, now)
+                                            : trace_flush(sink->writer);
 }
 
 Error *sink_finish(Sink *sink, const TraceEnd *end)

@@ -39,10 +39,11 @@ struct Sink {
     VECTOR(TraceMetric) metrics;
     uint32_t segment; // from 1
     // These three may be set before sink_start:
-    TraceOutput output;    // in place of the descriptor
-    uint64_t size_limit;   // see trace_writer_limit
-    uint64_t segment_span; // if segments are to be shorter than usual
-    bool segment_is_full;  // the next flush starts another
+    TraceOutput output;         // in place of the descriptor
+    uint64_t size_limit;        // see trace_writer_limit
+    uint64_t segment_span;      // if segments are to be shorter than usual
+    bool segment_is_full;       // the next flush starts another
+    bool segments_start_afresh; // each tells its own start as the recording's
     Recap recap;
     Space space;
     Unwinder unwinder;
@@ -101,5 +102,9 @@ MUST_CHECK Error *sink_publish(Sink *sink);
 
 // The same, and starts a new segment if one is due.
 MUST_CHECK Error *sink_flush(Sink *sink, uint64_t now);
+
+// Like sink_publish, but waits for the kernel's names, and writes those of generated code.
+MUST_CHECK Error *sink_settle(Sink *sink);
+MUST_CHECK Error *sink_begin_segment(Sink *sink, uint64_t now);
 
 MUST_CHECK Error *sink_finish(Sink *sink, const TraceEnd *end);

@@ -1,6 +1,5 @@
 #include "capture/target.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "capture/descriptors.h"
 #include "capture/syscall_filter.h"
 #include "space/proc.h"
 
@@ -34,24 +34,6 @@ static _Noreturn void become_target(int channel, char **command, char **settings
         send(channel, &code, sizeof code, MSG_NOSIGNAL);
     }
     _exit(EXIT_FAILURE);
-}
-
-// Whoever waits for the target to close a pipe must not be kept waiting by the recorder's copy.
-// The recorder's own descriptors are those that close on exec.
-static void drop_inherited_descriptors(void)
-{
-    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return;
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-            close(fd);
-    }
-    closedir(descriptors);
 }
 
 static Error *take_signals(Target *target)
@@ -105,7 +87,7 @@ Error *target_spawn(Target *target, char **command, char **settings, bool stdout
         become_target(child_end, command, settings, stdout_to_stderr, filter);
     }
     target->pid = pid;
-    drop_inherited_descriptors();
+    descriptors_drop_inherited();
     return take_signals(target);
 }
 
@@ -116,9 +98,12 @@ Error *target_attach(Target *target, const Scope *scope, bool counts_children)
     if (target->handle < 0)
         return error_from_errno(errno, "cannot watch processes");
     VECTOR_EACH (pid, &scope->pids)
-        TRY(running_add(&target->running, target->handle, *pid, counts_children));
+        TRY(scope_excuse(scope, *pid,
+                         running_add(&target->running, target->handle, *pid, counts_children)));
+    if (scope->pids.count && running_have_all_ended(&target->running))
+        return error_with_code(ESRCH, "process %u has ended; check the id", *scope->pids.items);
     target->pid = scope->pids.count ? (pid_t)scope->pids.items[0] : 0;
-    drop_inherited_descriptors();
+    descriptors_drop_inherited();
     return take_signals(target);
 }
 
@@ -163,8 +148,8 @@ static void attend_attached(Target *target)
 {
     struct signalfd_siginfo info;
     while (read_signal(target, &info))
-        target->is_interrupted |=
-            info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
+        target->is_interrupted |= !target->ignores_signals && info.ssi_signo != SIGCHLD &&
+                                  info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2;
     target->has_ended = running_have_all_ended(&target->running);
 }
 

@@ -19,6 +19,8 @@ typedef struct {
     int signals; // readable when target_attend has something to do
     int handle;  // only if it was attached to; readable likewise
     Running running;
+    bool is_held;         // though attached to: its parent holds it before its exec
+    bool ignores_signals; // none interrupts it
     bool has_ended;
     bool was_killed;     // by a signal
     bool is_interrupted; // a signal has asked to stop recording the attached process

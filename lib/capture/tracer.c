@@ -89,7 +89,7 @@ static Error *seize_threads(Tracer *tracer, uint32_t pid)
 static Error *attach(Tracer *tracer)
 {
     VECTOR_EACH (pid, &tracer->drain->scope->pids)
-        TRY(seize_threads(tracer, *pid));
+        TRY(scope_excuse(tracer->drain->scope, *pid, seize_threads(tracer, *pid)));
     // A thread that was being started as its parent was seized shows up a little later.
     tracer->next_roll_call = clock_ns(CLOCK_MONOTONIC) + ROLL_CALL_DELAY;
     return NULL;
@@ -297,7 +297,7 @@ Error *tracer_start(Tracer *tracer, Target *target, PerfDrain *drain, bool follo
     target->attendant_context = tracer;
     // While this process is stopped, so is any thread that gets a signal.
     set_suspension(SIG_BLOCK);
-    if (target_is_attached(target))
+    if (target_is_attached(target) && !target->is_held)
         return attach(tracer);
     uint32_t pid = (uint32_t)target->pid;
     tracer->awaits_exec = true;
