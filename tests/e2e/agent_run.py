@@ -11,9 +11,7 @@ import urllib.parse
 from harness import require_sampling
 
 # Each of these takes the place of the default destination.
-URL_OPTIONS = {"-U", "--url", "--pyroscope"}
 OTHER_DESTINATIONS = {"--trace-dir", "--listen"}
-URL_VARIABLES = {"DD_TRACE_AGENT_URL"}
 SENDING_NOTHING = {"--help", "-h", "--show-config"}
 
 
@@ -37,20 +35,26 @@ def options_of(arguments):
 
 def check_destination(arguments, env):
     options = list(options_of(arguments))
-    names, last = {name for name, _ in options}, dict(options)
+    names = {name for name, _ in options}
     if names & SENDING_NOTHING:
         return
-    urls = [value for name, value in options if name in URL_OPTIONS]
-    if not names & {"-U", "--url"}:
-        urls += [env[name] for name in URL_VARIABLES if env.get(name)]
-        host = last.get("-H") or last.get("--host") or env.get("DD_AGENT_HOST")
-        port = last.get("-P") or last.get("--port") or env.get("DD_TRACE_AGENT_PORT")
-        if (host or port) and not env.get("DD_TRACE_AGENT_URL"):
-            urls.append(f"{host or 'localhost'}:{port or 8126}")
-        if "--agentless" in names or env.get("DD_PROFILING_AGENTLESS"):
-            assert env.get("DD_TRACE_AGENT_URL"), "without --url, this would go to the intake"
+
+    def given(variable, *flags):
+        return next((value for name, value in reversed(options) if name in flags), env.get(variable))
+
+    url = given("DD_TRACE_AGENT_URL", "-U", "--url")
+    if names & {"-H", "--host"} and not names & {"-U", "--url"}:
+        url = None
+    host = given("DD_AGENT_HOST", "-H", "--host")
+    port = given("DD_TRACE_AGENT_PORT", "-P", "--port")
+    if given("DD_PROFILING_AGENTLESS", "--agentless"):
+        assert url, "without --url, this would go to the intake"
+    if not url and (host or port):
+        url = f"{host or 'localhost'}:{port or 8126}"
+    urls = list(filter(None, [url, given("DPROF_PYROSCOPE_URL", "--pyroscope")]))
     assert all(map(is_local, urls)), f"{urls} are not all servers that a test started"
-    assert urls or names & OTHER_DESTINATIONS, "name a destination that the test set up"
+    is_named = urls or names & OTHER_DESTINATIONS or env.get("DPROF_LISTEN")
+    assert is_named, "name a destination that the test set up"
 
 
 class Agent:
@@ -59,7 +63,7 @@ class Agent:
     def __init__(self, dprof):
         self.dprof = dprof
         self.folder = dprof.folder
-        assert not [name for name in dprof.environment if name.startswith(("DD_", "PYROSCOPE_"))]
+        assert not [name for name in dprof.environment if name.startswith(("DD_", "DPROF_"))]
 
     def start(self, *arguments, command="agent", before=(), **options):
         """`before` are words in front of dprof, such as those of unshare."""
