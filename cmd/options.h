@@ -11,6 +11,8 @@ typedef struct Option Option;
 // After a bad variable the command goes on, so a failure must leave the field as it was.
 typedef Error *OptionParser(const Option *option, const char *text, void *field);
 
+// The tables give the first fields by position.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct Option {
     const char *name; // NULL ends a table
     char letter;
