@@ -99,6 +99,7 @@ const Command agent_command = {
     .groups = {{"What to record", agent_recording_options},
                {NULL, record_sampler_options, FIELD(record)},
                {"In place of a command", agent_target_options},
+               {"A folder of traces", folder_options, FIELD(folder)},
                {"Serving", listen_options, FIELD(listen)},
                {"Processes", process_options, FIELD(process)},
                {"The agent itself", log_options, FIELD(setup.log)},

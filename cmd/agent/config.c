@@ -178,6 +178,7 @@ static Error *settle_recording(AgentConfig *config)
 Error *agent_config_settle(AgentConfig *config)
 {
     TRY(settle_recording(config));
+    TRY(folder_settle_options(&config->folder));
     return NULL;
 }
 

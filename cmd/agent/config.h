@@ -4,6 +4,7 @@
 #include "capture/recorder.h"
 #include "cmd/agent/destinations.h"
 #include "cmd/agent/event_choice.h"
+#include "cmd/agent/folder.h"
 #include "cmd/agent/listen_options.h"
 #include "cmd/agent/process.h"
 #include "cmd/agent/setup.h"
@@ -27,6 +28,7 @@ typedef struct {
     ProcessOptions process;
     DestinationOptions destination_options;
     Destinations destinations; // made from those by agent_config_settle
+    FolderOptions folder;
     ListenOptions listen;
 } AgentConfig;
 
