@@ -1,26 +1,14 @@
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "cmd/agent/config.h"
+#include "cmd/agent/service.h"
+#include "cmd/agent/supervisor.h"
 #include "cmd/command.h"
 #include "cmd/record_sampler.h"
 
 static Error *complete(void *config, ParsedLine *line)
 {
     return setup_complete(&((AgentConfig *)config)->setup, line);
-}
-
-// Becomes the command, so that nothing of the agent is left.
-static Error *run_unprofiled(const AgentConfig *config, int *status)
-{
-    char **command = config->record.command;
-    if (!command)
-        return NULL;
-    TRY(process_switch_user(&config->process));
-    execvp(command[0], command);
-    *status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
-    return error_from_errno(errno, "cannot run %s", command[0]);
 }
 
 static bool has_only_flags(const ParsedLine *line)
@@ -69,8 +57,8 @@ static Error *run(void *parsed, char **arguments, int *status)
         log_message(LEVEL_WARNING, "with --show-config nothing is profiled; to show the settings "
                                    "and go on, set DD_PROFILING_SHOW_CONFIG=true");
     if (!is_on || setup->only_shows)
-        return run_unprofiled(config, status);
-    return run_unprofiled(config, status);
+        return config->record.command ? service_exec(config, status) : NULL;
+    return supervisor_run(config, status);
 }
 
 static void release(void *config)
@@ -102,6 +90,7 @@ const Command agent_command = {
                {"A folder of traces", folder_options, FIELD(folder)},
                {"Serving", listen_options, FIELD(listen)},
                {"Processes", process_options, FIELD(process)},
+               {NULL, supervisor_options, FIELD(supervisor)},
                {"The agent itself", log_options, FIELD(setup.log)},
                {NULL, setup_options, FIELD(setup)},
                {NULL, agent_switch_options},

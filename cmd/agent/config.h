@@ -8,6 +8,7 @@
 #include "cmd/agent/listen_options.h"
 #include "cmd/agent/process.h"
 #include "cmd/agent/setup.h"
+#include "cmd/agent/supervisor_options.h"
 
 // What was asked to be recorded, which agent_config_settle works into the rest.
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     Wishes wishes;
     SetupOptions setup;
     ProcessOptions process;
+    SupervisorOptions supervisor;
     DestinationOptions destination_options;
     Destinations destinations; // made from those by agent_config_settle
     FolderOptions folder;

@@ -1,49 +1,15 @@
 #include "cmd/agent/requests.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cmd/agent/packet.h"
 
 typedef struct {
     int code; // 0 comes with the trace's descriptor
     Window window;
 } Answer;
-
-typedef union {
-    struct cmsghdr header;
-    char room[CMSG_SPACE(sizeof(int))];
-} Control;
-
-static bool send_packet(int socket, void *data, size_t size, int fd)
-{
-    Control control = {.room = {0}};
-    control.header = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
-    struct msghdr message = {.msg_iov = &(struct iovec){data, size},
-                             .msg_iovlen = 1,
-                             .msg_control = fd < 0 ? NULL : &control,
-                             .msg_controllen = fd < 0 ? 0 : sizeof control};
-    return sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
-}
-
-static bool receive_packet(int socket, int flags, void *data, size_t size, int *fd)
-{
-    Control control = {.room = {0}};
-    struct msghdr message = {.msg_iov = &(struct iovec){data, size},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    ssize_t received = TEMP_FAILURE_RETRY(recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC));
-    *fd = -1;
-    if (received >= 0 && control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
-    if (received != (ssize_t)size)
-        file_close(fd);
-    return received == (ssize_t)size;
-}
 
 static Error *explain(int code)
 {
@@ -63,7 +29,7 @@ Error *request_send(int worker, WorkerRequest request, int *answers)
     AUTO_CLOSE int far_end = ends[1];
     // The least that the kernel allows, which is room for a few answers.
     setsockopt(far_end, SOL_SOCKET, SO_SNDBUF, &(int){0}, sizeof(int));
-    if (send_packet(worker, &request, sizeof request, far_end)) {
+    if (packet_send(worker, &request, sizeof request, far_end)) {
         *answers = ends[0];
         return NULL;
     }
@@ -77,7 +43,7 @@ Error *request_receive(int answers, Window *window)
     Answer answer;
     int fd;
     *window = (Window){.fd = -1};
-    if (!receive_packet(answers, 0, &answer, sizeof answer, &fd))
+    if (!packet_receive(answers, 0, &answer, sizeof answer, &fd))
         return explain(EPIPE);
     if (fd < 0)
         return explain(answer.code ? answer.code : EBUSY);
@@ -96,7 +62,7 @@ Error *request_trace(int worker, WorkerRequest request, Window *window)
 
 bool request_take(int requests, WorkerRequest *request, int *answers)
 {
-    while (receive_packet(requests, MSG_DONTWAIT, request, sizeof *request, answers))
+    while (packet_receive(requests, MSG_DONTWAIT, request, sizeof *request, answers))
         if (*answers >= 0)
             return true;
     return false;
@@ -105,10 +71,10 @@ bool request_take(int requests, WorkerRequest *request, int *answers)
 bool request_answer(int answers, const Window *window)
 {
     Answer answer = {.window = *window};
-    return send_packet(answers, &answer, sizeof answer, window->fd) || errno == EAGAIN;
+    return packet_send(answers, &answer, sizeof answer, window->fd) || errno == EAGAIN;
 }
 
 void request_refuse(int answers, int code)
 {
-    send_packet(answers, &(Answer){code}, sizeof(Answer), -1);
+    packet_send(answers, &(Answer){code}, sizeof(Answer), -1);
 }

@@ -137,6 +137,11 @@ Error *target_release(Target *target, const char *name)
     if (size != sizeof code)
         return NULL;
     target_wait(target);
+    return target_explain_failed_exec(code, name);
+}
+
+Error *target_explain_failed_exec(int code, const char *name)
+{
     const char *remedy = code != ENOENT          ? "check that it is a program which you may run"
                          : strpbrk(name, " |;=") ? "for a shell's syntax, record sh -c '...'"
                          : strchr(name, '/')     ? "check the path"

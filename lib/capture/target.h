@@ -57,6 +57,7 @@ MUST_CHECK Error *target_keep_signal(Target *target, int number);
 
 // Lets it exec. If that fails, the error has the errno value.
 MUST_CHECK Error *target_release(Target *target, const char *name);
+MUST_CHECK Error *target_explain_failed_exec(int code, const char *name);
 
 // Notices the target's end, and passes on signals that were sent to this process alone. An
 // attached process is sent none.

@@ -1,0 +1,95 @@
+#include "cmd/agent/child.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "cmd/agent/process.h"
+
+static const uint64_t FIRST_PAUSE = 100 * NS_PER_MS, LONGEST_PAUSE = 60 * NS_PER_SECOND;
+
+static void close_others(int kept, int also_kept)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry; (entry = readdir(descriptors));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept && fd != also_kept && fd != log_descriptor() &&
+            fd != dirfd(descriptors))
+            close(fd);
+    }
+    closedir(descriptors);
+}
+
+// Where memory runs out, the kernel should end this process and not the service.
+static void volunteer_for_oom(void)
+{
+    AUTO_CLOSE int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    error_free(file_write_all(fd, (Bytes){(const uint8_t *)"1000", 4}));
+}
+
+bool child_start(Child *child, const AgentConfig *config, int kept, int also_kept)
+{
+    child->started_at = clock_ns(CLOCK_MONOTONIC);
+    pid_t pid = fork();
+    child->pid = LARGER(pid, 0);
+    if (pid < 0) {
+        log_message(LEVEL_ERROR, "cannot start the agent's %s: %s", child->name, strerror(errno));
+        child_put_off(child);
+    }
+    if (pid)
+        return false;
+    char name[16];
+    snprintf(name, sizeof name, "dprof-%s", child->name);
+    prctl(PR_SET_NAME, name);
+    setsid();
+    close_others(kept, also_kept);
+    volunteer_for_oom();
+    process_step_aside(&config->process);
+    return true;
+}
+
+void child_signal(const Child *child, int number)
+{
+    if (child->pid)
+        kill(child->pid, number);
+}
+
+bool child_see_end(Child *child, int status, bool was_killed_here)
+{
+    child->pid = 0;
+    if (WIFSIGNALED(status) && !was_killed_here)
+        log_message(LEVEL_ERROR,
+                    "the agent's %s was ended by signal %d (%s); the service is not affected",
+                    child->name, WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return WIFEXITED(status) && !WEXITSTATUS(status);
+}
+
+void child_put_off(Child *child)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    bool has_lasted = now - child->started_at >= LONGEST_PAUSE;
+    child->pause =
+        has_lasted ? FIRST_PAUSE : SMALLER(LARGER(2 * child->pause, FIRST_PAUSE), LONGEST_PAUSE);
+    child->next_start = now + child->pause;
+}
+
+uint64_t child_memory(const Child *child)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/statm", child->pid);
+    SCOPED(buffer_free) Buffer text = {0};
+    error_free(file_read_all(path, &text));
+    char *at = (char *)buffer_text(&text);
+    strtoull(at, &at, 10);
+    uint64_t resident = strtoull(at, &at, 10), shared = strtoull(at, &at, 10);
+    return (resident - SMALLER(resident, shared)) * (uint64_t)getpagesize();
+}
