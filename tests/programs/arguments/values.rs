@@ -1,4 +1,7 @@
-use std::hint::black_box;
+// Rust 1.63 has no std::hint::black_box.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 #[inline(never)]
 fn mixed(n: i32, text: &str, yes: bool, x: f64) -> i64 {
