@@ -64,6 +64,9 @@ Error *any_input_read(const char *path, const ReplayOptions *options, Profile *p
 {
     if (download_is_meant(path))
         return read_url(path, options, profile);
+    struct stat status;
+    if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return replay_folder(path, options, profile);
     SCOPED(source_close) Source source;
     TRY(source_open(&source, path));
     if (!source.start_size)

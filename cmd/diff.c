@@ -35,8 +35,11 @@ static Error *run(void *parsed, char **arguments, int *status)
         return error_with_code(
             ERROR_USAGE, "--normalize makes the totals equal, so --fail-above could never fail; "
                          "leave one out, or select a part with --focus");
+    if (!arguments[1] && !selection->base_time.text)
+        return error_with_code(ERROR_USAGE, "there is nothing to compare with; name BEFORE AFTER, "
+                                            "or two times with --base-time and --time");
     selection->base_path = arguments[0];
-    selection->path = arguments[1];
+    selection->path = arguments[1] ? arguments[1] : arguments[0];
     SCOPED(input_free) Input input = {0};
     TRY(report_run(&options->report, &input));
     return check_limit(&input.slice, options->fail_above, status);
@@ -52,13 +55,14 @@ const Command diff_command = {
     .name = "diff",
     .summary = "compare two traces",
     .arguments = "BEFORE AFTER",
-    .least_arguments = 2,
+    .least_arguments = 1,
     .most_arguments = 2,
     .description = "Lists what changed between two traces, matching functions by name, so across\n"
                    "rebuilds. A * marks each change that is beyond noise.",
     .examples = "  dprof diff dprof.data.old dprof.data\n"
                 "  dprof diff --normalize --sort total short.data long.data\n"
-                "  dprof diff --focus '^parse' --fail-above 5 main.data branch.data",
+                "  dprof diff --focus '^parse' --fail-above 5 main.data branch.data\n"
+                "  dprof diff --time last-1h --base-time previous /var/lib/dprof",
     .groups = {{"Options", report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
                {NULL, own_options},

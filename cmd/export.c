@@ -57,11 +57,14 @@ static Error *check_options(ExportOptions *options)
                                             "speedscope, chrome, callgrind, perf-script or dot");
     const char *name = format_names[options->format];
     if (formats[options->format].lists_samples &&
-        (options->input.base_path || options->input.replay.moments.since))
+        (input_has_base(&options->input) || options->input.replay.moments.since))
         return error_with_code(ERROR_USAGE,
                                "%s cannot hold a comparison; leave out --%s, or use --format "
                                "folded, callgrind or dot",
-                               name, options->input.base_path ? "base" : "since");
+                               name,
+                               options->input.base_path        ? "base"
+                               : options->input.base_time.text ? "base-time"
+                                                               : "since");
     Pruning *pruning = &options->pruning;
     bool has_limit = pruning->most_functions != UINT64_MAX;
     if (options->format != EXPORT_DOT &&

@@ -65,8 +65,9 @@ static Error *parse_roots(const Option *option, const char *text, void *field)
 #define FIELD(member) offsetof(InputOptions, member)
 
 const Option trace_options[] = {
-    {"input", 'i', "FILE", "a trace, other profile or URL (default: dprof.data; - is stdin)",
-     option_text, FIELD(path)},
+    {"input", 'i', "FILE",
+     "a trace, folder, other profile or URL (default: dprof.data; - is stdin)", option_text,
+     FIELD(path)},
     {0},
 };
 
@@ -90,8 +91,9 @@ const Option selection_options[] = {
     {"no-idle", 0, NULL, "with --wall: drop threads that only waited, all at one place",
      option_flag, FIELD(filter.no_idle)},
     {"time", 0, "FROM-TO",
-     "keep only this stretch, by time from the start or by snapshot: 1s-2.5s, 500ms-, -2s, "
-     "loaded-done",
+     "keep only this stretch, by time from the start, by snapshot or by the clock: 1s-2.5s, "
+     "500ms-, -2s, "
+     "loaded-done, 03:10, 03:10-03:20, 2026-12-25T03:10, last-1h",
      parse_time_range, FIELD(replay)},
     {"at", 0, "MOMENT", "show the heap as it was at a time, a snapshot's label, or 'peak'",
      option_text, FIELD(replay.moments.at)},
@@ -115,6 +117,10 @@ const Option base_options[] = {
 };
 
 const Option comparison_options[] = {
+    {"base-time", 0, "FROM-TO",
+     "the base's own stretch: as for --time, 'previous', or one like 1d-earlier; without --base, "
+     "it is of the same input",
+     base_time_parse, FIELD(base_time)},
     {"normalize", 0, NULL, "scale the earlier trace to the same total, to compare shares",
      option_flag, FIELD(normalize)},
     {"tolerance", 0, "PERCENT",
@@ -177,6 +183,10 @@ static Error *note_empty_selection(Input *input, const InputOptions *options)
                          : profile_add_note_on(
                                &input->profile, TOPIC_CALLS,
                                "no call was recorded; 'dprof info' shows what was traced");
+    if (input->profile.stretch.clock.to)
+        return profile_add_note_on(&input->profile, TOPIC_SAMPLES,
+                                   "there are no samples of %s in that time",
+                                   profile_text(&input->profile, input->slice.metric->name));
     if (has_range)
         return profile_add_note_on(
             &input->profile, TOPIC_SAMPLES,
@@ -197,6 +207,10 @@ static Error *check_moments(const InputOptions *options)
     if ((moments->at || moments->since) && (replay->time.from || replay->time.to || moments->range))
         return error_with_code(ERROR_USAGE, "--time and --%s both choose a time; leave one out",
                                moments->at ? "at" : "since");
+    if ((moments->at || moments->since) && options->base_time.text)
+        return error_with_code(ERROR_USAGE,
+                               "--base-time goes with --time, and not with --%s; leave one out",
+                               moments->at ? "at" : "since");
     if (moments->since && (options->base_path || options->normalize || options->has_tolerance))
         return error_with_code(
             ERROR_USAGE,
@@ -204,25 +218,40 @@ static Error *check_moments(const InputOptions *options)
     return NULL;
 }
 
+static const char *path_of(const InputOptions *options)
+{
+    return options->path ? options->path : TRACE_DEFAULT_PATH;
+}
+
+static const char *base_path_of(const InputOptions *options)
+{
+    return options->base_path ? options->base_path : path_of(options);
+}
+
 static Error *check_comparison(const InputOptions *options)
 {
-    if (!options->base_path && (options->normalize || options->has_tolerance))
+    if (!input_has_base(options) && (options->normalize || options->has_tolerance))
         return error_with_code(
             ERROR_USAGE, "there is nothing to compare with; name the earlier trace with --base");
-    if (options->base_path && options->path && strcmp(options->base_path, "-") == 0 &&
-        strcmp(options->path, "-") == 0)
+    if (input_has_base(options) && strcmp(base_path_of(options), "-") == 0 &&
+        strcmp(path_of(options), "-") == 0)
         return error_with_code(ERROR_USAGE,
                                "standard input holds only one trace; name a file for the other");
     return NULL;
 }
 
-static Error *read_base(Profile *base, const InputOptions *options, const ReplayOptions *replay)
+static Error *read_base(Profile *base, InputOptions *options, const ReplayOptions *replay,
+                        const Profile *later)
 {
     TRY(profile_init(base));
     ReplayOptions plain = *replay;
     plain.with_events = false;
     plain.times = TIMES_UNWANTED;
-    return any_input_read(options->base_path, &plain, base);
+    plain.folder_span = options->base_span;
+    TRY(base_time_apply(&options->base_time, later, &plain));
+    TRY(any_input_read(base_path_of(options), &plain, base));
+    options->base_span = base->recording.folder_span;
+    return NULL;
 }
 
 static Error *add_base(Profile *profile, const Profile *base, const InputOptions *options)
@@ -284,11 +313,12 @@ static Error *read_traces(void *context, const ReplayOptions *replay, Profile *p
     // A server answers with the present, so the earlier profile must be asked for first.
     bool is_base_first = options->base_path && download_is_meant(options->base_path);
     if (is_base_first)
-        TRY(read_base(&base, options, replay));
-    TRY(any_input_read(options->path ? options->path : TRACE_DEFAULT_PATH, replay, profile));
-    if (options->base_path && !is_base_first)
-        TRY(read_base(&base, options, replay));
-    if (options->base_path) {
+        TRY(read_base(&base, options, replay, profile));
+    TRY(any_input_read(path_of(options), replay, profile));
+    options->replay.folder_span = profile->recording.folder_span;
+    if (input_has_base(options) && !is_base_first)
+        TRY(read_base(&base, options, replay, profile));
+    if (input_has_base(options)) {
         TRY(level_inlining(profile, &base, &options->filter));
         TRY(add_base(profile, &base, options));
     }

@@ -1,6 +1,7 @@
 // The options that every reading command shares, and the loading that they govern.
 #pragma once
 
+#include "cmd/base_time.h"
 #include "cmd/options.h"
 #include "profile/comparison.h"
 #include "replay/replay.h"
@@ -10,6 +11,8 @@ typedef enum { ROOTS_NONE, ROOTS_THREAD, ROOTS_PROCESS } TaskRoots;
 // The first member of each reading command's options.
 typedef struct {
     const char *path, *metric, *base_path;
+    BaseTime base_time;
+    TimeRange base_span; // the base's ReplayOptions.folder_span
     bool normalize, has_tolerance;
     double tolerance_percent;
     Filter filter;
@@ -31,6 +34,11 @@ extern const Option stack_options[];
 #define INPUT_OPTION_GROUPS \
     ONE_TRACE_OPTION_GROUPS, {"Comparing", base_options}, {NULL, comparison_options}
 // clang-format on
+
+static inline bool input_has_base(const InputOptions *options)
+{
+    return options->base_path || options->base_time.text;
+}
 
 // A Command's `release`, where the InputOptions are all that needs it.
 void input_options_release(void *options);

@@ -18,6 +18,10 @@ static Error *check_for_calls(const Profile *profile)
     const char *path = profile_text(profile, profile->recording.path);
     if (profile->events)
         return NULL;
+    if (profile->recording.file_count)
+        return error_new(
+            "%s is a folder, and calls are replayed from one trace; name one of its files with -i",
+            path);
     if (profile->calls.counts_only)
         return error_new("%s has counts of calls, but not their order; record without --count-only",
                          path);

@@ -94,7 +94,7 @@ static Error *choose_stack_metric(ReportOptions *options)
     const char *option = options->leaks ? "--leaks" : "--short-lived";
     if (options->leaks && options->short_lived)
         return error_with_code(ERROR_USAGE, "--leaks and --short-lived are two lists; ask for one");
-    if (input->base_path || input->replay.moments.since)
+    if (input_has_base(input) || input->replay.moments.since)
         return error_with_code(
             ERROR_USAGE, "%s does not compare; use --metric %s in its place", option,
             HEAP_METRICS[options->leaks ? HEAP_LIVE_BYTES : HEAP_SHORT_LIVED_COUNT].name);

@@ -66,7 +66,8 @@ static WebSource source_of(const Site *site, Input *input)
 
 static Error *check_unchanged(const ReadFile *file)
 {
-    if (!file->path)
+    // The files of a folder never change, and the options keep to those that were read.
+    if (!file->path || S_ISDIR(file->status.st_mode))
         return NULL;
     if (!S_ISREG(file->status.st_mode))
         return error_with_code(
@@ -91,8 +92,12 @@ static Error *choose_time(const Site *site, const char *range, ReplayOptions *re
     if (replay->moments.since)
         return error_with_code(EINVAL, "this metric cannot have a range of time with --since; "
                                        "clear the range, or leave that option out");
+    if (site->options->base_time.text)
+        return error_with_code(EINVAL, "this metric cannot have a range of time with --base-time; "
+                                       "clear the range, or leave that option out");
     const Stretch *whole = &site->whole.profile.stretch;
     replay->moments = (MomentNames){0};
+    replay->clock = (TimeRange){0};
     replay->time = (TimeRange){whole->from.time, whole->to.is_set ? whole->to.time : 0};
     return web_narrow_range(range, &replay->time);
 }

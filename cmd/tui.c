@@ -31,7 +31,11 @@ static Error *load(void *context, TimeRange time, MomentNames moments, Profile *
         return error_new("a URL is fetched only once; use --time or --at, or save it to a file");
     options.replay.time = time;
     options.replay.moments = moments;
-    return input_read(profile, &options, NAMES_LINES_AND_CODE);
+    TRY(input_read(profile, &options, NAMES_LINES_AND_CODE));
+    InputOptions *kept = context;
+    kept->replay.folder_span = options.replay.folder_span;
+    kept->base_span = options.base_span;
+    return NULL;
 }
 
 static Error *describe(void *context, const Slice *slice, FILE *stream)

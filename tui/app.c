@@ -176,6 +176,20 @@ Error *app_rebuild_slice(App *app)
     return search_update(app);
 }
 
+// What is read of a folder starts with the first file in the range.
+static Error *check_same_input(const Profile *old, const Profile *new)
+{
+    bool has_same_metrics = old->metrics.count == new->metrics.count;
+    if (new->recording.file_count && !has_same_metrics)
+        return error_new("that time was recorded with other metrics; quit and open it with --time");
+    if (has_same_metrics && !old->events == !new->events &&
+        (new->recording.file_count ||
+         old->recording.start_unix_ns == new->recording.start_unix_ns) &&
+        (new->base.clock.to || old->base.start_unix_ns == new->base.start_unix_ns))
+        return NULL;
+    return error_new("the trace has been replaced; quit and open it again");
+}
+
 // *is_loaded stays false, and the user is told why, if the trace cannot be read again.
 static Error *reload(App *app, const Selection *selection, bool *is_loaded)
 {
@@ -184,11 +198,8 @@ static Error *reload(App *app, const Selection *selection, bool *is_loaded)
     Error *error =
         app->session->load(app->session->context, selection->time, selection->moments, &other);
     screen_repaint();
-    if (!error && (other.metrics.count != app->profile->metrics.count ||
-                   !other.events != !app->profile->events ||
-                   other.recording.start_unix_ns != app->profile->recording.start_unix_ns ||
-                   other.base.start_unix_ns != app->profile->base.start_unix_ns))
-        error = error_new("the trace has been replaced; quit and open it again");
+    if (!error)
+        error = check_same_input(app->profile, &other);
     *is_loaded = !error;
     if (error) {
         app_say(app, "%s", error_message(error));

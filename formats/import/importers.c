@@ -1,5 +1,6 @@
 #include "formats/import/importers.h"
 
+#include "base/clock_time.h"
 #include "formats/import/folded.h"
 #include "formats/import/foreign.h"
 #include "formats/import/gperftools.h"
@@ -16,6 +17,11 @@ static const Importer *const importers[] = {
 static Error *check_times(const Import *import)
 {
     const ReplayOptions *options = import->options;
+    if (options->clock.to ||
+        (options->moments.range && clock_time_is_meant(options->moments.range)))
+        return error_new("%s does not tell the time of day of its samples; choose by the clock "
+                         "only in a trace or a folder of them",
+                         import->name);
     if (moments_are_named(&options->moments))
         return error_new("%s has no snapshots or moments; leave out %s", import->name,
                          options->moments.since ? "--since"

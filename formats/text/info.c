@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock_time.h"
 #include "formats/text/call_info.h"
 #include "formats/text/heap.h"
 #include "profile/summary.h"
@@ -62,12 +63,19 @@ static void print_import(const TextOutput *out, const Profile *profile)
 static void print_recording(const TextOutput *out, const Profile *profile)
 {
     const Recording *recording = &profile->recording;
-    style_fact(out, "trace", "%s, %s, format %u%s", profile_text(profile, recording->path),
+    char files[64] = "";
+    if (recording->file_count)
+        snprintf(files, sizeof files, "%s trace%s read, ", count(recording->file_count).text,
+                 units_plural(recording->file_count));
+    style_fact(out, recording->file_count ? "folder" : "trace", "%s, %s%s, format %u%s",
+               profile_text(profile, recording->path), files,
                units_format(UNIT_BYTES, (int64_t)recording->file_size).text,
                recording->format_version, recording->complete ? "" : ", incomplete");
     style_fact(out, "command", "%s", profile_text(profile, recording->command));
     style_fact(out, "recorded", "%s for %s, by dprof %s", start_time(recording).text,
                duration(recording->duration_ns).text, profile_text(profile, recording->recorder));
+    if (profile->stretch.clock.to)
+        style_fact(out, "shown", "%s", clock_range_text(profile->stretch.clock).text);
     if (recording->paused_ns)
         style_fact(out, "paused", "for %s", duration(recording->paused_ns).text);
     style_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
@@ -257,6 +265,8 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
             data_null(writer, at_exit[i].name);
     }
     write_number(writer, profile, "dropped_ns", recording->dropped_ns);
+    if (recording->file_count)
+        write_number(writer, profile, "files", recording->file_count);
     write_number(writer, profile, "paused_ns", recording->paused_ns);
     data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
     heap_write_totals(writer, profile);

@@ -100,16 +100,27 @@ void style_heading(const TextOutput *out, const Slice *slice)
     const Profile *profile = slice->profile;
     const Recording *recording = &profile->recording;
     SCOPED(buffer_free) Buffer line = {0};
-    if (profile->base.is_present && !profile->base.since.is_set)
-        buffer_put_format(&line, "%s -> %s: ", profile_text(profile, profile->base.path),
-                          profile_text(profile, recording->path));
+    if (profile->base.is_present && !profile->base.since.is_set) {
+        profile_name_side(profile, true, &line);
+        buffer_put_text(&line, " -> ");
+        profile_name_side(profile, false, &line);
+        // With two times and the title, a terminal's line would lose one of the times.
+        if (profile->stretch.clock.to) {
+            style_name(out, INK_BOLD, buffer_text(&line), 0);
+            fputc('\n', out->stream);
+            buffer_clear(&line);
+        } else {
+            buffer_put_text(&line, ": ");
+        }
+    }
     buffer_put_text(&line, profile_title(profile));
     style_name(out, INK_BOLD, buffer_text(&line), out->width);
     fputc('\n', out->stream);
 
     buffer_clear(&line);
     slice_summarize(slice, &line);
-    if (recording->duration_ns && !profile->base.is_present && !slice->metric->heap)
+    if (recording->duration_ns && !profile->base.is_present && !slice->metric->heap &&
+        !profile->stretch.clock.to)
         buffer_put_format(&line, ", recorded for %s",
                           units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
     style_name(out, INK_FAINT, buffer_text(&line), out->width);

@@ -1,5 +1,6 @@
 #include "formats/web/facts.h"
 
+#include "base/clock_time.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "profile/summary.h"
@@ -34,6 +35,9 @@ static void put_recording(Buffer *json, const Profile *profile)
         strftime(start.text, sizeof start.text, "%F %T UTC", &parts))
         put_fact(json, "recorded", start.text);
     put_amount(json, "duration", UNIT_NANOSECONDS, recording->duration_ns);
+    if (profile->stretch.clock.to)
+        put_fact(json, "shown", clock_range_text(profile->stretch.clock).text);
+    put_amount(json, "traces", UNIT_COUNT, recording->file_count);
     put_amount(json, "paused", UNIT_NANOSECONDS, recording->paused_ns);
     put_fact(json, "machine", profile_text(profile, recording->host));
     put_fact(json, "kernel", profile_text(profile, recording->kernel));
@@ -91,7 +95,10 @@ static void put_base(Buffer *json, const Profile *profile)
     json_put_literal(json, "base", profile->base.is_present ? "{" : "null");
     if (!profile->base.is_present)
         return;
-    json_put_text(json, "path", profile_text(profile, profile->base.path));
+    SCOPED(buffer_free) Buffer name = {0};
+    profile_name_side(profile, true, &name);
+    json_put_text(json, "path", buffer_text(&name));
+    json->failed |= name.failed;
     json_put_boolean(json, "isNormalized", profile->base.is_normalized);
     buffer_put_text(json, "}");
 }

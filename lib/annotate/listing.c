@@ -67,7 +67,7 @@ static Error *add_sampled_bodies(Reader *reader, const Costs *costs, bool are_ow
     AUTO_VECTOR Addresses addresses = {0};
     uint64_t address;
     VECTOR_EACH (place, &costs->addresses)
-        if (place->is_inlined != are_own &&
+        if (place->is_inlined != are_own && place->offset &&
             object_address_of(reader->listing->object, place->offset, &address))
             TRY(vector_push(&addresses, address));
     return add_bodies(reader, &addresses, are_own);

@@ -68,6 +68,11 @@ static Error *transfer_function(Transfer *transfer, uint32_t index, uint32_t *id
     return NULL;
 }
 
+bool modules_share_places(const Module *a, const Module *b)
+{
+    return a == b || !a->identity || (a->build_id && a->build_id == b->build_id);
+}
+
 Error *transfer_place(Transfer *transfer, size_t place, uint64_t offset, IdVector *frames)
 {
     FrameSpan span = transfer->names->places.items[place];
@@ -78,6 +83,12 @@ Error *transfer_place(Transfer *transfer, size_t place, uint64_t offset, IdVecto
                        .inlined = i > 0};
         TRY(transfer_function(transfer, source->function, &frame.function));
         TRY(transfer_string(transfer, source->file, &frame.file));
+        const Profile *profile = transfer->profile;
+        if (!modules_share_places(&profile->modules.items[transfer->module],
+                                  profile_module_of(profile, frame.function))) {
+            frame.offset = frame.line = 0;
+            frame.file = profile_function(profile, frame.function)->key.file;
+        }
         uint32_t id;
         TRY(table_intern(&transfer->profile->frames, &frame, &id));
         TRY(vector_push(frames, id));

@@ -16,6 +16,9 @@ MUST_CHECK Error *transfer_start(Transfer *transfer, Profile *profile, const Nam
                                  Module module);
 void transfer_free(Transfer *transfer);
 
+// Whether an address or a line of one holds for the other, as far as any view looks them up.
+bool modules_share_places(const Module *a, const Module *b);
+
 // Appends the profile's frames for one of the places, outermost first.
 MUST_CHECK Error *transfer_place(Transfer *transfer, size_t place, uint64_t offset,
                                  IdVector *frames);

@@ -264,6 +264,7 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     profile->base = (Base){.is_present = true,
                            .is_imported = base->recording.format,
                            .start_unix_ns = base->recording.start_unix_ns,
+                           .clock = base->stretch.clock,
                            .is_normalized = options->normalize,
                            .deviations = deviations_in(profile),
                            .tolerance_percent = options->tolerance_percent,
@@ -276,9 +277,10 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
         TRY(measure_drift(profile, &profile->metrics.items[i], options->tolerance_percent));
     }
     const char *path = profile_text(base, base->recording.path);
+    bool has_same_path = strcmp(path, profile_text(profile, profile->recording.path)) == 0;
     VECTOR_EACH (note, &base->notes)
-        TRY(profile_add_note_on(profile, note->topic, "in %s, %s", path,
-                                profile_text(base, note->text)));
+        TRY(profile_add_note_on(profile, note->topic, "in %s, %s",
+                                has_same_path ? "the base" : path, profile_text(base, note->text)));
     if (base->recording.kernel_sampled != profile->recording.kernel_sampled &&
         !base->recording.format && !profile->recording.format)
         TRY(profile_add_note_on(profile, TOPIC_SAMPLES,

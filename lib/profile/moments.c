@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/clock_time.h"
+
 static bool starts_like_label(const char *text)
 {
     return *text && !isdigit((unsigned char)*text) && !strchr(".-", *text);
@@ -11,6 +13,10 @@ Error *moments_parse_range(const char *text, TimeRange *times, const char **labe
 {
     const char *dash = strchr(text, '-');
     *times = (TimeRange){0};
+    if (clock_time_is_meant(text)) {
+        *labelled = text;
+        return clock_check_range(text);
+    }
     *labelled = dash && (starts_like_label(text) || starts_like_label(dash + 1)) ? text : NULL;
     return *labelled ? NULL : units_parse_range(text, times);
 }

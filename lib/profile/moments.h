@@ -3,7 +3,8 @@
 
 #include "profile/profile.h"
 
-// What was typed, or NULL. Only the trace can tell what these mean, since they may be labels.
+// What was typed, or NULL. Only the trace can tell what these mean, since they may be labels,
+// or times by the clock.
 typedef struct {
     const char *range; // FROM-TO
     const char *at, *since;

@@ -57,7 +57,8 @@ typedef struct {
 // One function at one address. Inlining gives an address several frames, the outermost of which is
 // not `inlined`. In a caller, the address lies inside the call instruction.
 typedef struct {
-    uint64_t offset; // in the module's file; the address itself where there is no file
+    uint64_t
+        offset; // in the module's file; the address itself where there is no file; 0 if unknown
     uint32_t function;
     StringId file;
     uint32_t line;
@@ -132,6 +133,7 @@ typedef struct {
 typedef struct {
     Moment from, to; // `from` is not set for the start
     uint64_t peak_time;
+    TimeRange clock; // in ns since 1970, for a folder or a range by the clock; otherwise zeroed
 } Stretch;
 
 // The profile that this one is compared with; see comparison.h.
@@ -141,6 +143,7 @@ typedef struct {
     StringId path;
     bool is_imported;
     uint64_t start_unix_ns;
+    TimeRange clock;                      // as in its Stretch
     double deviations, tolerance_percent; // what a change must exceed
     double count_tolerance_percent;       // the same for counts of calls
 } Base;
@@ -154,6 +157,8 @@ typedef struct {
     StringId host, kernel, architecture, recorder;
     uint32_t format_version;
     uint64_t file_size;
+    uint64_t file_count;   // that were read from a folder; 0 for anything else
+    TimeRange folder_span; // by the clock: the files that its times refer to
     uint64_t start_unix_ns, duration_ns, paused_ns;
     uint64_t dropped_ns; // what was recorded before the start, and not kept
     uint64_t samples, lost, truncated, throttled;
@@ -314,6 +319,11 @@ static inline bool note_bears_on(const Note *note, const Metric *metric)
                     : metric->calls        ? TOPIC_CALLS
                                            : TOPIC_SAMPLES;
     return note->topic == TOPIC_ANY || note->topic == own;
+}
+
+static inline TimeRange recording_on_clock(const Recording *recording)
+{
+    return (TimeRange){recording->start_unix_ns, recording->start_unix_ns + recording->duration_ns};
 }
 
 // The signal that the target died of, or 0.

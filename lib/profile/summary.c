@@ -1,11 +1,17 @@
 #include "profile/summary.h"
 
+#include "base/clock_time.h"
 #include "profile/comparison.h"
 
 void moment_describe(const Profile *profile, Moment moment, Buffer *line)
 {
     if (moment.name)
         buffer_put_text(line, profile_text(profile, moment.name));
+    else if (profile->stretch.clock.to)
+        buffer_put_text(
+            line, clock_moment_text(profile->recording.start_unix_ns +
+                                    (moment.is_set ? moment.time : profile->recording.duration_ns))
+                      .text);
     else if (moment.is_set)
         buffer_put_text(line, units_format(UNIT_NANOSECONDS, (int64_t)moment.time).text);
     else
@@ -42,6 +48,8 @@ static void put_stretch(const Slice *slice, Buffer *line)
         put_moment(slice, "at", stretch->to, line);
     } else if (is_trace && slice->metric->heap == HEAP_PEAK_BYTES) {
         put_moment(slice, "at", (Moment){true, stretch->peak_time}, line);
+    } else if (stretch->clock.to && !stretch->from.name && !stretch->to.name) {
+        buffer_put_format(line, " from %s", clock_range_text(stretch->clock).text);
     } else if (slice->metric->heap || stretch->from.name || stretch->to.name) {
         if (stretch->from.is_set)
             put_moment(slice, "from", stretch->from, line);
@@ -105,4 +113,17 @@ const char *profile_title(const Profile *profile)
 {
     const Recording *recording = &profile->recording;
     return profile_text(profile, recording->command ? recording->command : recording->path);
+}
+
+void profile_name_side(const Profile *profile, bool is_base, Buffer *line)
+{
+    StringId path = is_base ? profile->base.path : profile->recording.path;
+    TimeRange clock = is_base ? profile->base.clock : profile->stretch.clock;
+    if (!clock.to)
+        buffer_put_text(line, profile_text(profile, path));
+    else if (profile->base.path == profile->recording.path)
+        buffer_put_text(line, clock_range_text(clock).text);
+    else
+        buffer_put_format(line, "%s (%s)", profile_text(profile, path),
+                          clock_range_text(clock).text);
 }

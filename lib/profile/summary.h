@@ -15,3 +15,6 @@ void heap_describe_estimate(const Heap *heap, Buffer *line);
 
 // The recorded command, or else the file's name.
 const char *profile_title(const Profile *profile);
+
+// One side of a comparison: its path, its time by the clock, or both.
+void profile_name_side(const Profile *profile, bool is_base, Buffer *line);

@@ -47,3 +47,24 @@ Error *attachments_finish(RawProfile *raw, Profile *profile)
     }
     return NULL;
 }
+
+Error *attachments_merge_names(RawProfile *raw)
+{
+    VECTOR_EACH (attachment, &raw->attachments) {
+        RawModule *module = &raw->modules.items[attachment->key.module];
+        Bytes bytes = buffer_bytes(&attachment->contents);
+        if (attachment->key.role == TRACE_ROLE_NAMES && bytes.size == attachment->size &&
+            module->merged_names.offsets.count != module->frame_count)
+            TRY(merged_names_add(&module->merged_names, bytes));
+    }
+    attachments_free(raw);
+    return NULL;
+}
+
+void attachments_free(RawProfile *raw)
+{
+    VECTOR_EACH (attachment, &raw->attachments)
+        buffer_free(&attachment->contents);
+    table_free(&raw->attachments);
+    raw->attached_size = 0;
+}

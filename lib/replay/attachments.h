@@ -10,3 +10,7 @@ MUST_CHECK Error *attachments_add_part(RawProfile *raw, uint32_t module,
 
 // Hands each attachment to its module, or to the profile, which then owns its bytes.
 MUST_CHECK Error *attachments_finish(RawProfile *raw, Profile *profile);
+
+// For a file of a folder: adds its names to those of the files before, and drops all its parts.
+MUST_CHECK Error *attachments_merge_names(RawProfile *raw);
+void attachments_free(RawProfile *raw);

@@ -24,7 +24,7 @@ static Error *read_function(Reading *reading, const TraceFunction *source)
     TRY(table_intern(&calls->functions, &key, &id));
     // As a frame it is named, and packed, with all the others.
     if (key.kind == TRACE_FUNCTION_CODE)
-        TRY(table_intern(&reading->raw->frames, &((RawFrame){key.offset, key.module}), &frame));
+        TRY(raw_add_frame(reading->raw, (RawFrame){key.offset, key.module}, &frame));
     calls->functions.items[id].raw_frame = frame;
     TRY(vector_push(&calls->defined, id));
     bool is_syscall = key.kind == TRACE_FUNCTION_SYSCALL;
@@ -35,6 +35,7 @@ static Error *read_function(Reading *reading, const TraceFunction *source)
 
 static uint64_t on_clock(const Reading *reading, uint64_t time)
 {
+    time = LARGER(time, reading->shift) - reading->shift;
     return reading->start_time + SMALLER(time, UINT64_MAX - reading->start_time);
 }
 
@@ -49,8 +50,12 @@ static Error *read_calls(Reading *reading, const TraceCalls *source)
 {
     RawProfile *raw = reading->raw;
     uint32_t thread = reading->threads.items[source->thread];
-    CallRecord record = {source, &reading->functions, reading->segment_count + 1, thread,
-                         reading->profile->threads.items[thread].key};
+    CallRecord record = {source,
+                         &reading->functions,
+                         reading->segment + 1,
+                         thread,
+                         reading->profile->threads.items[thread].key,
+                         reading->first_segment + 1};
     raw->calls.has_times = raw->calls.has_own_functions;
     pass_time(reading, source->end_time);
     if (reading->options->skips_call_sums)

@@ -192,6 +192,9 @@ Error *call_sums_add(CallSums *sums, const CallRecord *record)
 {
     CallThread *thread;
     TRY(table_put(&sums->threads, &record->task, &thread));
+    // Each file of a folder restates the open calls, and may have a clock of its own.
+    if (thread->first_segment < record->file_segment)
+        thread->first_segment = thread->open.count = thread->syscall_depth = thread->time = 0;
     if (!thread->first_segment || sums->paths.paths.items[thread->path].thread != record->thread)
         TRY(move_thread(sums, thread, record->thread));
     if (!thread->first_segment)

@@ -46,6 +46,7 @@ typedef struct {
     size_t segment;  // from 1
     uint32_t thread; // in the profile
     TaskKey task;
+    size_t file_segment; // the first of its file
 } CallRecord;
 
 MUST_CHECK Error *call_sums_add(CallSums *sums, const CallRecord *record);

@@ -174,6 +174,17 @@ static Error *note_limits(const RawProfile *raw, Profile *profile)
                             duration(recording->dropped_ns + recording->duration_ns).text);
 }
 
+static Error *note_gaps(const RawProfile *raw, Profile *profile)
+{
+    static const double LEAST_PERCENT = 1;
+    uint64_t length = raw->window.clock.to - raw->window.clock.from;
+    if (units_percent((int64_t)(length - raw->covered), (int64_t)length) < LEAST_PERCENT)
+        return NULL;
+    return profile_add_note(profile, "only %.3g%% of that time was recorded (%s of %s)",
+                            units_percent((int64_t)raw->covered, (int64_t)length),
+                            duration(raw->covered).text, duration(length).text);
+}
+
 static Error *note_pauses(Profile *profile)
 {
     const Recording *recording = &profile->recording;
@@ -206,7 +217,8 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
     static const uint64_t LEAST_PERIODS = 50;
     const Recording *recording = &profile->recording;
     // A child's time is counted as it ends, though it may have been spent before the stretch.
-    if (recording->paused_ns || recording->dropped_ns || !profile->metrics.count)
+    if (recording->paused_ns || recording->dropped_ns || recording->file_count ||
+        !profile->metrics.count)
         return NULL;
     if ((raw->flags & TRACE_CHILDREN_LEFT_OUT) && !recording->samples)
         return profile_add_note_on(profile, TOPIC_SAMPLES,
@@ -230,6 +242,7 @@ Error *add_caveats(const RawProfile *raw, Profile *profile)
 {
     TRY(note_ending(raw, profile));
     TRY(note_limits(raw, profile));
+    TRY(note_gaps(raw, profile));
     TRY(note_losses(raw, profile));
     TRY(note_calls(raw, profile));
     TRY(note_pauses(profile));

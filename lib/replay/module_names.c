@@ -167,9 +167,27 @@ static Error *warn_of_packed_names(const RawModule *module, Names *names)
                               path_base_name(module->identity.path));
 }
 
+// A trace that is cut short lacks its names, which come last.
+static Error *name_from_folder(RawModule *module, const Addresses *offsets,
+                               const ReplayOptions *options, const Strings *strings, Names *names)
+{
+    AUTO_VECTOR Addresses lacking = {0};
+    TRY(merged_names_get(&module->merged_names, offsets, names, &lacking));
+    if (!lacking.count)
+        return NULL;
+    SCOPED(names_free) Names rest = {0};
+    ReplayOptions like_packed = *options;
+    like_packed.with_lines = true;
+    TRY(name_afresh(module, &lacking, &like_packed, strings, &rest));
+    return merged_names_complete(names, &rest);
+}
+
 Error *name_module(RawModule *module, const Addresses *offsets, const ReplayOptions *options,
                    const Strings *strings, Names *names)
 {
+    if (module->merged_names.offsets.count &&
+        !(module->key.kind == TRACE_MODULE_KERNEL && options->kallsyms))
+        return name_from_folder(module, offsets, options, strings, names);
     if (!module->packed_names.size)
         return name_afresh(module, offsets, options, strings, names);
     SCOPED(names_free) Names packed = {0};

@@ -1,5 +1,6 @@
 #include "replay/naming.h"
 
+#include "base/file.h"
 #include "base/parallel.h"
 #include "replay/module_names.h"
 
@@ -49,6 +50,30 @@ static int most_frames_first(const void *left, const void *right, void *context)
                    jobs[*(const uint32_t *)left].frames.count);
 }
 
+static Error *mark_earlier_builds(Naming *naming)
+{
+    SCOPED(strings_free) Strings seen = {0};
+    for (size_t i = naming->jobs.count; i-- > 0;) {
+        NamedModule *job = &naming->jobs.items[i];
+        if (!job->frames.count)
+            continue;
+        size_t known = strings_count(&seen);
+        StringId id;
+        TRY(strings_add_format(&seen, &id, "%d %s", (int)job->module->key.kind,
+                               path_base_name(job->module->identity.path)));
+        job->is_earlier_build = id < known;
+    }
+    return NULL;
+}
+
+static Error *hand_over(NamedModule *job, NamedModuleHandler *handle, void *context)
+{
+    if (job->frames.count)
+        TRY(handle(context, job));
+    job_free(job);
+    return NULL;
+}
+
 Error *name_modules(RawProfile *raw, const bool *wanted, const ReplayOptions *options,
                     const Strings *strings, NamedModuleHandler *handle, void *context)
 {
@@ -67,10 +92,13 @@ Error *name_modules(RawProfile *raw, const bool *wanted, const ReplayOptions *op
     vector_sort_with(&naming.order, most_frames_first, naming.jobs.items);
     TRY(parallel_run(naming.order.count, run_job, &naming));
 
-    VECTOR_EACH (job, &naming.jobs) {
-        if (job->frames.count)
-            TRY(handle(context, job));
-        job_free(job);
-    }
+    if (raw->folder_size)
+        TRY(mark_earlier_builds(&naming));
+    VECTOR_EACH (job, &naming.jobs)
+        if (!job->is_earlier_build)
+            TRY(hand_over(job, handle, context));
+    for (size_t i = naming.jobs.count; i-- > 0;)
+        if (naming.jobs.items[i].is_earlier_build)
+            TRY(hand_over(&naming.jobs.items[i], handle, context));
     return NULL;
 }

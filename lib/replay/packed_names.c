@@ -112,7 +112,8 @@ static Error *read_place(Decoder *decoder, FrameSpan *span)
     return NULL;
 }
 
-Error *packed_names_decode(Bytes bytes, const Addresses *offsets, Names *names)
+// With `found`, every place is wanted.
+static Error *decode(Bytes bytes, const Addresses *offsets, Addresses *found, Names *names)
 {
     SCOPED(decoder_free) Decoder decoder = {cursor_over(bytes), names};
     names->is_packed = true;
@@ -122,10 +123,22 @@ Error *packed_names_decode(Bytes bytes, const Addresses *offsets, Names *names)
         offset += cursor_varint(&decoder.in);
         FrameSpan span;
         TRY(read_place(&decoder, &span));
+        if (found)
+            TRY(vector_push(found, offset));
         if (names->places.count < offsets->count && offsets->items[names->places.count] == offset)
             TRY(vector_push(&names->places, span));
     }
     if (decoder.in.failed || names->places.count < offsets->count)
         return error_new("the packed names are damaged");
     return NULL;
+}
+
+Error *packed_names_decode(Bytes bytes, const Addresses *offsets, Names *names)
+{
+    return decode(bytes, offsets, NULL, names);
+}
+
+Error *packed_names_decode_all(Bytes bytes, Addresses *offsets, Names *names)
+{
+    return decode(bytes, offsets, offsets, names);
 }

@@ -10,3 +10,6 @@ void packed_names_encode(const Names *names, const Addresses *offsets, Buffer *o
 
 // Gives `names` a place for each offset. It fails if the bytes are damaged or lack one.
 MUST_CHECK Error *packed_names_decode(Bytes bytes, const Addresses *offsets, Names *names);
+
+// The same for all the offsets that they have, which go into the empty list.
+MUST_CHECK Error *packed_names_decode_all(Bytes bytes, Addresses *offsets, Names *names);

@@ -1,5 +1,7 @@
 #include "replay/raw.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "replay/attachments.h"
 #include "replay/heap_values.h"
@@ -8,7 +10,7 @@
 
 static const char CPU_METRIC[] = "cpu";
 
-static void reading_free(Reading *reading)
+void reading_free(Reading *reading)
 {
     vector_free(&reading->metrics);
     vector_free(&reading->modules);
@@ -22,8 +24,11 @@ static void reading_free(Reading *reading)
 
 void raw_free(RawProfile *raw)
 {
-    VECTOR_EACH (module, &raw->modules)
-        vector_free(&module->symbols);
+    VECTOR_EACH (module, &raw->modules) {
+        table_free(&module->symbols);
+        merged_names_free(&module->merged_names);
+    }
+    table_free(&raw->note_shapes);
     table_free(&raw->modules);
     table_free(&raw->frames);
     table_free(&raw->stacks);
@@ -32,9 +37,7 @@ void raw_free(RawProfile *raw)
     heap_sites_free(&raw->heap);
     raw_calls_free(&raw->calls);
     call_index_free(&raw->call_index);
-    VECTOR_EACH (attachment, &raw->attachments)
-        buffer_free(&attachment->contents);
-    table_free(&raw->attachments);
+    attachments_free(raw);
 }
 
 static Error *add_command(Profile *profile, Bytes words)
@@ -58,20 +61,22 @@ static Error *read_recording(Reading *reading, const TraceRecording *source)
             reading->raw->recorded_size = trace_reader_ending(reading->reader).segment_start;
         return NULL;
     }
-    reading->segment_count++;
+    reading->segment = ++reading->raw->segment_count;
     reading->raw->recorded_size = 0;
-    reading->raw->has_end = false;
-    if (reading->raw->has_recording)
+    reading->has_end = false;
+    if (reading->segment_count++)
         return NULL;
-    reading->raw->has_recording = true;
+    reading->first_segment = reading->segment;
     reading->raw->is_live = reading->options->is_live;
     reading->raw->flags = source->flags;
     reading->raw->stack_bytes = source->stack_bytes;
     reading->start_time = reading->last_time = trace_segment_start(source);
     Recording *recording = &reading->profile->recording;
     Strings *strings = &reading->profile->strings;
-    recording->dropped_ns = reading->start_time - source->start_time;
-    recording->start_unix_ns = source->start_unix_time + recording->dropped_ns;
+    if (!reading->ledger) {
+        recording->dropped_ns = reading->start_time - source->start_time;
+        recording->start_unix_ns = source->start_unix_time + recording->dropped_ns;
+    }
     recording->by_ptrace = source->flags & TRACE_WITHOUT_PERF;
     recording->kernel_sampled = source->flags & TRACE_KERNEL_SAMPLED;
     TRY(strings_add(strings, source->recorder, &recording->recorder));
@@ -126,6 +131,9 @@ static Error *read_module(Reading *reading, const TraceModule *source)
                         SMALLER(source->kind, TRACE_MODULE_UNKNOWN), path};
     if (!key.build_id.size)
         key.version = source->kind == TRACE_MODULE_JIT ? source->serial : source->file_time;
+    // Their addresses mean something else after a reboot, or in another recording.
+    if (key.kind == TRACE_MODULE_KERNEL || key.kind == TRACE_MODULE_JIT)
+        key.version ^= (uint64_t)reading->recorder << 32;
     uint32_t id;
     TRY(table_intern(&reading->raw->modules, &key, &id));
     RawModule *module = &reading->raw->modules.items[id];
@@ -166,11 +174,19 @@ static Error *read_thread(Reading *reading, const TraceThread *source)
     return vector_push(&reading->threads, id);
 }
 
+Error *raw_add_frame(RawProfile *raw, RawFrame frame, uint32_t *id)
+{
+    size_t known = raw->frames.count;
+    TRY(table_intern(&raw->frames, &frame, id));
+    raw->modules.items[frame.module].frame_count += raw->frames.count - known;
+    return NULL;
+}
+
 static Error *read_frame(Reading *reading, TraceFrame source)
 {
     RawFrame frame = {source.offset, reading->modules.items[source.module]};
     uint32_t id;
-    TRY(table_intern(&reading->raw->frames, &frame, &id));
+    TRY(raw_add_frame(reading->raw, frame, &id));
     return vector_push(&reading->frames, id);
 }
 
@@ -231,6 +247,14 @@ static void read_heap(Heap *heap, TraceHeap source)
     heap->short_life = source.short_life;
 }
 
+Error *raw_add_heap_change(RawProfile *raw, Sample key, const TraceHeapChange *change,
+                           uint64_t time, Profile *profile)
+{
+    TRY(heap_sites_add(&raw->heap, &raw->window, &raw->history, key, change, time));
+    TRY(time_heap_change(raw, key, change, time));
+    return history_add_change(&raw->history, change, time, profile);
+}
+
 static Error *read_heap_change(Reading *reading, TraceHeapChange change)
 {
     RawProfile *raw = reading->raw;
@@ -242,19 +266,47 @@ static Error *read_heap_change(Reading *reading, TraceHeapChange change)
     Sample key = {reading->stacks.items[change.stack], reading->threads.items[change.thread]};
     int64_t *cut = &raw->heap_cuts[raw->stacks.items[key.stack].cut];
     *cut = value_add(*cut, change.allocated.bytes);
-    uint64_t time = pass_time(reading, change.time);
-    TRY(heap_sites_add(&raw->heap, &raw->window, &raw->history, key, &change, time));
-    TRY(time_heap_change(raw, key, &change, time));
-    return history_add_change(&raw->history, &change, time, reading->profile);
+    if (reading->ledger)
+        TRY(ledger_add(reading->ledger, key, &change));
+    return raw_add_heap_change(raw, key, &change, pass_time(reading, change.time),
+                               reading->profile);
+}
+
+static Error *read_resident(Reading *reading, TraceResident resident)
+{
+    RawProfile *raw = reading->raw;
+    uint64_t time = pass_time(reading, resident.time);
+    return reading->ledger
+               ? ledger_set_resident(reading->ledger, raw, resident.bytes, time, reading->profile)
+               : history_add_resident(&raw->history, resident.bytes, time, reading->profile);
+}
+
+// Each file of a folder may say the same with other numbers.
+static Error *read_note(Reading *reading, const char *text)
+{
+    enum { MOST_NOTES = 20 };
+    uint64_t shape = 0;
+    for (const char *at = text; *at; at++)
+        shape = isalpha((unsigned char)*at) ? shape * 131 + (uint64_t)*at : shape;
+    RawProfile *raw = reading->raw;
+    if (reading->ledger) {
+        if (raw->note_shapes.count >= MOST_NOTES || table_find(&raw->note_shapes, &shape))
+            return NULL;
+        TRY(table_intern(&raw->note_shapes, &shape, &(uint32_t){0}));
+    }
+    return profile_add_note(reading->profile, "%s", text);
 }
 
 static Error *read_symbol(Reading *reading, const TraceSymbol *source)
 {
-    reading->raw->symbol_count++;
     RawSymbol symbol = {source->start, source->size};
     TRY(strings_add(&reading->profile->strings, source->name, &symbol.name));
     TRY(strings_add(&reading->profile->strings, source->owner, &symbol.owner));
-    return vector_push(&module_at(reading, source->module)->symbols, symbol);
+    RawModule *module = module_at(reading, source->module);
+    size_t known = module->symbols.count;
+    TRY(table_intern(&module->symbols, &symbol, &(uint32_t){0}));
+    reading->raw->symbol_count += module->symbols.count - known;
+    return NULL;
 }
 
 static void read_loss(Reading *reading, TraceLoss loss)
@@ -272,17 +324,29 @@ static void read_loss(Reading *reading, TraceLoss loss)
 
 static void read_end(Reading *reading, const TraceEnd *end)
 {
-    Recording *recording = &reading->profile->recording;
-    reading->raw->has_end = true;
+    reading->has_end = true;
+    reading->end = *end;
     reading->last_time = LARGER(reading->last_time, end->time);
+}
+
+void reading_add_usage(const Reading *reading)
+{
+    Recording *recording = &reading->profile->recording;
+    const TraceEnd *end = &reading->end;
+    recording->user_ns += end->user_time - SMALLER(end->user_time, reading->earlier.user_time);
+    recording->system_ns +=
+        end->system_time - SMALLER(end->system_time, reading->earlier.system_time);
+    recording->peak_rss = LARGER(recording->peak_rss, end->peak_rss);
+}
+
+void reading_tell_ending(const Reading *reading)
+{
+    Recording *recording = &reading->profile->recording;
+    const TraceEnd *end = &reading->end;
     recording->exited = end->flags & TRACE_TARGET_EXITED;
     recording->killed = end->flags & TRACE_TARGET_KILLED;
     recording->exit_status = (int)(end->exit_status & 0xff);
     reading->raw->reached_size = end->flags & TRACE_SIZE_REACHED;
-    recording->user_ns = end->user_time - SMALLER(end->user_time, reading->earlier.user_time);
-    recording->system_ns =
-        end->system_time - SMALLER(end->system_time, reading->earlier.system_time);
-    recording->peak_rss = end->peak_rss;
 }
 
 static Error *read_item(Reading *reading, const TraceItem *item)
@@ -307,14 +371,13 @@ static Error *read_item(Reading *reading, const TraceItem *item)
     case TRACE_SYMBOL:
         return read_symbol(reading, &item->symbol);
     case TRACE_NOTE:
-        return profile_add_note(reading->profile, "%s", item->note);
+        return read_note(reading, item->note);
     case TRACE_ATTACHMENT:
         return attachments_add_part(reading->raw, reading->modules.items[item->attachment.module],
                                     &item->attachment, reading->options->with_code,
                                     &reading->profile->strings);
     case TRACE_RESIDENT:
-        return history_add_resident(&reading->raw->history, item->resident.bytes,
-                                    pass_time(reading, item->resident.time), reading->profile);
+        return read_resident(reading, item->resident);
     case TRACE_MARK:
         return history_add_mark(&reading->raw->history, &item->mark,
                                 pass_time(reading, item->mark.time), reading->profile);
@@ -355,30 +418,56 @@ static Error *check_expansion(const Reading *reading)
     entries += call_index_size(&raw->call_index) + raw->calls.syscalls.sums.count;
     if (entries <= FREE_ENTRIES ||
         entries - FREE_ENTRIES <=
-            trace_reader_ending(reading->reader).whole_size * ENTRIES_FOR_EACH_BYTE)
+            (raw->folder_size ?: trace_reader_ending(reading->reader).whole_size) *
+                ENTRIES_FOR_EACH_BYTE)
         return NULL;
     return error_new("%s defines more stacks than a file of its size can honestly hold; it is "
                      "damaged",
                      profile_text(reading->profile, reading->profile->recording.path));
 }
 
+Error *reading_take(Reading *reading, const TraceItem *item)
+{
+    TRY(read_item(reading, item));
+    return item->kind == TRACE_SAMPLE ? NULL : check_expansion(reading);
+}
+
+Error *raw_start(RawProfile *raw, const ReplayOptions *options)
+{
+    timed_values_start(&raw->timed, options->times, raw->window.from.time);
+    return table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &(uint32_t){0});
+}
+
+Error *raw_finish(RawProfile *raw, Profile *profile)
+{
+    Recording *recording = &profile->recording;
+    recording->truncated = recording->samples - raw->cuts[0];
+    timed_values_sort(&raw->timed);
+    profile->time_step = raw->timed.step;
+    TRY(history_finish(&raw->history, profile));
+    TRY(heap_sites_finish(&raw->heap, &raw->window, &raw->history, recording->duration_ns));
+    return attachments_finish(raw, profile);
+}
+
+bool raw_has_measurements(const RawProfile *raw, const Profile *profile)
+{
+    return profile->metrics.count || profile->heap.is_recorded || profile->calls.is_traced ||
+           raw->calls.has_times || raw->calls.has_counts;
+}
+
 Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *options,
                 Profile *profile)
 {
     SCOPED(reading_free) Reading reading = {raw, profile, options, reader};
-    timed_values_start(&raw->timed, options->times, raw->window.from.time);
-    uint32_t root;
-    TRY(table_intern(&raw->stacks, &((StackNode){NO_ID, NO_ID}), &root));
+    TRY(raw_start(raw, options));
     enum { ITEMS_BETWEEN_REPORTS = 1 << 14 };
     TraceItem item;
     size_t count = 0;
     do {
         TRY(trace_read(reader, &item));
-        TRY(read_item(&reading, &item));
+        TRY(reading_take(&reading, &item));
         if (options->with_events)
             TRY(call_index_add(&raw->call_index, &item, &reading.threads, &raw->calls, profile));
-        if (item.kind != TRACE_SAMPLE)
-            TRY(check_expansion(&reading));
         // One record of calls holds thousands.
         if (options->progress && (count++ % ITEMS_BETWEEN_REPORTS == 0 || item.kind == TRACE_CALLS))
             options->progress(options->progress_context, "reading the trace",
@@ -387,16 +476,14 @@ Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOptions *optio
     } while (item.kind != TRACE_NOTHING);
 
     Recording *recording = &profile->recording;
+    reading_add_usage(&reading);
+    reading_tell_ending(&reading);
+    raw->has_end = reading.has_end;
     raw->ending = trace_reader_ending(reader);
     recording->format_version = raw->ending.version;
     recording->complete = raw->has_end && raw->ending.condition == TRACE_WHOLE;
     recording->duration_ns = reading.last_time - reading.start_time;
-    recording->truncated = recording->samples - raw->cuts[0];
     if (!raw->recorded_size)
         raw->recorded_size = raw->ending.whole_size;
-    timed_values_sort(&raw->timed);
-    profile->time_step = raw->timed.step;
-    TRY(history_finish(&raw->history, profile));
-    TRY(heap_sites_finish(&raw->heap, &raw->window, &raw->history, recording->duration_ns));
-    return attachments_finish(raw, profile);
+    return raw_finish(raw, profile);
 }

@@ -5,6 +5,7 @@
 #include "formats/trace/reader.h"
 #include "replay/call_index.h"
 #include "replay/heap_sites.h"
+#include "replay/merged_names.h"
 #include "replay/raw_calls.h"
 #include "replay/timed_values.h"
 
@@ -23,8 +24,10 @@ typedef struct {
     RawModuleKey key;
     ObjectIdentity identity;
     TraceMapping mapping; // the first, widened to cover the later ones
-    VECTOR(RawSymbol) symbols;
+    TABLE(RawSymbol) symbols;
     Bytes packed_names;
+    MergedNames merged_names; // in its place, for a folder
+    size_t frame_count;
 } RawModule;
 
 typedef struct {
@@ -71,10 +74,14 @@ typedef struct {
     Window window;        // set before reading
     size_t symbol_count, attached_size;
     uint64_t recorded_size; // the bytes of the file before any supplement
+    uint64_t folder_size;   // of the files of a folder that have been opened
+    uint64_t covered;       // how much of window.clock was recorded
+    size_t segment_count;
+    TABLE(uint64_t) note_shapes;
     bool has_code;
 
     // Of the whole recording, whatever the time range:
-    bool has_recording, has_end, reached_size, is_live;
+    bool has_end, reached_size, is_live;
     TraceEnding ending;
     uint64_t flags, stack_bytes, lost_changes, other_losses;
     uint64_t sampled_cpu;
@@ -93,6 +100,16 @@ MUST_CHECK Error *raw_read(RawProfile *raw, TraceReader *reader, const ReplayOpt
 // The same from a source, in whose place it may put a seekable copy.
 MUST_CHECK Error *raw_read_file(RawProfile *raw, Source *source, const ReplayOptions *options,
                                 Profile *profile);
+MUST_CHECK Error *raw_read_folder(RawProfile *raw, const char *path, const ReplayOptions *options,
+                                  Profile *profile);
 void raw_free(RawProfile *raw);
 
+// Before the first item, and after the last, once the profile has its duration.
+MUST_CHECK Error *raw_start(RawProfile *raw, const ReplayOptions *options);
+MUST_CHECK Error *raw_finish(RawProfile *raw, Profile *profile);
+bool raw_has_measurements(const RawProfile *raw, const Profile *profile);
+
 MUST_CHECK Error *raw_add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight);
+MUST_CHECK Error *raw_add_heap_change(RawProfile *raw, Sample key, const TraceHeapChange *change,
+                                      uint64_t time, Profile *profile);
+MUST_CHECK Error *raw_add_frame(RawProfile *raw, RawFrame frame, uint32_t *id);

@@ -23,8 +23,7 @@ static Error *read_open_file(RawProfile *raw, const Source *source, const Replay
     if (fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode))
         profile->recording.file_size = (uint64_t)status.st_size;
     TRY(raw_read(raw, reader, options, profile));
-    if (!profile->metrics.count && !profile->heap.is_recorded && !profile->calls.is_traced &&
-        !raw->calls.has_times && !raw->calls.has_counts)
+    if (!raw_has_measurements(raw, profile))
         return error_new("%s is %s before its first sample; record again", name,
                          raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
     profile->recording.file_size = LARGER(profile->recording.file_size, raw->ending.whole_size);
@@ -81,7 +80,7 @@ static Error *find_window(Source *source, const ReplayOptions *options, Strings 
     TRY(read_open_file(&raw, source, &plain, &survey));
     if (lseek(source->fd, start, SEEK_SET) < 0)
         return error_from_errno(errno, "cannot read %s again", source->name);
-    return window_find(&survey, &options->moments, strings, window);
+    return window_find(&survey, options, strings, window);
 }
 
 Error *raw_read_file(RawProfile *raw, Source *source, const ReplayOptions *options,
@@ -92,7 +91,11 @@ Error *raw_read_file(RawProfile *raw, Source *source, const ReplayOptions *optio
         raw->call_index.file_start = (uint64_t)lseek(source->fd, 0, SEEK_CUR);
     }
     raw->window = window_of_times(options->time);
-    if (moments_are_named(&options->moments))
+    if (moments_are_named(&options->moments) || window_is_by_clock(options))
         TRY(find_window(source, options, &profile->strings, &raw->window));
-    return read_open_file(raw, source, options, profile);
+    TRY(read_open_file(raw, source, options, profile));
+    TimeRange clock = raw->window.clock, recorded = recording_on_clock(&profile->recording);
+    if (clock.to)
+        raw->covered = SMALLER(clock.to, recorded.to) - LARGER(clock.from, recorded.from);
+    return NULL;
 }

@@ -100,9 +100,9 @@ static Moment moment_at(Edge edge)
 static void set_stretch(const RawProfile *raw, Profile *profile)
 {
     const Window *window = &raw->window;
-    profile->stretch =
-        (Stretch){moment_at(window->from),
-                  raw->heap.is_at_end ? (Moment){0} : moment_at(window->to), raw->heap.peak_time};
+    profile->stretch = (Stretch){moment_at(window->from),
+                                 raw->heap.is_at_end ? (Moment){0} : moment_at(window->to),
+                                 raw->heap.peak_time, window->clock};
     if (window->since.is_set)
         profile_compare_since(profile, moment_at(window->since));
 }
@@ -115,23 +115,29 @@ static Error *add_events(RawProfile *raw, int *fd, Profile *profile)
     return call_events_create(&raw->call_index, fd, range, &profile->events);
 }
 
+static Error *fill_profile(RawProfile *raw, const ReplayOptions *options, Profile *profile)
+{
+    TRY(add_caveats(raw, profile));
+    // Nothing is looked up in these from here on, and naming needs the memory.
+    hash_index_free(&raw->stacks.index);
+    hash_index_free(&raw->frames.index);
+    AUTO_FREE uint32_t *stacks = NULL;
+    TRY(ALLOCATE(&stacks, raw->stacks.count));
+    TRY(add_stacks(raw, options, profile, stacks));
+    TRY(add_values(raw, stacks, profile));
+    TRY(wall_values_finish(raw, profile));
+    TRY(add_heap_values(raw, stacks, profile));
+    TRY(add_call_values(raw, stacks, profile));
+    TRY(add_syscall_values(raw, stacks, profile));
+    set_stretch(raw, profile);
+    return NULL;
+}
+
 Error *replay_source(Source *source, const ReplayOptions *options, Profile *profile)
 {
     SCOPED(raw_free) RawProfile raw = {0};
     TRY(raw_read_file(&raw, source, options, profile));
-    TRY(add_caveats(&raw, profile));
-    // Nothing is looked up in these from here on, and naming needs the memory.
-    hash_index_free(&raw.stacks.index);
-    hash_index_free(&raw.frames.index);
-    AUTO_FREE uint32_t *stacks = NULL;
-    TRY(ALLOCATE(&stacks, raw.stacks.count));
-    TRY(add_stacks(&raw, options, profile, stacks));
-    TRY(add_values(&raw, stacks, profile));
-    TRY(wall_values_finish(&raw, profile));
-    TRY(add_heap_values(&raw, stacks, profile));
-    TRY(add_call_values(&raw, stacks, profile));
-    TRY(add_syscall_values(&raw, stacks, profile));
-    set_stretch(&raw, profile);
+    TRY(fill_profile(&raw, options, profile));
     return options->with_events && raw.call_index.record_count
                ? add_events(&raw, &source->fd, profile)
                : NULL;
@@ -142,4 +148,11 @@ Error *replay_trace(const char *path, const ReplayOptions *options, Profile *pro
     SCOPED(source_close) Source source;
     TRY(source_open(&source, path));
     return replay_source(&source, options, profile);
+}
+
+Error *replay_folder(const char *path, const ReplayOptions *options, Profile *profile)
+{
+    SCOPED(raw_free) RawProfile raw = {0};
+    TRY(raw_read_folder(&raw, path, options, profile));
+    return fill_profile(&raw, options, profile);
 }

@@ -11,6 +11,10 @@ typedef void ReplayProgress(void *context, const char *activity, double percent)
 typedef struct {
     TimeRange time;
     MomentNames moments; // in place of `time`; with any, the trace is read twice
+    TimeRange clock;     // in place of both, in ns since 1970
+    // Recording.folder_span of an earlier reading. `time` and moments then mean what they did
+    // there, though files have come and gone.
+    TimeRange folder_span;
     ObjectSearch search;
     const char *kallsyms;        // a file that names the kernel, in place of the trace's symbols
     TimeDetail times;            // whether to make the metrics' timelines
@@ -31,3 +35,7 @@ MUST_CHECK Error *replay_source(Source *source, const ReplayOptions *options, Pr
 
 // The same from a path, or "-".
 MUST_CHECK Error *replay_trace(const char *path, const ReplayOptions *options, Profile *profile);
+
+// The same from the files that an agent keeps in a folder. It opens only those in the range of
+// time, and one that it cannot read gets a note. The profile has no events and no packed code.
+MUST_CHECK Error *replay_folder(const char *path, const ReplayOptions *options, Profile *profile);

@@ -1,6 +1,6 @@
 #include "replay/transfer.h"
 
-#include "naming/transfer.h"
+#include "replay/builds.h"
 #include "replay/naming.h"
 
 void named_frames_free(NamedFrames *named)
@@ -31,7 +31,25 @@ typedef struct {
     Profile *profile;
     NamedFrames *named;
     const RawModule *modules;
+    Builds *builds;
 } Destination;
+
+static Error *merge_with_later_builds(Builds *builds, Transfer *transfer)
+{
+    TRY(builds_find_counterparts(builds, transfer));
+    Profile *profile = transfer->profile;
+    const Module *module = &profile->modules.items[transfer->module];
+    for (size_t i = 0; i < transfer->names->functions.count; i++) {
+        uint32_t found = transfer->ids.functions[i];
+        if (found != NO_ID && !modules_share_places(module, profile_module_of(profile, found)))
+            return profile_add_note(profile,
+                                    "%s has several builds here, whose functions are merged by "
+                                    "name; each has the lines and addresses of its latest build "
+                                    "alone, so choose a --time to see those of another",
+                                    profile_text(profile, module->name));
+    }
+    return NULL;
+}
 
 static Error *transfer_job(void *context, const NamedModule *job)
 {
@@ -40,6 +58,8 @@ static Error *transfer_job(void *context, const NamedModule *job)
     SCOPED(transfer_free) Transfer transfer = {0};
     TRY(start_module(&transfer, profile, &job->names, job->module));
     named->modules[job->module - ((Destination *)context)->modules] = transfer.module;
+    if (job->is_earlier_build)
+        TRY(merge_with_later_builds(((Destination *)context)->builds, &transfer));
     for (size_t i = 0; i < job->frames.count; i++) {
         named->spans[job->frames.items[i]] =
             (FrameSpan){(uint32_t)named->frames.count, job->names.places.items[i].count};
@@ -56,8 +76,9 @@ Error *name_frames(RawProfile *raw, const bool *wanted, const ReplayOptions *opt
 {
     TRY(ALLOCATE(&named->spans, raw->frames.count));
     TRY(memory_allocate_ids(raw->modules.count, &named->modules));
+    SCOPED(builds_free) Builds builds = {0};
     return name_modules(raw, wanted, options, &profile->strings, transfer_job,
-                        &(Destination){profile, named, raw->modules.items});
+                        &(Destination){profile, named, raw->modules.items, &builds});
 }
 
 Error *name_module_alone(const RawProfile *raw, uint32_t module, Profile *profile,

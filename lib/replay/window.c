@@ -1,10 +1,71 @@
 #include "replay/window.h"
 
+#include "base/clock_time.h"
+
 enum { MOST_LABELS_LISTED = 20 };
 
 Window window_of_times(TimeRange times)
 {
     return (Window){{times.from != 0, .time = times.from}, {times.to != 0, .time = times.to}};
+}
+
+Window window_of_clock(TimeRange clock, uint64_t start)
+{
+    Window window =
+        window_of_times((TimeRange){LARGER(clock.from, start) - start, clock.to - start});
+    window.clock = clock;
+    return window;
+}
+
+TimeRange window_on_clock(const Window *window, TimeRange recorded)
+{
+    uint64_t length = recorded.to - recorded.from;
+    return (TimeRange){recorded.from + SMALLER(window->from.time, length),
+                       recorded.from +
+                           (window->to.is_set ? SMALLER(window->to.time, length) : length)};
+}
+
+bool window_is_by_clock(const ReplayOptions *options)
+{
+    return options->clock.to ||
+           (options->moments.range && clock_time_is_meant(options->moments.range));
+}
+
+Error *window_find_clock(const ReplayOptions *options, TimeRange recorded, TimeRange *clock)
+{
+    *clock = options->clock;
+    return clock->to ? NULL : clock_parse_range(options->moments.range, recorded, clock);
+}
+
+Error *window_explain_miss(const char *path, TimeRange clock, TimeRange recorded)
+{
+    bool is_gap = clock.to > recorded.from && clock.from < recorded.to;
+    return error_new("%s has nothing from %s; choose a time within %s%s", path,
+                     clock_range_text(clock).text, clock_range_text(recorded).text,
+                     is_gap ? " at which an agent ran" : "");
+}
+
+static Error *find_clock_window(const Profile *survey, const ReplayOptions *options, Window *window)
+{
+    TimeRange clock, recorded = recording_on_clock(&survey->recording);
+    TRY(window_find_clock(options, recorded, &clock));
+    if (clock.to <= recorded.from || clock.from >= recorded.to)
+        return window_explain_miss(profile_text(survey, survey->recording.path), clock, recorded);
+    *window = window_of_clock(clock, recorded.from);
+    return NULL;
+}
+
+static Error *find_clock_edge(const Profile *survey, const char *text, Strings *strings, Edge *edge)
+{
+    TimeRange recorded = recording_on_clock(&survey->recording);
+    uint64_t moment;
+    TRY(clock_parse_moment(text, recorded, &moment));
+    if (moment < recorded.from || moment > recorded.to)
+        return error_new("%s has no moment '%s'; choose one within %s",
+                         profile_text(survey, survey->recording.path), text,
+                         clock_range_text(recorded).text);
+    *edge = (Edge){.is_set = true, .time = moment - recorded.from};
+    return strings_add(strings, clock_moment_text(moment).text, &edge->name);
 }
 
 // The `wanted` use of the label, from 1, or for 0 the last. *uses counts them all.
@@ -78,6 +139,8 @@ static Error *find_edge(const Profile *survey, const char *text, Strings *string
     }
     if (strcmp(text, "peak") == 0)
         return find_peak(survey, strings, edge);
+    if (clock_time_is_meant(text))
+        return find_clock_edge(survey, text, strings, edge);
     *edge = (Edge){.is_set = true};
     Error *no_time = units_parse_duration(text, &edge->time);
     if (!no_time)
@@ -129,10 +192,13 @@ static bool is_later(const Edge *a, const Edge *b)
                : a->time > b->time;
 }
 
-Error *window_find(const Profile *survey, const MomentNames *names, Strings *strings,
+Error *window_find(const Profile *survey, const ReplayOptions *options, Strings *strings,
                    Window *window)
 {
+    const MomentNames *names = &options->moments;
     *window = (Window){0};
+    if (window_is_by_clock(options))
+        return find_clock_window(survey, options, window);
     if (names->range)
         TRY(find_range(survey, names->range, strings, window));
     if (is_later(&window->from, &window->to))

@@ -13,11 +13,21 @@ typedef struct {
 
 typedef struct {
     Edge from, to;
-    Edge since; // where the base ends
+    Edge since;      // where the base ends
+    TimeRange clock; // the same stretch in ns since 1970, if it is to be shown so
 } Window;
 
 Window window_of_times(TimeRange times);
 
+// The edges count from `start`, which is by the clock too.
+Window window_of_clock(TimeRange clock, uint64_t start);
+TimeRange window_on_clock(const Window *window, TimeRange recorded);
+
+bool window_is_by_clock(const ReplayOptions *options);
+MUST_CHECK Error *window_find_clock(const ReplayOptions *options, TimeRange recorded,
+                                    TimeRange *clock);
+MUST_CHECK Error *window_explain_miss(const char *path, TimeRange clock, TimeRange recorded);
+
 // `survey` is a reading of the whole trace. The edges' names go into `strings`.
-MUST_CHECK Error *window_find(const Profile *survey, const MomentNames *names, Strings *strings,
+MUST_CHECK Error *window_find(const Profile *survey, const ReplayOptions *options, Strings *strings,
                               Window *window);

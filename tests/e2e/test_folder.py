@@ -1,0 +1,265 @@
+"""A folder of traces reads as one profile, and times may be chosen by the clock."""
+import datetime
+import os
+import shutil
+
+import pytest
+
+from test_heap_views import write
+from workers import place, record
+
+MS = 1_000_000
+ENDS, ABANDONED, RESTATED = 1, 4, 8
+# Where make-trace starts every trace.
+MADE_AT = "2023-11-14T22:13:20"
+
+
+def name_at(start, seconds=60, recorder=1):
+    moment = datetime.datetime.fromisoformat(start if "T" in start else f"2026-03-02T{start}")
+    return f"traces/dprof-{moment:%Y%m%dT%H%M%S}.000Z-{seconds * 1000}ms-{recorder:08x}.data"
+
+
+def add(dprof, start, *lines, exits=False, **options):
+    (dprof.folder / "traces").mkdir(exist_ok=True)
+    name = name_at(start, **options)
+    write(dprof, [*lines, *([] if exits else ["running"])], name)
+    return dprof.folder / name
+
+
+def cpu(second, count, function):
+    return f"{second} 1 1 main {count} main;{function}"
+
+
+def layout(names):
+    """Gives the functions the same addresses in every file, as one recorder would."""
+    return cpu(0, 0, names.replace(" ", ";"))
+
+
+def restated(size, function, pid=1):
+    return f"change 0 {pid} {RESTATED | ENDS} 0 0 1 {size} 0 0 main;{function}"
+
+
+def allocated(ms, size, function, pid=1):
+    return f"change {ms} {pid} {ENDS} 1 {size} 1 {size} 0 0 main;{function}"
+
+
+def freed(ms, size, function, pid=1, flags=0):
+    return f"change {ms} {pid} {ENDS | flags} 0 0 -1 -{size} 0 0 main;{function}"
+
+
+def values(dprof, *options, metric="samples", path="traces", zone="UTC"):
+    lines = dprof.run("export", "--format", "folded", "-i", path, "--metric", metric, *options,
+                      env={"TZ": zone}).out.replace("_[j]", "")
+    rows = [line.removeprefix("main;").rsplit(" ", 1) for line in lines.splitlines()]
+    assert len(rows) == len(dict(rows))
+    return {stack: int(value) for stack, value in rows}
+
+
+def text(dprof, *arguments, zone="UTC"):
+    return dprof.run(*arguments, env={"TZ": zone}).out
+
+
+@pytest.fixture
+def night(dprof):
+    code = layout("day_before late early before first second after")
+    add(dprof, "2026-03-01T03:10:00", code, cpu(5, 1, "day_before"))
+    add(dprof, "2026-03-01T23:59:30", code, cpu(10, 2, "late"), cpu(40, 4, "early"))
+    add(dprof, "03:09:30", code, cpu(10, 8, "before"), cpu(40, 16, "first"))
+    add(dprof, "03:10:30", code, cpu(10, 32, "second"), cpu(40, 64, "after"))
+
+
+@pytest.mark.parametrize("time, expected", [
+    ("03:10", "first second"),
+    ("3:10", "first second"),
+    ("03:10:40", "second"),
+    ("03:10:10.0", "first"),
+    ("03:09-03:11", "before first second"),
+    ("03:10:30-", "second after"),
+    ("-00:00", "day_before late"),
+    ("23:59-00:01", "late early"),
+    ("2026-03-01", "day_before late"),
+    ("2026-03-01 03:10", "day_before"),
+    ("2026-03-01T03:00-04:00", "day_before"),
+    ("2026-03-01T23:00-2026-03-02T03:10", "late early before"),
+    ("last-1m", "second after"),
+    ("last hour", "before first second after"),
+    ("-10s", "day_before"),
+    ("24h-", "first second after"),
+])
+def test_time_chooses_samples(dprof, night, time, expected):
+    assert set(values(dprof, f"--time={time}")) == set(expected.split())
+
+
+def test_whole_folder_is_the_sum(dprof, night):
+    assert values(dprof) == {"day_before": 1, "late": 2, "early": 4, "before": 8, "first": 16,
+                             "second": 32, "after": 64}
+    assert dprof.info("-i", "traces")["files"] == 4
+
+
+def test_clock_is_local(dprof, night):
+    zone = "CET-1CEST,M3.5.0,M10.5.0/3"
+    assert set(values(dprof, "--time", "04:10", zone=zone)) == {"first", "second"}
+    assert set(values(dprof, "--time", "03:10Z", zone=zone)) == {"first", "second"}
+    assert "from 2026-03-02 04:10 to 04:11 CET" in text(
+        dprof, "report", "-i", "traces", "--time", "04:10", zone=zone)
+
+
+def test_a_day_follows_the_change_of_clocks(dprof):
+    add(dprof, "2026-03-29T21:59:30", cpu(10, 1, "sunday"), cpu(40, 1, "monday"))
+    assert values(dprof, "--time", "2026-03-29", zone="CET-1CEST,M3.5.0,M10.5.0/3") == {"sunday": 1}
+
+
+def test_single_trace_by_the_clock(dprof):
+    write(dprof, [cpu(10, 1, "a"), cpu(45, 2, "b"), cpu(105, 4, "c")])
+    assert values(dprof, "--time", "22:14", path="dprof.data") == {"b": 2}
+    assert values(dprof, "--time", f"{MADE_AT}Z-22:14", path="dprof.data") == {"a": 1}
+    assert values(dprof, "--time", "last-5s", path="dprof.data") == {"c": 4}
+    assert "nothing from" in dprof.error("report", "--time", "03:10")
+    report = dprof.report("--metric", "samples", "--time", "40s-50s", "--base-time", "0s-20s")
+    assert (report["before"], report["after"]) == (1, 2)
+
+
+@pytest.mark.parametrize("time", ["25:00", "03:60", "3:1", "03:10-4", "2026-02-30", "03:10pm",
+                                  "2026-03-02T03:10-2026-03-01T03:10"])
+def test_bad_times_are_refused(dprof, time):
+    assert time in dprof.error("report", "--time", time, status=2)
+
+
+def test_time_without_traces_says_what_there_is(dprof, night):
+    error = dprof.error("report", "-i", "traces", "--time", "12:00", env={"TZ": "UTC"})
+    assert "nothing from 2026-03-01 12:00 to 12:01" in error
+    assert "2026-03-01 03:10:00 to 2026-03-02 03:11:30" in error
+
+
+def test_gaps_are_told(dprof, night):
+    assert "only 20% of that time" in text(dprof, "report", "-i", "traces", "--time", "03:05-03:15")
+    assert "of that time" not in text(dprof, "report", "-i", "traces", "--time", "03:10")
+
+
+@pytest.mark.parametrize("options, before, after", [
+    ("--time last-1m --base-time previous", 24, 96),
+    ("--time 03:10 --base-time 03:09", 8, 48),
+    ("--time 03:10 --base-time 1d-earlier", 1, 48),
+    ("--time 03:10 --base traces", 48, 48),
+])
+def test_base_has_its_own_time(dprof, night, options, before, after):
+    report = dprof.report("-i", "traces", "--metric", "samples", *options.split(),
+                          env={"TZ": "UTC"})
+    assert (report["before"], report["after"]) == (before, after)
+
+
+def test_diff_of_one_folder_names_both_times(dprof, night):
+    heading = text(dprof, "diff", "traces", "--time", "03:10", "--base-time", "previous")
+    assert heading.startswith("2026-03-02 03:09 to 03:10 UTC -> 2026-03-02 03:10 to 03:11 UTC\n")
+    assert "--base-time" in dprof.error("diff", "traces", status=2)
+    assert "--time" in dprof.error("diff", "traces", "--base-time", "previous", status=2)
+
+
+@pytest.mark.parametrize("command", [
+    "report", "report --by thread", "graph", "flame -o -", "flame -o page.html", "info",
+    "export-pprof -o -", *(f"export --format {name}" for name in
+                           ["speedscope", "chrome", "callgrind", "perf-script", "dot"])])
+def test_every_view_reads_a_folder(dprof, night, command):
+    dprof.run(*command.split(), "-i", "traces")
+    dprof.run(*command.split(), "-i", "traces", "--time", "last-1m")
+
+
+def test_files_outside_the_range_are_not_opened(dprof, night):
+    (dprof.folder / name_at("01:00:00")).write_bytes(b"rubbish")
+    assert dprof.info("-i", "traces", "--time", "last-1m")["notes"] == []
+    assert name_at("01:00:00") in text(dprof, "report", "-i", "traces")
+
+
+@pytest.mark.parametrize("spoil", [
+    lambda path: path.write_bytes(b""),
+    lambda path: path.write_bytes(b"no trace at all, but only some text"),
+    lambda path: path.write_bytes(path.read_bytes()[:20]),
+    lambda path: path.write_bytes(path.read_bytes()[:-9]),
+    lambda path: path.write_bytes(path.read_bytes()[:-9] + b"\xff" * 9),
+    lambda path: path.chmod(0),
+    lambda path: (path.unlink(), os.mkfifo(path)),
+])
+def test_a_bad_file_is_a_note(dprof, spoil):
+    bad = add(dprof, "03:01:00", layout("a b c"), cpu(1, 2, "b"))
+    spoil(bad)
+    assert bad.name in dprof.error("report", "-i", "traces")
+    add(dprof, "03:00:00", cpu(1, 1, "a"))
+    add(dprof, "03:02:00", layout("a b c"), cpu(1, 4, "c"))
+    assert values(dprof) == {"a": 1, "c": 4}
+    assert bad.name in text(dprof, "report", "-i", "traces")
+
+
+def test_other_files_are_passed_over(dprof):
+    path = add(dprof, "03:00:00", cpu(1, 1, "a"))
+    for name in "dprof.data", f"{path.name}.old", ".dprof-draft-abcdef":
+        shutil.copy(path, path.with_name(name))
+    assert values(dprof) == {"a": 1}
+
+
+def test_live_heap_is_not_summed(dprof):
+    add(dprof, "03:00:00", "heap 1", allocated(1000, 100, "kept"), allocated(2000, 50, "brief"))
+    add(dprof, "03:01:00", "heap 1", restated(100, "kept"), restated(50, "brief"),
+        allocated(1000, 7, "kept"), freed(2000, 50, "brief"))
+    add(dprof, "03:02:00", "heap 1", restated(107, "kept"), allocated(30000, 1, "kept"))
+    assert values(dprof, metric="live-bytes") == {"kept": 108}
+    assert values(dprof, metric="alloc-bytes") == {"kept": 108, "brief": 50}
+    assert values(dprof, metric="peak-bytes") == {"kept": 107, "brief": 50}
+    assert values(dprof, "--time", "03:00", metric="live-bytes") == {"kept": 100, "brief": 50}
+    assert values(dprof, "--time", "03:02", metric="alloc-bytes") == {"kept": 1}
+    assert values(dprof, "--time", "03:02", metric="peak-bytes") == {"kept": 108}
+    assert values(dprof, "--at", "03:02:10", metric="live-bytes") == {"kept": 107}
+    assert values(dprof, "--at", "peak", metric="live-bytes") == {"kept": 107, "brief": 50}
+
+
+@pytest.mark.parametrize("exits", [False, True])
+def test_heap_goes_with_a_restart(dprof, exits):
+    ending = [freed(2000, 100, "old", flags=ABANDONED)] if exits else []
+    add(dprof, "03:00:00", "heap 1", allocated(1000, 100, "old"), *ending, exits=exits)
+    add(dprof, "03:01:01", "heap 1", allocated(1000, 30, "new"), recorder=2, seconds=5)
+    assert values(dprof, metric="live-bytes") == {"new": 30}
+    assert values(dprof, metric="peak-bytes") == {"old": 100}
+
+
+def test_agents_side_by_side_share_one_clock(dprof):
+    add(dprof, "03:00:00", "heap 1", allocated(1000, 10, "a"), allocated(40000, 100, "a"),
+        freed(50000, 100, "a"))
+    add(dprof, "03:00:30", "heap 1", allocated(1000, 500, "b", 2), freed(2000, 500, "b", 2),
+        allocated(15000, 450, "b", 2), freed(25000, 430, "b", 2), recorder=2)
+    add(dprof, "03:01:00", "heap 1", restated(10, "a"))
+    assert values(dprof, metric="peak-bytes") == {"a": 110, "b": 450}
+    assert values(dprof, metric="live-bytes") == {"a": 10, "b": 20}
+    assert values(dprof, "--time", "03:00:00-03:00:46", metric="live-bytes") == {"a": 110, "b": 450}
+
+
+def test_regions_are_summed_file_by_file(dprof):
+    add(dprof, "03:00:00", "calls 0 1 1 main 0>#work 1000000<", "calls 2000000 1 1 main 0>#open")
+    add(dprof, "03:01:00", "calls 0 1 1 main 0^#open 3000000< 0>#work 2000000<")
+    assert values(dprof, metric="time") == {"work": 3 * MS, "open": 3 * MS}
+    assert values(dprof, "--time", "03:01", metric="time") == {"work": 2 * MS, "open": 3 * MS}
+
+
+def test_addresses_of_another_boot_keep_their_names(dprof):
+    # Both functions lie at one address.
+    add(dprof, "03:00:00", cpu(1, 1, "a"), cpu(1, 4, "both"))
+    add(dprof, "03:05:00", cpu(1, 2, "b"), cpu(1, 8, "both"), recorder=2)
+    assert values(dprof) == {"a": 1, "b": 2, "both": 12}
+    assert [row["name"] for row in dprof.report("-i", "traces")["rows"]].count("both") == 1
+
+
+def test_builds_keep_their_names_and_merge(dprof, programs):
+    (dprof.folder / "traces").mkdir()
+    dprof.give(dprof.folder / "traces")
+    expected = {}
+    for minute, (work, *flags) in enumerate([["alpha"], ["alpha"], ["beta", "-O1"]]):
+        record(dprof, place(dprof, programs, work, *flags))
+        path = name_at(f"03:0{minute}:00")
+        dprof.run("pack", "-o", path)
+        for stack, count in values(dprof, path=path).items():
+            expected[stack] = expected.get(stack, 0) + count
+        (dprof.folder / "app").unlink()
+    shutil.rmtree(dprof.cache / "dprof")
+    assert values(dprof) == expected
+    names = [row["name"] for row in dprof.report("-i", "traces", "--sort", "total")["rows"]]
+    assert [names.count(name) for name in ("main", "alpha", "beta")] == [1, 1, 1]
+    assert "several builds" in text(dprof, "report", "-i", "traces")
+    assert "several builds" not in text(dprof, "report", "-i", "traces", "--time", "03:00-03:02")
