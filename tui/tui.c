@@ -59,8 +59,9 @@ static Error *choose_time(App *app)
         return NULL;
     }
     char prompt[96];
-    snprintf(prompt, sizeof prompt, "Time range within %s (1s-2.5s; empty for all): ",
-             units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
+    snprintf(prompt, sizeof prompt, "Time range within %s (%s; empty for all): ",
+             units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text,
+             app->profile->stretch.clock.to ? "03:10-03:20" : "1s-2.5s");
     SCOPED(buffer_free) Buffer text = {0};
     bool is_accepted;
     TRY(prompt_read(app, prompt, &text, NULL, &is_accepted));

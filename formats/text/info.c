@@ -144,7 +144,7 @@ static void print_heap(const TextOutput *out, const Profile *profile)
     print_amount(out, heap, HEAP_LIVE_BYTES,
                  profile->recording.exited ? ", at exit" : ", at the end");
     buffer_clear(&text);
-    buffer_put_format(&text, ", at %s", duration(heap->peak_time).text);
+    buffer_put_format(&text, ", at %s", moment_time_text(profile, heap->peak_time).text);
     print_amount(out, heap, HEAP_PEAK_BYTES, buffer_text(&text));
 }
 

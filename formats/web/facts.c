@@ -123,6 +123,9 @@ uint64_t web_step_count(const Profile *profile)
 static void put_times(Buffer *json, const Profile *profile)
 {
     json_put_integer(json, "duration", (int64_t)profile->recording.duration_ns);
+    json_put_integer(
+        json, "clockStart",
+        profile->stretch.clock.to ? (int64_t)(profile->recording.start_unix_ns / NS_PER_MS) : 0);
     json_put_integer(json, "from", (int64_t)profile->stretch.from.time);
     json_put_integer(json, "to", (int64_t)end_of_stretch(profile));
     json_put_integer(json, "step", (int64_t)profile->time_step);

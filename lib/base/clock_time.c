@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { EARLIEST_YEAR = 1971, LATEST_YEAR = 2200, YEAR_ZERO = 1900 };
-static const uint64_t MINUTE = 60 * NS_PER_SECOND;
+static const uint64_t MINUTE = 60 * NS_PER_SECOND, DAY = 86400 * NS_PER_SECOND;
 
 typedef struct {
     bool has_date, has_time, is_utc;
@@ -275,4 +275,34 @@ ClockText clock_range_text(TimeRange range)
              strcmp(from.date.text, to.date.text) != 0 ? to.date.text : "", to.time.text,
              to.zone.text);
     return result;
+}
+
+static uint64_t tick_gap(uint64_t least)
+{
+    static const uint64_t seconds[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
+                                       600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
+    for (size_t i = 0; i < COUNT_OF(seconds); i++)
+        if (seconds[i] * NS_PER_SECOND >= least)
+            return seconds[i] * NS_PER_SECOND;
+    return (least / DAY + 1) * DAY;
+}
+
+uint64_t clock_next_tick(uint64_t moment, uint64_t least_gap)
+{
+    tzset();
+    struct tm parts = {0};
+    localtime_r(&(time_t){(time_t)(moment / NS_PER_SECOND)}, &parts);
+    uint64_t gap = tick_gap(least_gap);
+    return moment + gap - (moment + (uint64_t)parts.tm_gmtoff * NS_PER_SECOND) % gap;
+}
+
+ShortText clock_tick_text(uint64_t moment, uint64_t least_gap)
+{
+    uint64_t gap = tick_gap(least_gap);
+    Shown shown = show(moment, gap < MINUTE ? NS_PER_SECOND : MINUTE);
+    bool has_date = gap >= DAY || (gap >= DAY / 24 && strcmp(shown.time.text, "00:00") == 0);
+    ShortText text;
+    snprintf(text.text, sizeof text.text, "%.*s", has_date ? 5 : 8,
+             has_date ? shown.date.text + strlen("2026-") : shown.time.text);
+    return text;
 }

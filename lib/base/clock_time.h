@@ -26,5 +26,11 @@ typedef struct {
 // "2026-12-25 03:10:30 CET"
 ClockText clock_moment_text(uint64_t moment);
 
+// The first round time after `moment`, of those that lie at least `least_gap` apart.
+uint64_t clock_next_tick(uint64_t moment, uint64_t least_gap);
+
+// "03:10:30", "03:10" or the day, "12-25", as suits that gap.
+ShortText clock_tick_text(uint64_t moment, uint64_t least_gap);
+
 // "2026-12-25 03:10 to 03:20 CET"
 ClockText clock_range_text(TimeRange range);

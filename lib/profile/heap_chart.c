@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/clock_time.h"
+#include "profile/summary.h"
+
 enum {
     AXIS_X = 10, // the labels lie to its left
     PLOT_X = AXIS_X + 1,
@@ -127,11 +130,11 @@ static void draw_panel(const Canvas *canvas, size_t top, size_t rows, ChartInk i
 static void draw_peak(const Canvas *canvas)
 {
     const Heap *heap = &canvas->profile->heap;
-    char text[96];
+    char text[160];
     size_t length =
         (size_t)snprintf(text, sizeof text, "peak %s%s at %s", heap->is_estimated ? "about " : "",
                          units_format(UNIT_BYTES, heap->totals[HEAP_PEAK_BYTES]).text,
-                         units_format(UNIT_NANOSECONDS, (int64_t)heap->peak_time).text);
+                         moment_time_text(canvas->profile, heap->peak_time).text);
     size_t x = PLOT_X + column_of(canvas, (double)heap->peak_time);
     put_glyph(canvas, 0, x, CHART_MARK, "▼", 'v');
     if (x + 2 + length <= canvas->chart->width)
@@ -148,6 +151,26 @@ static double tick_interval(const Canvas *canvas)
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
 
+static void draw_tick(const Canvas *canvas, size_t axis_y, double time, const char *label)
+{
+    size_t x = PLOT_X + column_of(canvas, time);
+    size_t length = SMALLER(strlen(label), LEAST_TICK_GAP - 1);
+    put_glyph(canvas, axis_y, x, CHART_AXIS, "┬", '+');
+    put_text(canvas, axis_y + 1, SMALLER(x - length / 2, canvas->chart->width - length), CHART_AXIS,
+             label);
+}
+
+static void draw_clock_times(const Canvas *canvas, size_t axis_y)
+{
+    TimeRange clock = recording_on_clock(&canvas->profile->recording);
+    uint64_t gap = (clock.to - clock.from) / canvas->columns * (LEAST_TICK_GAP + 2);
+    uint64_t tick = clock_next_tick(clock.from - 1, gap);
+    for (size_t i = 0; i < canvas->columns && tick <= clock.to; i++) {
+        draw_tick(canvas, axis_y, (double)(tick - clock.from), clock_tick_text(tick, gap).text);
+        tick = clock_next_tick(tick + gap / 2, gap);
+    }
+}
+
 static void draw_times(const Canvas *canvas, size_t axis_y)
 {
     double interval = tick_interval(canvas);
@@ -155,11 +178,7 @@ static void draw_times(const Canvas *canvas, size_t axis_y)
     for (size_t i = 1; (double)i * interval <= fmin(canvas->duration, (double)(INT64_MAX / 2));
          i++) {
         ShortText time = units_format(UNIT_NANOSECONDS, (int64_t)((double)i * interval));
-        size_t x = PLOT_X + column_of(canvas, (double)i * interval);
-        size_t length = SMALLER(strlen(time.text), LEAST_TICK_GAP - 1);
-        put_glyph(canvas, axis_y, x, CHART_AXIS, "┬", '+');
-        put_text(canvas, axis_y + 1, SMALLER(x - length / 2, canvas->chart->width - length),
-                 CHART_AXIS, time.text);
+        draw_tick(canvas, axis_y, (double)i * interval, time.text);
     }
 }
 
@@ -198,7 +217,7 @@ Error *heap_chart_draw(Chart *chart, const Profile *profile, const ChartOptions 
     draw_panel(&canvas, 1, live_rows, CHART_LIVE);
     if (has_resident)
         draw_panel(&canvas, live_rows + 2, resident_rows, CHART_RESIDENT);
-    draw_times(&canvas, chart->height - 2);
+    (profile->stretch.clock.to ? draw_clock_times : draw_times)(&canvas, chart->height - 2);
     draw_snapshots(&canvas, live_rows + 1);
     return NULL;
 }

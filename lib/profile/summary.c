@@ -1,19 +1,25 @@
 #include "profile/summary.h"
 
-#include "base/clock_time.h"
 #include "profile/comparison.h"
+
+ClockText moment_time_text(const Profile *profile, uint64_t time)
+{
+    if (profile->stretch.clock.to)
+        return clock_moment_text(profile->recording.start_unix_ns + time);
+    ClockText result;
+    memcpy(result.text, units_format(UNIT_NANOSECONDS, (int64_t)time).text, sizeof(ShortText));
+    return result;
+}
 
 void moment_describe(const Profile *profile, Moment moment, Buffer *line)
 {
     if (moment.name)
         buffer_put_text(line, profile_text(profile, moment.name));
-    else if (profile->stretch.clock.to)
+    else if (moment.is_set || profile->stretch.clock.to)
         buffer_put_text(
-            line, clock_moment_text(profile->recording.start_unix_ns +
-                                    (moment.is_set ? moment.time : profile->recording.duration_ns))
-                      .text);
-    else if (moment.is_set)
-        buffer_put_text(line, units_format(UNIT_NANOSECONDS, (int64_t)moment.time).text);
+            line,
+            moment_time_text(profile, moment.is_set ? moment.time : profile->recording.duration_ns)
+                .text);
     else
         buffer_put_text(line, profile->recording.exited ? "exit" : "the end");
 }

@@ -1,12 +1,14 @@
 """A folder of traces reads as one profile, and times may be chosen by the clock."""
 import datetime
 import os
+import re
 import shutil
+import stat
 
 import pytest
 
 from test_heap_views import write
-from workers import place, record
+from workers import assert_named, place, record
 
 MS = 1_000_000
 ENDS, ABANDONED, RESTATED = 1, 4, 8
@@ -263,3 +265,80 @@ def test_builds_keep_their_names_and_merge(dprof, programs):
     assert [names.count(name) for name in ("main", "alpha", "beta")] == [1, 1, 1]
     assert "several builds" in text(dprof, "report", "-i", "traces")
     assert "several builds" not in text(dprof, "report", "-i", "traces", "--time", "03:00-03:02")
+
+
+def test_heap_chart_goes_by_the_clock(dprof):
+    add(dprof, "03:00:00", "heap 1", allocated(20000, 100, "kept"))
+    add(dprof, "03:01:00", "heap 1", restated(100, "kept"))
+    chart = text(dprof, "report", "-i", "traces", "--metric", "live-bytes")
+    assert "at 2026-03-02 03:00:20 UTC" in chart
+    assert re.search(r"03:00:30 +03:01:00 +03:01:30", chart)
+
+
+def test_page_goes_by_the_clock(dprof, night, browser):
+    text(dprof, "flame", "-i", "traces", "--time", "03:10", "-o", "page.html")
+    browser.open(dprof.folder / "page.html")
+    browser.wait(lambda: "from 2026-03-02 03:10 to 03:11 UTC" in browser.text())
+    ticks = browser.run("return timeTicks(new TimeScale([30e9, 90e9], 500)).map(t => t.text)")
+    assert [tick[-3:] for tick in ticks] == [":00", ":15", ":30", ":45", ":00"]
+
+
+def kept(dprof):
+    return sorted(path.name for path in (dprof.folder / "traces").iterdir())
+
+
+def test_agent_keeps_private_traces_with_names(dprof, agent, programs):
+    place(dprof, programs)
+    agent.run("--trace-dir", "new/traces", "-u", "200ms", "--", "./app", 700)
+    (dprof.folder / "app").unlink()
+    shutil.rmtree(dprof.cache / "dprof", ignore_errors=True)
+    folder = dprof.folder / "new/traces"
+    files = list(folder.iterdir())
+    assert len(files) > 1
+    assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert_named(dprof, "-i", folder)
+    assert dprof.info("-i", folder)["samples"] == sum(
+        dprof.info("-i", path)["samples"] for path in files)
+
+
+def test_rotation_by_age_spares_other_files(dprof, agent):
+    folder = dprof.folder / "traces"
+    folder.mkdir()
+    dprof.give(folder)
+    hour_ago = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(hours=1)
+    old, recent, link, inner = (dprof.folder / name_at(start) for start in [
+        "2020-01-01T00:00:00", f"{hour_ago:%Y-%m-%dT%H:%M:%S}", "2020-01-02T00:00:00",
+        "2020-01-03T00:00:00"])
+    stale, fresh = folder / ".dprof-draft-abcdef", folder / ".dprof-draft-ghijkl"
+    others = [folder / "notes.txt", folder / "dprof.data", folder / f"{old.name}.saved"]
+    for path in old, recent, stale, fresh, *others:
+        path.write_text("x")
+        dprof.give(path)
+    for path in stale, *others:
+        os.utime(path, (0, 0))
+    link.symlink_to("notes.txt")
+    inner.mkdir()
+    before = kept(dprof)
+    agent.run("--trace-dir", "traces", "--max-age", "1d", "--", "sleep", "0.2")
+    assert set(before) - set(kept(dprof)) == {old.name, stale.name}
+
+
+@pytest.mark.parametrize("limit, survivors", [("2.5M", 2), ("1", 0)])
+def test_rotation_by_size_deletes_the_oldest(dprof, agent, limit, survivors):
+    (dprof.folder / "traces").mkdir()
+    dprof.give(dprof.folder / "traces")
+    for minute in range(4):
+        path = dprof.folder / name_at(f"2020-01-01T00:0{minute}:00")
+        path.write_bytes(bytes(2**20))
+        dprof.give(path)
+    before = kept(dprof)
+    agent.run("--trace-dir", "traces", "--max-size", limit, "--max-age", "36500d", "--",
+              "sleep", "0.2")
+    assert kept(dprof)[:-1] == before[4 - survivors:]
+
+
+def test_service_runs_though_the_folder_cannot_be_made(dprof, agent):
+    (dprof.folder / "file").write_text("")
+    result = agent.run("--trace-dir", "file/traces", "--", "sh", "-c", "exit 7", status=7)
+    assert "cannot keep traces in file/traces" in result.out + result.err

@@ -93,6 +93,7 @@
  * @property {string[]} selection What the command line selected, as its options.
  * @property {{path: string, isNormalized: boolean} | null} base
  * @property {number} duration Of the whole recording; 0 if it is not known.
+ * @property {number} clockStart In ms since 1970, if times are to be shown by the clock; else 0.
  * @property {number} from The stretch that the values are of.
  * @property {number} to
  * @property {number} step Of the timelines; 0 if there are none.

@@ -46,6 +46,7 @@ class Shell {
 
     /** @param {Profile} profile */
     constructor(profile) {
+        timeOfDay.startMs = profile.clockStart;
         this.buildScene = makeSceneBuilder(profile);
         this.views = viewMakers().flatMap((make) => make(profile) ?? []);
         this.strips = this.views.filter(({ isStrip }) => isStrip);

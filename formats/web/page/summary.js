@@ -25,7 +25,9 @@ function selectionChips({ state, profile, metric }) {
         chips.unshift(chip("thread", more ? `${name} and ${more} more` : name, { threads: [] }));
     }
     if (state.time) {
-        const range = state.time.map((ns) => formatValue("nanoseconds", ns)).join(" – ");
+        const precision = (state.time[1] - state.time[0]) / 100;
+        const range = state.time.map((ns) => (showsClock(precision)
+            ? formatClock(ns, precision) : formatValue("nanoseconds", ns))).join(" – ");
         const made = chip("time", range, { time: null });
         const isFollowed = followsTime(metric);
         const isOnChart = state.view === "calls" && profile.hasEvents;

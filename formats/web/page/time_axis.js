@@ -3,6 +3,7 @@
 /** @typedef {[number, number]} TimeSpan  from and to, in ns from the start of the recording */
 
 const TIME_AXIS_HEIGHT = 20;
+const CLOCK_GAPS = [15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 
 /** Maps a span onto the pixels from 0 to `width`. */
 class TimeScale {
@@ -49,12 +50,33 @@ function spanWithin([from, to], [first, last]) {
     return [start, start + length];
 }
 
+/** The profile's clockStart, which the shell sets. */
+const timeOfDay = { startMs: 0 };
+
 /**
- * Seconds, with the decimals that tell moments `precision` ns apart.
+ * By the browser's clock, with no more digits than tell moments `precision` ns apart.
+ * @param {number} time
+ * @param {number} precision
+ */
+function formatClock(time, precision) {
+    const date = new Date(timeOfDay.startMs + Math.round(time / 1e6));
+    const local = new Date(date.getTime() - date.getTimezoneOffset() * 6e4).toISOString();
+    const end = precision >= 60e9 ? 16 : precision >= 1e9 ? 19 : 23;
+    return local.slice(precision >= 3 * 3600e9 ? 5 : 11, end).replace("T", " ");
+}
+
+/** @param {number} precision */
+function showsClock(precision) {
+    return timeOfDay.startMs > 0 && precision >= 1e6;
+}
+
+/**
+ * Seconds or the time of day, with the decimals that tell moments `precision` ns apart.
  * @param {number} time
  * @param {number} precision
  */
 function formatMoment(time, precision) {
+    if (showsClock(precision)) return formatClock(time, precision);
     const decimals = keepBetween(9 - Math.floor(Math.log10(precision) + 1e-9), 0, 9);
     return `${(time / 1e9).toFixed(decimals)} s`;
 }
@@ -73,11 +95,19 @@ function formatSpan([from, to]) {
 function timeTicks(scale) {
     const least = Math.max(110 * scale.pixelTime, 1);
     const power = 10 ** Math.floor(Math.log10(least));
-    const gap = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-    const first = Math.ceil(scale.from / gap);
-    return Array.from({ length: Math.floor(scale.to / gap) - first + 1 }, (_, i) => ({
-        x: Math.round(scale.x((first + i) * gap)),
-        text: formatMoment((first + i) * gap, gap),
+    let gap = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+    let past = 0; // by how much the start is past a round time
+    if (showsClock(gap)) {
+        if (gap > 10e9)
+            gap = (CLOCK_GAPS.find((seconds) => seconds * 1e9 >= least) ??
+                Math.ceil(least / 86400e9) * 86400) * 1e9;
+        const zoneMs = new Date(timeOfDay.startMs).getTimezoneOffset() * 6e4;
+        past = (timeOfDay.startMs - zoneMs) % (gap / 1e6) * 1e6;
+    }
+    const first = Math.ceil((scale.from + past) / gap);
+    return Array.from({ length: Math.floor((scale.to + past) / gap) - first + 1 }, (_, i) => ({
+        x: Math.round(scale.x((first + i) * gap - past)),
+        text: formatMoment((first + i) * gap - past, gap),
     }));
 }
 
