@@ -1,8 +1,7 @@
 // The agent's uploads. One process puts profiles in the spool, and another sends what is there.
 #pragma once
 
-#include "cmd/agent/destinations.h"
-#include "profile/profile.h"
+#include "cmd/agent/encoding.h"
 
 typedef struct Outbox Outbox;
 
@@ -13,15 +12,6 @@ MUST_CHECK Error *outbox_open(const Destinations *destinations, const Destinatio
 
 // Logs how many uploads were sent, dropped and left for the next start, and frees it.
 void outbox_close(Outbox *outbox);
-
-// What to upload of a profile, and as what.
-typedef struct {
-    Profile *profile;                    // read with lines
-    uint64_t start_unix_ns, end_unix_ns; // by the wall clock
-    uint64_t sequence;
-    bool without_cpu, without_allocations, without_live_heap;
-    bool is_from_here; // so this process's container is the profile's
-} Upload;
 
 // Encodes the profile for each destination into the spool. Whatever fails is logged, and counted
 // as dropped.

@@ -63,6 +63,27 @@ void gzip_finish(Gzip *gzip)
     drain(gzip, Z_FINISH);
 }
 
+static ssize_t append(void *packed, const char *bytes, size_t size)
+{
+    buffer_put(packed, bytes, size);
+    return (ssize_t)size;
+}
+
+Error *gzip_encode(Bytes plain, Buffer *packed)
+{
+    FILE *stream = fopencookie(packed, "w", (cookie_io_functions_t){.write = append});
+    Gzip *gzip = NULL;
+    Error *error = stream ? gzip_open(stream, &gzip) : error_no_memory();
+    if (gzip) {
+        gzip_write(gzip, plain);
+        gzip_finish(gzip);
+    }
+    gzip_free(gzip);
+    if (stream)
+        fclose(stream);
+    return error ? error : buffer_check(packed);
+}
+
 Error *gunzip_open(Gunzip **gunzip)
 {
     TRY(ALLOCATE(gunzip, 1));

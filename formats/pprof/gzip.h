@@ -16,6 +16,9 @@ void gzip_write(Gzip *gzip, Bytes bytes);
 // Writes what is held back, and the trailer.
 void gzip_finish(Gzip *gzip);
 
+// Appends a whole file.
+MUST_CHECK Error *gzip_encode(Bytes plain, Buffer *packed);
+
 typedef struct z_stream_s Gunzip;
 
 typedef struct {

@@ -24,19 +24,29 @@ static bool extends_chain(const Slice *slice, uint32_t node, uint32_t outermost)
                profile_module_of(slice->profile, outer->function);
 }
 
-Error *locations_init(Locations *locations, const Slice *slice)
+static Error *place_nodes(Locations *locations, const Slice *slice, bool joins)
 {
     *locations = (Locations){.slice = slice};
     TRY(ALLOCATE(&locations->places, slice->nodes.count));
     for (uint32_t i = 1; i < slice->nodes.count; i++) {
         const SliceNode *node = &slice->nodes.items[i];
         NodePlace parent = locations->places[node->parent];
-        bool extends = extends_chain(slice, i, parent.outermost);
+        bool extends = joins && extends_chain(slice, i, parent.outermost);
         ChainKey key = {node->frame, extends ? parent.chain : NO_ID};
         locations->places[i].outermost = extends ? parent.outermost : i;
         TRY(table_intern(&locations->chains, &key, &locations->places[i].chain));
     }
     return NULL;
+}
+
+Error *locations_init(Locations *locations, const Slice *slice)
+{
+    return place_nodes(locations, slice, true);
+}
+
+Error *locations_init_apart(Locations *locations, const Slice *slice)
+{
+    return place_nodes(locations, slice, false);
 }
 
 Error *locations_pop(Locations *locations, uint32_t *node, uint32_t *id)

@@ -22,6 +22,9 @@ typedef struct {
 } Locations;
 
 MUST_CHECK Error *locations_init(Locations *locations, const Slice *slice);
+
+// Gives each frame a location of its own.
+MUST_CHECK Error *locations_init_apart(Locations *locations, const Slice *slice);
 void locations_free(Locations *locations);
 
 // Gives the id of the innermost location of the stack at *node, and moves *node to its caller.

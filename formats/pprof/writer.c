@@ -1,5 +1,7 @@
 #include "formats/pprof/writer.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "formats/pprof/gzip.h"
 #include "formats/pprof/heap_types.h"
@@ -21,11 +23,13 @@ typedef struct {
 typedef struct {
     const Slice *slice;
     const Profile *profile;
-    Gzip *gzip;
+    const PprofLayout *layout;
+    Gzip *gzip;                // without one, all stays in `out`
     Buffer out, message, part; // of the profile, of one of its fields, and of one of that field's
     Buffer escaped;
     Strings strings;
-    IdVector columns; // the metrics, in the order of the sample types
+    IdVector columns;       // the metrics, in the order of the sample types
+    VECTOR(int64_t) values; // by column: of the sample in hand
     Locations locations;
     TABLE(uint32_t) modules;         // by mapping id - 1
     TABLE(FunctionInFile) functions; // by function id - 1
@@ -40,6 +44,7 @@ static void writer_free(Writer *writer)
     buffer_free(&writer->escaped);
     strings_free(&writer->strings);
     vector_free(&writer->columns);
+    vector_free(&writer->values);
     locations_free(&writer->locations);
     table_free(&writer->modules);
     table_free(&writer->functions);
@@ -56,7 +61,7 @@ static Error *flush(Writer *writer)
 static Error *end_message(Writer *writer, unsigned field)
 {
     proto_put_nested(&writer->out, field, &writer->message);
-    return buffer_size(&writer->out) < FLUSH_SIZE ? NULL : flush(writer);
+    return !writer->gzip || buffer_size(&writer->out) < FLUSH_SIZE ? NULL : flush(writer);
 }
 
 // Protocol buffers require UTF-8, and pprof prints names to the terminal as they are.
@@ -82,12 +87,15 @@ static Error *write_value_type(Writer *writer, unsigned field, const char *name,
     return end_message(writer, field);
 }
 
-static const char *type_name(const Profile *profile, const Metric *metric)
+static const char *type_name(const Writer *writer, const Metric *metric)
 {
+    for (size_t i = 0; i < writer->layout->value_count; i++)
+        if (writer->layout->values[i].metric == metric)
+            return writer->layout->values[i].name;
     for (size_t i = 0; i < COUNT_OF(PPROF_HEAP_TYPES); i++)
         if (PPROF_HEAP_TYPES[i].metric == metric->heap)
             return PPROF_HEAP_TYPES[i].name;
-    return profile_text(profile, metric->name);
+    return profile_text(writer->profile, metric->name);
 }
 
 static Error *add_columns(Writer *writer, HeapMetric kind)
@@ -115,21 +123,34 @@ static Error *add_columns(Writer *writer, HeapMetric kind)
     return NULL;
 }
 
-static Error *write_sample_types(Writer *writer)
+static Error *choose_columns(Writer *writer)
 {
-    const Profile *profile = writer->profile;
     const Metric *chosen = writer->slice->metric;
+    const PprofLayout *layout = writer->layout;
+    for (size_t i = 0; i < layout->value_count; i++)
+        TRY(vector_push(&writer->columns,
+                        (uint32_t)(layout->values[i].metric - writer->profile->metrics.items)));
+    if (layout->value_count)
+        return NULL;
     if (!chosen->heap)
         TRY(add_columns(writer, NOT_HEAP));
     for (size_t i = 0; i < COUNT_OF(PPROF_HEAP_TYPES); i++)
         if (i < GO_HEAP_TYPES || !chosen->heap || chosen->heap == PPROF_HEAP_TYPES[i].metric)
             TRY(add_columns(writer, PPROF_HEAP_TYPES[i].metric));
+    return NULL;
+}
+
+static Error *write_sample_types(Writer *writer)
+{
+    const Profile *profile = writer->profile;
+    const Metric *chosen = writer->slice->metric;
+    TRY(choose_columns(writer));
+    TRY(vector_resize(&writer->values, writer->columns.count));
     VECTOR_EACH (column, &writer->columns) {
         const Metric *metric = &profile->metrics.items[*column];
-        TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, type_name(profile, metric),
-                             metric->unit));
+        TRY(write_value_type(writer, PROFILE_SAMPLE_TYPE, type_name(writer, metric), metric->unit));
     }
-    return put_text(writer, &writer->out, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(profile, chosen));
+    return put_text(writer, &writer->out, PROFILE_DEFAULT_SAMPLE_TYPE, type_name(writer, chosen));
 }
 
 static uint64_t period_of(const Metric *metric)
@@ -142,26 +163,26 @@ static uint64_t period_of(const Metric *metric)
 static Error *write_period(Writer *writer)
 {
     const Profile *profile = writer->profile;
-    if (writer->slice->metric->heap) {
+    const Metric *chosen = writer->slice->metric;
+    if (chosen->heap || (writer->layout->value_count && chosen->unit == UNIT_BYTES)) {
         proto_put_number(&writer->out, PROFILE_PERIOD, profile->heap.interval);
         return write_value_type(writer, PROFILE_PERIOD_TYPE, "space", UNIT_BYTES);
     }
-    if (writer->slice->metric->is_wall) {
+    if (chosen->is_wall) {
         proto_put_number(&writer->out, PROFILE_PERIOD, period_of(profile->metrics.items));
         return write_value_type(writer, PROFILE_PERIOD_TYPE, WALL_METRIC, UNIT_NANOSECONDS);
     }
-    bool is_exact = writer->slice->metric->calls;
-    const Metric *sampled = is_exact ? writer->slice->metric : &profile->metrics.items[0];
-    proto_put_number(&writer->out, PROFILE_PERIOD, is_exact ? 1 : period_of(sampled));
-    return write_value_type(writer, PROFILE_PERIOD_TYPE, type_name(profile, sampled),
-                            sampled->unit);
+    const Metric *sampled =
+        chosen->calls || writer->layout->value_count ? chosen : &profile->metrics.items[0];
+    proto_put_number(&writer->out, PROFILE_PERIOD, chosen->calls ? 1 : period_of(sampled));
+    return write_value_type(writer, PROFILE_PERIOD_TYPE, type_name(writer, sampled), sampled->unit);
 }
 
 static Error *write_recording(Writer *writer)
 {
     const Profile *profile = writer->profile;
-    proto_put_number(&writer->out, PROFILE_TIME, profile->recording.start_unix_ns);
-    proto_put_number(&writer->out, PROFILE_DURATION, profile->recording.duration_ns);
+    proto_put_number(&writer->out, PROFILE_TIME, writer->layout->start_unix_ns);
+    proto_put_number(&writer->out, PROFILE_DURATION, writer->layout->duration_ns);
     TRY(write_period(writer));
     SCOPED(notes_free) Notes notes = {0};
     if (profile->heap.is_estimated) {
@@ -169,6 +190,8 @@ static Error *write_recording(Writer *writer)
         heap_describe_estimate(&profile->heap, &text);
         TRY(notes_add(&notes, "the heap's values are %s", buffer_text(&text)));
     }
+    if (writer->layout->comment)
+        TRY(notes_add(&notes, "%s", writer->layout->comment));
     TRY(notes_collect_caveats(writer->slice, &notes));
     if (!writer->slice->metric->heap && !writer->slice->metric->calls)
         TRY(notes_collect_others(writer->slice, &notes));
@@ -177,12 +200,25 @@ static Error *write_recording(Writer *writer)
     return NULL;
 }
 
+static Error *put_label(Writer *writer, const char *key, const char *text)
+{
+    TRY(put_text(writer, &writer->part, LABEL_KEY, key));
+    TRY(put_text(writer, &writer->part, LABEL_TEXT, text));
+    proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+    return NULL;
+}
+
 static Error *put_task_labels(Writer *writer, const char *name_key, StringId name,
                               const char *id_key, uint64_t id)
 {
-    TRY(put_text(writer, &writer->part, LABEL_KEY, name_key));
-    TRY(put_string(writer, &writer->part, LABEL_TEXT, name));
-    proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
+    bool is_text_only = writer->layout->tasks == PPROF_TASKS_AS_DATADOG;
+    if (name || !is_text_only)
+        TRY(put_label(writer, name_key, profile_text(writer->profile, name)));
+    if (is_text_only) {
+        ShortText number;
+        snprintf(number.text, sizeof number.text, "%" PRIu64, id);
+        return id ? put_label(writer, id_key, number.text) : NULL;
+    }
     TRY(put_text(writer, &writer->part, LABEL_KEY, id_key));
     proto_put_number(&writer->part, LABEL_NUMBER, id);
     proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
@@ -207,23 +243,44 @@ static Error *write_sample(Writer *writer, SliceSample sample)
     proto_put_nested(&writer->message, SAMPLE_LOCATIONS, &writer->part);
     // As pprof's own -diff_base has it: the base is negative and labelled, and shares are of it.
     bool of_base = sample_is_of_base(profile, sample.sample);
-    VECTOR_EACH (metric, &writer->columns) {
-        uint64_t value =
-            (uint64_t)slice_value(writer->slice, &profile->metrics.items[*metric], sample);
-        buffer_put_varint(&writer->part, of_base ? -value : value);
+    VECTOR_EACH (value, &writer->values) {
+        buffer_put_varint(&writer->part, of_base ? -(uint64_t)*value : (uint64_t)*value);
+        *value = 0;
     }
     proto_put_nested(&writer->message, SAMPLE_VALUES, &writer->part);
-    if (of_base) {
-        TRY(put_text(writer, &writer->part, LABEL_KEY, "pprof::base"));
-        TRY(put_text(writer, &writer->part, LABEL_TEXT, "true"));
-        proto_put_nested(&writer->message, SAMPLE_LABEL, &writer->part);
-    }
+    if (of_base)
+        TRY(put_label(writer, "pprof::base", "true"));
 
     const Thread *thread = &profile->threads.items[profile->samples.items[sample.sample].thread];
     const Process *process = &profile->processes.items[thread->process];
-    TRY(put_task_labels(writer, "process", process->name, "pid", process->key.id));
-    TRY(put_task_labels(writer, "thread", thread->name, "tid", thread->key.id));
+    if (writer->layout->tasks == PPROF_TASKS_OWN) {
+        TRY(put_task_labels(writer, "process", process->name, "pid", process->key.id));
+        TRY(put_task_labels(writer, "thread", thread->name, "tid", thread->key.id));
+    } else if (writer->layout->tasks == PPROF_TASKS_AS_DATADOG) {
+        TRY(put_task_labels(writer, "process_name", process->name, "process_id", process->key.id));
+        TRY(put_task_labels(writer, "thread_name", thread->name, "thread id", thread->key.id));
+    }
     return end_message(writer, PROFILE_SAMPLE);
+}
+
+static Error *write_samples(Writer *writer)
+{
+    const Slice *stacks = writer->locations.slice;
+    bool merges = writer->layout->tasks == PPROF_TASKS_MERGED, is_due = false;
+    VECTOR_EACH (sample, &stacks->samples) {
+        for (size_t i = 0; i < writer->columns.count; i++) {
+            const Metric *metric = &writer->profile->metrics.items[writer->columns.items[i]];
+            int64_t *sum = &writer->values.items[i];
+            *sum = value_add(*sum, slice_value(writer->slice, metric, *sample));
+        }
+        is_due |= has_value(writer, sample->sample);
+        if (merges && sample != vector_last(&stacks->samples) && sample[1].node == sample->node)
+            continue;
+        if (is_due)
+            TRY(write_sample(writer, *sample));
+        is_due = false;
+    }
+    return NULL;
 }
 
 // pprof takes the first mapping for the program. Of several, that should be the costliest one
@@ -251,6 +308,8 @@ static Error *put_address(Writer *writer, const Frame *frame)
     const Module *module = &writer->profile->modules.items[module_id];
     TRY(table_intern(&writer->modules, &module_id, &mapping));
     proto_put_number(&writer->message, LOCATION_MAPPING, mapping + 1);
+    if (writer->layout->names_only)
+        return NULL;
     proto_put_number(&writer->message, LOCATION_ADDRESS,
                      module->start + (frame->offset - module->file_offset));
     return NULL;
@@ -258,11 +317,12 @@ static Error *put_address(Writer *writer, const Frame *frame)
 
 static Error *put_line(Writer *writer, const Frame *frame)
 {
-    FunctionInFile key = {frame->function, frame->file};
+    bool names_only = writer->layout->names_only;
+    FunctionInFile key = {frame->function, names_only ? 0 : frame->file};
     uint32_t function;
     TRY(table_intern(&writer->functions, &key, &function));
     proto_put_number(&writer->part, LINE_FUNCTION, function + 1);
-    proto_put_number(&writer->part, LINE_NUMBER, frame->line);
+    proto_put_number(&writer->part, LINE_NUMBER, names_only ? 0 : frame->line);
     proto_put_nested(&writer->message, LOCATION_LINE, &writer->part);
     return NULL;
 }
@@ -302,7 +362,7 @@ static Error *write_function(Writer *writer, uint32_t index)
     proto_put_number(message, FUNCTION_ID, index + 1);
     TRY(put_string(writer, message, FUNCTION_NAME, function->label));
     // pprof strips parameters and template arguments from a name that equals the symbol.
-    if (function->symbol != function->label)
+    if (function->symbol != function->label && !writer->layout->names_only)
         TRY(put_string(writer, message, FUNCTION_SYMBOL, function->symbol));
     TRY(put_string(writer, message, FUNCTION_FILE, key.file));
     if (key.file == function->key.file)
@@ -313,9 +373,7 @@ static Error *write_function(Writer *writer, uint32_t index)
 // Each table is filled by writing those before it, so the file holds only what is referred to.
 static Error *write_tables(Writer *writer)
 {
-    VECTOR_EACH (sample, &writer->slice->samples)
-        if (has_value(writer, sample->sample))
-            TRY(write_sample(writer, *sample));
+    TRY(write_samples(writer));
     TRY(reserve_main_mapping(writer));
     VECTOR_EACH (chain, &writer->locations.used)
         TRY(write_location(writer, *chain));
@@ -330,14 +388,33 @@ static Error *write_tables(Writer *writer)
     return NULL;
 }
 
+static Error *write_profile(Writer *writer)
+{
+    const Slice *stacks = writer->layout->stacks ? writer->layout->stacks : writer->slice;
+    TRY(writer->layout->names_only ? locations_init_apart(&writer->locations, stacks)
+                                   : locations_init(&writer->locations, stacks));
+    TRY(write_sample_types(writer));
+    TRY(write_recording(writer));
+    return write_tables(writer);
+}
+
+Error *pprof_encode(const Slice *slice, const PprofLayout *layout, Buffer *plain)
+{
+    SCOPED(writer_free) Writer writer = {slice, slice->profile, layout};
+    TRY(write_profile(&writer));
+    TRY(buffer_check(&writer.out));
+    buffer_put(plain, writer.out.bytes.items, buffer_size(&writer.out));
+    return buffer_check(plain);
+}
+
 Error *pprof_write(FILE *stream, const Slice *slice)
 {
-    SCOPED(writer_free) Writer writer = {.slice = slice, .profile = slice->profile};
+    const Recording *recording = &slice->profile->recording;
+    PprofLayout layout = {.start_unix_ns = recording->start_unix_ns,
+                          .duration_ns = recording->duration_ns};
+    SCOPED(writer_free) Writer writer = {slice, slice->profile, &layout};
     TRY(gzip_open(stream, &writer.gzip));
-    TRY(locations_init(&writer.locations, slice));
-    TRY(write_sample_types(&writer));
-    TRY(write_recording(&writer));
-    TRY(write_tables(&writer));
+    TRY(write_profile(&writer));
     TRY(flush(&writer));
     gzip_finish(writer.gzip);
     return NULL;

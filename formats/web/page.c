@@ -1,5 +1,6 @@
 #include "formats/web/page.h"
 
+#include "base/base64.h"
 #include "base/deflate.h"
 #include "base/embed.h"
 #include "base/sha256.h"
@@ -14,26 +15,11 @@ struct WebFile {
     Buffer html;
 };
 
-static void put_base64(Buffer *out, Bytes bytes)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < bytes.size; at += 3) {
-        size_t size = SMALLER(bytes.size - at, 3);
-        uint32_t bits = 0;
-        for (size_t i = 0; i < size; i++)
-            bits |= (uint32_t)bytes.data[at + i] << (16 - 8 * i);
-        char group[4] = {'=', '=', '=', '='};
-        for (size_t i = 0; i <= size; i++)
-            group[i] = digits[bits >> (18 - 6 * i) & 63];
-        buffer_put(out, group, sizeof group);
-    }
-}
-
 static void allow_only(Buffer *out, const char *directive, const char *text)
 {
     Sha256 digest = sha256((Bytes){(const uint8_t *)text, strlen(text)});
     buffer_put_format(out, "; %s 'sha256-", directive);
-    put_base64(out, (Bytes){digest.bytes, sizeof digest.bytes});
+    base64_put(out, (Bytes){digest.bytes, sizeof digest.bytes});
     buffer_put_text(out, "'");
 }
 
@@ -104,7 +90,7 @@ Error *web_file_put(WebFile *file, const char *name, const WebParameter *paramet
         put_encoded(out, each->value);
     }
     buffer_put_text(out, "\">");
-    put_base64(out, buffer_bytes(&packed));
+    base64_put(out, buffer_bytes(&packed));
     buffer_put_text(out, "</script>\n");
     return NULL;
 }

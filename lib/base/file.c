@@ -81,6 +81,18 @@ uint64_t file_modified_ns(const struct stat *status)
     return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
 }
 
+void folder_make_all(const char *path, mode_t mode)
+{
+    AUTO_FREE char *copy = strdup(path);
+    for (char *end = copy; end && *end;) {
+        end = strchrnul(end + 1, '/');
+        char kept = *end;
+        *end = '\0';
+        mkdir(copy, mode);
+        *end = kept;
+    }
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

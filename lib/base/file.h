@@ -27,6 +27,9 @@ MUST_CHECK Error *file_write_all(int fd, Bytes bytes);
 
 uint64_t file_modified_ns(const struct stat *status);
 
+// Makes the folder and those above it, as far as they are missing. Its use shows any failure.
+void folder_make_all(const char *path, mode_t mode);
+
 // What follows the last slash.
 const char *path_base_name(const char *path);
 

@@ -34,6 +34,13 @@ void http_reply_free(HttpReply *reply)
     buffer_free(&reply->body);
 }
 
+bool http_is_word(const char *text)
+{
+    while (*text > ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 const char *http_header(const HttpReply *reply, const char *name)
 {
     Bytes headers = buffer_bytes(&reply->headers);
@@ -44,6 +51,26 @@ const char *http_header(const HttpReply *reply, const char *name)
         at += strlen(line) + 1;
     }
     return NULL;
+}
+
+// 0 if the header is missing or malformed.
+static time_t header_time(const HttpReply *reply, const char *name)
+{
+    const char *text = http_header(reply, name);
+    struct tm parts = {0};
+    return text && strptime(text, "%a, %d %b %Y %T GMT", &parts) ? timegm(&parts) : 0;
+}
+
+uint64_t http_retry_after(const HttpReply *reply)
+{
+    enum { DAY = 24 * 60 * 60 };
+    const char *text = http_header(reply, "Retry-After");
+    long long seconds = text ? strtoll(text, NULL, 10) : 0;
+    // The server's own date, where it gives one, cancels any difference between the clocks.
+    time_t until = header_time(reply, "Retry-After"), now = header_time(reply, "Date");
+    if (until)
+        seconds = until - (now ? now : time(NULL));
+    return seconds > 0 ? (uint64_t)SMALLER(seconds, DAY) * NS_PER_SECOND : 0;
 }
 
 static void exchange_free(Exchange *exchange)
@@ -116,7 +143,7 @@ static Error *set_route(Exchange *exchange)
     exchange->set(handle, CURLOPT_FOLLOWLOCATION, (long)!query->is_post);
     exchange->set(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     // A proxy would take these for its own machine.
-    if (query->unix_socket || url_is_loopback(query->url))
+    if (query->ignores_proxies || query->unix_socket || url_is_loopback(query->url))
         exchange->set(handle, CURLOPT_PROXY, "");
     const char *authorities = getenv("SSL_CERT_FILE");
     if (authorities && *authorities)
@@ -191,8 +218,6 @@ Error *http_send(const HttpQuery *query, HttpReply *reply)
     CURLcode code = exchange.perform(exchange.handle);
     TRY(buffer_check(&reply->headers));
     TRY(buffer_check(&reply->body));
-    if (code != CURLE_OK)
-        return explain(&exchange, code);
     exchange.get(exchange.handle, CURLINFO_RESPONSE_CODE, &reply->status);
-    return NULL;
+    return code == CURLE_OK ? NULL : explain(&exchange, code);
 }

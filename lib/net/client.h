@@ -11,7 +11,7 @@ typedef struct {
     const char *url;
     const char *unix_socket;    // connect there, and not to the URL's host; may be NULL
     const char *const *headers; // "Name: value", up to a NULL; may be NULL
-    bool is_post;
+    bool is_post, ignores_proxies;
     Bytes body;
     uint64_t timeout_ns;    // for the whole exchange; 0 for none
     uint64_t largest_body;  // of the reply
@@ -29,8 +29,15 @@ typedef struct {
 void http_reply_free(HttpReply *reply);
 
 // Any status is a success. A GET follows redirects, but never from HTTPS to HTTP. The error does
-// not repeat the URL; its code is ETIMEDOUT for a time-out and EFBIG for too large a body.
+// not repeat the URL; its code is ETIMEDOUT for a time-out and EFBIG for too large a body. Even
+// then the reply has its status, if that arrived.
 MUST_CHECK Error *http_send(const HttpQuery *query, HttpReply *reply);
+
+// It is printable ASCII without spaces, and so cannot break a header or the request's line.
+bool http_is_word(const char *text);
 
 // The value, or NULL.
 const char *http_header(const HttpReply *reply, const char *name);
+
+// The wait in ns that Retry-After asks for, in seconds or by a date, up to a day; or 0.
+uint64_t http_retry_after(const HttpReply *reply);

@@ -22,17 +22,24 @@ UrlParts url_split(const char *url)
     return parts;
 }
 
-// Where the host's name ends.
-static const char *port_of(const UrlParts *parts)
+const char *url_port(const UrlParts *parts)
 {
     const char *from = parts->host + (*parts->host == '[' ? strcspn(parts->host, "]/?#") : 0);
     return from + strcspn(from, ":/?#");
 }
 
+void url_put_encoded(Buffer *url, const char *text)
+{
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        bool is_letter = (*at | ' ') >= 'a' && (*at | ' ') <= 'z';
+        buffer_put_format(url, is_letter || strchr("0123456789-._~", *at) ? "%c" : "%%%02X", *at);
+    }
+}
+
 bool url_is_loopback(const char *url)
 {
     UrlParts parts = url_split(url);
-    size_t size = (size_t)(port_of(&parts) - parts.host);
+    size_t size = (size_t)(url_port(&parts) - parts.host);
     return (size == strlen("localhost") && strncasecmp(parts.host, "localhost", size) == 0) ||
            strncmp(parts.host, "[::1]", strlen("[::1]")) == 0 ||
            (strncmp(parts.host, "127.", strlen("127.")) == 0 &&
@@ -67,7 +74,7 @@ void url_put_public(Buffer *text, const char *url, const char *const *harmless)
     UrlParts parts = url_split(url);
     buffer_put(text, url, (size_t)(parts.credentials - url));
     // A password with a bare '/', '?' or '#' in it reads as a port and a path.
-    const char *port = port_of(&parts);
+    const char *port = url_port(&parts);
     if (port < parts.path && (port + 1 + strspn(port + 1, DIGITS) != parts.path ||
                               memchr(parts.path, '@', (size_t)(parts.query - parts.path)))) {
         buffer_put_text(text, "...");

@@ -16,6 +16,12 @@ bool url_is_http(const char *text);
 UrlParts url_split(const char *url);
 bool url_is_loopback(const char *url);
 
+// Where the host's name ends: at the ':' before the port, or at the path if there is none.
+const char *url_port(const UrlParts *parts);
+
+// Appends the text as a parameter's value.
+void url_put_encoded(Buffer *url, const char *text);
+
 // What follows "name=" in the query, up to the end of the URL; or NULL.
 const char *url_parameter(const char *url, const char *name);
 

@@ -199,7 +199,8 @@ class Backend:
                 return Reply(fault) if isinstance(fault, int) else fault
             try:
                 names = [name.lower() for name in request.headers]
-                assert len(names) == len(set(names)) and not request.headers.defects
+                assert len(names) == len(set(names))
+                assert not request.headers.get_payload()  # what follows a line that is no header
                 assert set(names) <= {"host", "accept", "user-agent", "connection", "content-type",
                                       "content-length", *self.HEADERS}, names
                 self.uploads.append(self.parse(request))

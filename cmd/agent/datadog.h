@@ -1,0 +1,6 @@
+// The request that Datadog's agent and its intake take: a form with an event and one profile.
+#pragma once
+
+#include "cmd/agent/encoding.h"
+
+MUST_CHECK Error *datadog_encode(const Encoding *encoding, Parcels *parcels);

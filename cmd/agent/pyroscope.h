@@ -1,0 +1,9 @@
+// The requests that Pyroscope's /ingest takes: one each for the CPU, wall time and the heap.
+#pragma once
+
+#include "cmd/agent/encoding.h"
+
+// Logs the tags that cannot become labels.
+MUST_CHECK Error *pyroscope_check_tags(const Tags *tags);
+
+MUST_CHECK Error *pyroscope_encode(const Encoding *encoding, Parcels *parcels);
