@@ -2,6 +2,7 @@
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
+#include "cmd/settings.h"
 
 enum { LONGEST_WAIT_S = 60 };
 
@@ -127,6 +128,18 @@ static Error *run(void *parsed, char **arguments, int *status)
     return NULL;
 }
 
+static Error *complete(void *options, ParsedLine *line)
+{
+    TRY(settings_read_variables(line));
+    VECTOR_EACH (complaint, &line->complaints)
+        output_message("%s", *complaint);
+    if (line->complaints.count)
+        return error_new(
+            "nothing is sent, as it might go to the wrong place; correct the variable");
+    destination_options_rank(&((UploadOptions *)options)->to, line);
+    return NULL;
+}
+
 static void release(void *parsed)
 {
     UploadOptions *options = parsed;
@@ -162,6 +175,7 @@ const Command upload_command = {
                ONE_TRACE_OPTION_GROUPS},
     .defaults = &(const UploadOptions){.retries = 3},
     .options_size = sizeof(UploadOptions),
+    .complete = complete,
     .run = run,
     .release = release,
 };

@@ -179,7 +179,11 @@ Error *agent_config_settle(AgentConfig *config)
 {
     TRY(settle_recording(config));
     TRY(folder_settle_options(&config->folder));
-    return NULL;
+    if (!config->does_export)
+        return NULL;
+    destination_options_rank(&config->destination_options, config->setup.line);
+    return destinations_init(&config->destinations, &config->destination_options,
+                             !config->folder.path && !config->listen.address);
 }
 
 void agent_config_describe(const AgentConfig *config, Buffer *text)
@@ -202,6 +206,7 @@ void agent_config_describe(const AgentConfig *config, Buffer *text)
                           event->name,
                           units_count((int64_t)(event->period ? event->period : frequency)).text);
     }
+    destinations_describe(&config->destinations, text);
 }
 
 void agent_config_free(AgentConfig *config)
@@ -209,4 +214,6 @@ void agent_config_free(AgentConfig *config)
     vector_free(&config->record.events);
     vector_free(&config->record.scope.pids);
     event_choice_free(&config->wishes.events);
+    destination_options_free(&config->destination_options);
+    destinations_free(&config->destinations);
 }

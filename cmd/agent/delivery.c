@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "replay/replay.h"
 
-#pragma weak outbox_put
-
 static Error *put_in_spool(const AgentConfig *config, Outbox *outbox, const Window *window)
 {
     SCOPED(profile_free) Profile profile = {0};

@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "cmd/agent/destinations.h"
+#include "cmd/settings.h"
 
 #define FIELD(member) offsetof(DestinationOptions, member)
 
@@ -74,6 +75,13 @@ const Option spool_options[] = {
      parse_spool_size, FIELD(spool_size), .variable = "DPROF_SPOOL_SIZE"},
     {0},
 };
+
+void destination_options_rank(DestinationOptions *options, const ParsedLine *line)
+{
+    if (!options->is_agentless &&
+        settings_find(line, "host")->origin > settings_find(line, "url")->origin)
+        options->url = NULL;
+}
 
 void destination_options_free(DestinationOptions *options)
 {

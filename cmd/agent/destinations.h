@@ -19,6 +19,9 @@ typedef struct {
 
 // For a DestinationOptions. The last is only the agent's.
 extern const Option tag_options[], destination_options[], spool_options[];
+
+// A URL beats a host, but not one from a stronger source, as a flag is to a variable.
+void destination_options_rank(DestinationOptions *options, const ParsedLine *line);
 void destination_options_free(DestinationOptions *options);
 
 typedef enum { TO_DATADOG_AGENT, TO_DATADOG_INTAKE, TO_PYROSCOPE } DestinationKind;

@@ -14,10 +14,6 @@
 #include "cmd/agent/recording.h"
 #include "cmd/command.h"
 
-#pragma weak outbox_open
-#pragma weak outbox_close
-#pragma weak outbox_has_work
-#pragma weak sender_run
 #pragma weak listen_run
 
 enum { DELIVERY, SENDER, LISTENER, HELPER_COUNT };
@@ -288,16 +284,14 @@ Error *supervisor_run(const AgentConfig *config, int *status)
         return service_exec(config, status);
     }
     descriptors_drop_inherited();
-    if (outbox_open)
-        log_failure(LEVEL_ERROR, outbox_open(&config->destinations, &config->destination_options,
-                                             &supervisor.outbox));
+    log_failure(LEVEL_ERROR, outbox_open(&config->destinations, &config->destination_options,
+                                         &supervisor.outbox));
     if (config->folder.path)
         log_failure(LEVEL_ERROR, folder_prepare(&config->folder));
     for (attend(&supervisor); !is_done(&supervisor); attend(&supervisor))
         wait_for_news(&supervisor);
     end_helpers(&supervisor);
-    if (supervisor.outbox)
-        outbox_close(supervisor.outbox);
+    outbox_close(supervisor.outbox);
     recording_free(&supervisor.recording);
     *status = supervisor.service.pid                ? service_pass_end(&supervisor.service)
               : supervisor.recording.was_ever_ready ? 0

@@ -198,6 +198,7 @@ def test_the_forms_of_the_agents_address(small):
 @pytest.mark.parametrize("words, variables, shown", [
     ("", {}, "the Datadog agent at http://localhost:8126"),
     ("-U https://agent -P 9 -H other", {}, "the Datadog agent at https://agent:9"),
+    ("-H flag", {"DD_TRACE_AGENT_URL": "variable"}, "the Datadog agent at http://flag:8126"),
     ("", {"DD_AGENT_HOST": "fd00::1"}, "the Datadog agent at http://[fd00::1]:8126"),
     ("--pyroscope https://p/prefix/", {"DD_API_KEY": KEY}, "Pyroscope at https://p/prefix"),
     ("--agentless true", {"DD_API_KEY": KEY},
