@@ -13,8 +13,8 @@ enum { TRIES_BEFORE_SKIPPING = 3 };
 typedef struct {
     const Destination *to;
     uint64_t addressee;
-    uint64_t due;                     // by the monotonic clock, like the next
-    uint64_t not_before;              // as the server asked, which holds even at the end
+    Experience *known;
+    uint64_t due;                     // by the monotonic clock
     unsigned failures, server_errors; // in a row
     bool is_empty, has_given_up;
 } Lane;
@@ -30,7 +30,7 @@ static void back_off(Sender *sender, Lane *lane, Error *error, Setback setback)
     uint64_t now = clock_ns(CLOCK_MONOTONIC), wait = attempt_wait(++lane->failures, setback);
     lane->server_errors = setback.is_server_error ? lane->server_errors + 1 : 0;
     lane->due = now + wait;
-    lane->not_before = now + setback.asked_wait;
+    lane->known->not_before = now + setback.asked_wait;
     lane->has_given_up = sender->is_last;
     // A long outage is logged ever more rarely.
     LogLevel level = lane->failures & (lane->failures - 1) ? LEVEL_INFO : LEVEL_WARNING;
@@ -52,6 +52,8 @@ static Error *send_claimed(Sender *sender, Lane *lane, const UploadSpool *spool,
         error = attempt_send(lane->to, &parcel, outbox->destinations->timeout, &setback);
     if (error && setback.may_pass) {
         back_off(sender, lane, error, setback);
+        if (lane->server_errors >= TRIES_BEFORE_SKIPPING)
+            lane->known->suspect = entry->made_unix_ns;
         return NULL;
     }
     if (error) {
@@ -73,12 +75,14 @@ static Error *take_turn(Sender *sender, Lane *lane)
 {
     SCOPED(upload_spool_close) UploadSpool spool;
     TRY(upload_spool_open(&spool, sender->outbox->path));
-    size_t count = 0;
-    VECTOR_EACH (entry, &spool.entries)
-        if (entry->addressee == lane->addressee)
-            spool.entries.items[count++] = *entry;
+    size_t count = 0, skipped = 0;
+    VECTOR_EACH (entry, &spool.entries) {
+        if (entry->addressee != lane->addressee)
+            continue;
+        skipped += entry->made_unix_ns <= lane->known->suspect;
+        spool.entries.items[count++] = *entry;
+    }
     lane->is_empty = !count;
-    size_t skipped = LARGER(lane->server_errors + 1, TRIES_BEFORE_SKIPPING) - TRIES_BEFORE_SKIPPING;
     for (size_t i = 0; i < count; i++) {
         const SpoolEntry *entry = &spool.entries.items[(skipped + i) % count];
         AUTO_CLOSE int claim = -1;
@@ -99,7 +103,7 @@ static Error *take_turns(Sender *sender, uint64_t *next)
     for (size_t i = 0; i < sender->outbox->destinations->count; i++) {
         Lane *lane = &sender->lanes[i];
         uint64_t now = clock_ns(CLOCK_MONOTONIC);
-        lane->has_given_up |= sender->is_last && now < lane->not_before;
+        lane->has_given_up |= sender->is_last && now < lane->known->not_before;
         if (!lane->has_given_up && (sender->is_last || lane->is_empty || now >= lane->due))
             TRY(take_turn(sender, lane));
         if (lane->has_given_up)
@@ -118,7 +122,8 @@ void sender_run(Outbox *outbox, bool is_last)
         return;
     Sender sender = {outbox, .is_last = is_last};
     for (size_t i = 0; i < outbox->destinations->count; i++)
-        sender.lanes[i] = (Lane){&outbox->destinations->items[i], outbox->addressees[i]};
+        sender.lanes[i] = (Lane){&outbox->destinations->items[i], outbox->addressees[i],
+                                 &outbox->experiences[i], outbox->experiences[i].not_before};
     // Blocked, so that a request under way is finished and not sent twice.
     sigset_t stop;
     sigemptyset(&stop);

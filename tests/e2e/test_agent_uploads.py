@@ -1,0 +1,185 @@
+"""The agent's spool and sender, against the stand-in servers of backends.py."""
+import gzip
+import os
+import re
+import subprocess
+
+import pytest
+
+from backends import HANG, Datadog, Pyroscope, Reply
+from go_pprof import top
+
+KEY = "0123456789abcdefKEY3456789abcdef"
+SUMMARY = re.compile(r"uploads: (\d+) sent, (\d+) dropped, (\d+) left")
+COMMON = ["--spool", "spool", "-l", "notice", "--exit-timeout", "100s"]
+
+
+def start(agent, *arguments, period="100ms", **options):
+    """The service lasts until end()."""
+    return agent.start(*COMMON, "-u", period, *arguments, "--", "cat", stdin=subprocess.PIPE,
+                       **options)
+
+
+def counts(log):
+    """Sent, dropped and left."""
+    return tuple(map(int, SUMMARY.search(log).groups()))
+
+
+def end(agent, process):
+    return agent.finish(process).err
+
+
+def once(agent, *arguments, **options):
+    """One window."""
+    return agent.run(*COMMON, *arguments, "--", "true", **options).err
+
+
+def spooled(agent):
+    return sorted(agent.folder.glob("spool/*/*"))
+
+
+def numbers(uploads):
+    return [int(upload.tags["profile_seq"]) for upload in uploads]
+
+
+def read_until(process, words):
+    log = ""
+    while words not in log:
+        line = os.read(process.stderr.fileno(), 1 << 16).decode()
+        assert line, log
+        log += line
+    return log
+
+
+def test_windows_reach_both_services(agent, programs):
+    with Datadog() as datadog, Pyroscope() as pyroscope:
+        result = agent.run(*COMMON, "-U", datadog.url, "--pyroscope", pyroscope.url, "-u", "200ms",
+                           "-S", "shop", "--", programs.build("shares.c"))
+    sent = datadog.uploads
+    assert numbers(sent) == list(range(len(sent))) and len(sent) > 1
+    assert len({upload.tags["runtime-id"] for upload in sent}) == 1
+    assert counts(result.err) == (3 * len(sent), 0, 0) and spooled(agent) == []
+    assert list(sent[0].profile.types) == ["cpu-time", "cpu-samples", "alloc-space",
+                                           "alloc-samples"]
+    at_pyroscope = [upload.profile.total("cpu", "main") for upload in pyroscope.uploads
+                    if "cpu" in upload.profile.types]
+    assert [upload.profile.total("cpu-time", "main") for upload in sent] == at_pyroscope
+    busiest = sent[at_pyroscope.index(max(at_pyroscope))].profile
+    (agent.folder / "profile.pb.gz").write_bytes(gzip.compress(busiest.plain))
+    assert top(agent.dprof)["main"][1] == max(at_pyroscope) > 0
+
+
+def test_an_outage_loses_nothing(agent):
+    with Datadog(listening=False, faults=[None, 503, None, 429]) as server:
+        process = start(agent, "-U", server.url)
+        read_until(process, "try 1 failed")
+        server.listen()
+        server.wait_for(5)
+        log = end(agent, process)
+    assert numbers(server.uploads) == list(range(len(server.uploads)))
+    assert "takes uploads again" in log and counts(log) == (len(server.uploads), 0, 0)
+
+
+def test_a_server_that_hangs_holds_up_neither_recording_nor_the_other(agent):
+    with Datadog(outage=HANG) as hanging, Pyroscope() as working:
+        process = start(agent, "-U", hanging.url, "--pyroscope", working.url, "--preset",
+                        "cpu_only", "--upload-timeout", "500ms")
+        working.wait_for(8)
+        log = end(agent, process)
+    sent, dropped, left = counts(log)
+    assert dropped == 0 and left == len(spooled(agent)) >= 8 and sent >= 8
+
+
+def test_the_spool_survives_a_restart_and_holds_no_key(agent):
+    variables = {"DD_API_KEY": KEY, "DPROF_PYROSCOPE_TOKEN": KEY[::-1]}
+    with Datadog(api_key=KEY, outage=Reply(500, KEY.encode())) as datadog, Pyroscope(
+            token=KEY[::-1], outage=503) as pyroscope, Datadog() as other:
+        words = ["--agentless", "true", "-U", datadog.url, "--pyroscope", pyroscope.url]
+        log = once(agent, *words, "-V", "old", "-l", "debug", env=variables)
+        assert counts(log) == (0, 0, 3)
+        stored = b"".join(path.read_bytes() for path in spooled(agent)) + log.encode()
+        assert KEY.encode() not in stored and KEY[::-1].encode() not in stored
+        assert {path.stat().st_mode & 0o777 for path in spooled(agent)} == {0o600}
+        # They are for those servers only.
+        assert counts(once(agent, "-U", other.url)) == (1, 0, 0)
+        datadog.outage = pyroscope.outage = None
+        assert counts(once(agent, *words, "-V", "new", env=variables)) == (6, 0, 0)
+    assert [upload.tags["version"] for upload in datadog.uploads] == ["old", "new"]
+    assert spooled(agent) == []
+
+
+def test_a_full_spool_drops_the_oldest_and_counts_them(agent):
+    with Datadog(outage=Reply(429, headers={"Retry-After": 3600})) as server:
+        process = start(agent, "-U", server.url, "--spool-size", "12K", period="50ms")
+        log = read_until(process, "(3 so far): the spool is full") + end(agent, process)
+        assert len(server.arrivals) == 1  # even at the end
+        sent, dropped, left = counts(log)
+        assert sent == 0 and 0 < left == len(spooled(agent)) <= 3
+        assert dropped == sum(map(int, re.findall(r"dropped (\d+) upload", log)))
+        server.outage = None
+        once(agent, "-U", server.url)
+    assert numbers(server.uploads) == [*range(dropped, dropped + left), 0]
+
+
+def test_what_cannot_be_sent_is_dropped_with_its_cause(agent):
+    with Datadog(outage=503) as server:
+        once(agent, "-U", server.url)
+        once(agent, "-U", server.url)
+        once(agent, "-U", server.url)
+        stale, cut, altered = spooled(agent)
+        # This is for another server, and from 1970.
+        stale.rename(stale.with_name(f"{1:016x}-{1:08x}-{1:016x}.upload"))
+        cut.write_bytes(cut.read_bytes()[:100])
+        altered.write_bytes(altered.read_bytes().replace(b"native", b"nativ3"))
+        (cut.parent / "notes.txt").touch()
+        server.outage = 403
+        log = once(agent, "-U", server.url)
+    assert log.count("is damaged") == 2 and "over a day" in log and "HTTP 403" in log
+    assert counts(log) == (0, 4, 0) and [path.name for path in spooled(agent)] == ["notes.txt"]
+
+
+def test_an_upload_larger_than_the_spool(agent):
+    with Datadog() as server:
+        log = once(agent, "-U", server.url, "--spool-size", "100")
+    assert "raise --spool-size" in log and counts(log) == (0, 1, 0)
+
+
+def test_one_profile_that_fails_the_server_does_not_block_the_rest(agent):
+    class Choking(Datadog):
+        def parse(self, request):
+            if b"profile_seq:0," in request.body:
+                raise Reply(500)
+            return super().parse(request)
+
+    with Choking() as server:
+        process = start(agent, "-U", server.url)
+        server.wait_for(20)
+        assert counts(end(agent, process))[1] == 0
+    assert numbers(server.uploads)[:3] == [1, 2, 3]
+
+
+def test_agents_that_share_a_spool_send_each_upload_once(agent):
+    with Datadog() as server:
+        processes = [start(agent, "-U", server.url, period="20ms") for _ in range(2)]
+        server.wait_for(20)
+        logs = [end(agent, process) for process in processes]
+    sent = [(upload.tags["runtime-id"], upload.tags["profile_seq"]) for upload in server.uploads]
+    assert len(sent) == len(set(sent)) == sum(counts(log)[0] for log in logs)
+
+
+@pytest.mark.parametrize("variable, place", [("HOME", ".local/state/dprof"),
+                                             ("XDG_STATE_HOME", "dprof"), ("TMPDIR", "")])
+def test_the_usual_places_of_the_spool(agent, variable, place):
+    with Datadog(outage=503) as server:
+        agent.run("-U", server.url, "-S", "../a", "--", "true",
+                  env={"HOME": "/nonexistent", variable: str(agent.folder)})
+    assert len(list((agent.folder / place).glob("dprof-spool-*-.._a/*.upload"))) == 1
+
+
+def test_a_spool_that_others_can_write_to_is_refused(agent):
+    with Datadog(outage=503) as server:
+        once(agent, "-U", server.url)
+        spooled(agent)[0].parent.chmod(0o777)
+        server.outage = None
+        assert "others can write to the spool" in once(agent, "-U", server.url)
+    assert server.uploads == []
