@@ -54,11 +54,16 @@ static Error *run(void *parsed, char **arguments, int *status)
     if (download_is_meant(input))
         return error_new("only a trace in a file can be packed; 'dprof export-pprof' saves the "
                          "profile at a URL with its names");
+    struct stat before;
+    bool exists = strcmp(input, "-") != 0 && stat(input, &before) == 0;
+    if (exists && S_ISDIR(before.st_mode))
+        return error_new(
+            "%s is a folder, and an agent's traces are packed already; name one trace with -i FILE",
+            input);
     const char *output = options->path ? options->path : input;
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, output));
-    struct stat before;
-    bool replaces_input = !options->path && stat(input, &before) == 0;
+    bool replaces_input = !options->path && exists;
     PackJob job = {input, destination.fd};
     SCOPED(profile_free) Profile profile = {0};
     TRY(input_read_with(&profile, &options->input, pack, &job));

@@ -175,6 +175,11 @@ static Error *add_costs(Builder *builder, const Costs *costs)
     TRY(add_row_costs(builder, costs, (CostGrouping){instruction_row_of, builder}, &unplaced));
     if (!unplaced)
         return NULL;
+    if (costs->slice->profile->recording.file_count &&
+        table_find(&costs->addresses, &(uint64_t){0}))
+        return notes_add(&builder->annotation->notes,
+                         "%.1f%% lies in an earlier build, and is not shown; choose its --time",
+                         units_percent(unplaced, costs->total));
     return notes_add(&builder->annotation->notes,
                      "%.1f%% lies in code whose bounds are unknown, and is not shown; try --source",
                      units_percent(unplaced, costs->total));

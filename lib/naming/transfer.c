@@ -85,10 +85,8 @@ Error *transfer_place(Transfer *transfer, size_t place, uint64_t offset, IdVecto
         TRY(transfer_string(transfer, source->file, &frame.file));
         const Profile *profile = transfer->profile;
         if (!modules_share_places(&profile->modules.items[transfer->module],
-                                  profile_module_of(profile, frame.function))) {
-            frame.offset = frame.line = 0;
-            frame.file = profile_function(profile, frame.function)->key.file;
-        }
+                                  profile_module_of(profile, frame.function)))
+            frame.offset = frame.line = frame.file = 0;
         uint32_t id;
         TRY(table_intern(&transfer->profile->frames, &frame, &id));
         TRY(vector_push(frames, id));

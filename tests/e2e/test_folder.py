@@ -7,6 +7,7 @@ import stat
 
 import pytest
 
+from serving import Served
 from test_heap_views import write
 from workers import assert_named, place, record
 
@@ -258,12 +259,12 @@ def test_builds_keep_their_names_and_merge(dprof, programs):
         dprof.run("pack", "-o", path)
         for stack, count in values(dprof, path=path).items():
             expected[stack] = expected.get(stack, 0) + count
-        (dprof.folder / "app").unlink()
     shutil.rmtree(dprof.cache / "dprof")
     assert values(dprof) == expected
     names = [row["name"] for row in dprof.report("-i", "traces", "--sort", "total")["rows"]]
     assert [names.count(name) for name in ("main", "alpha", "beta")] == [1, 1, 1]
     assert "several builds" in text(dprof, "report", "-i", "traces")
+    assert "lies in an earlier build" in text(dprof, "annotate", "main", "-i", "traces")
     assert "several builds" not in text(dprof, "report", "-i", "traces", "--time", "03:00-03:02")
 
 
@@ -283,13 +284,22 @@ def test_page_goes_by_the_clock(dprof, night, browser):
     assert [tick[-3:] for tick in ticks] == [":00", ":15", ":30", ":45", ":00"]
 
 
+def test_served_ranges_hold_while_files_come_and_go(dprof):
+    first = add(dprof, "03:00:00", cpu(1, 1, "a"))
+    add(dprof, "03:01:00", cpu(1, 2, "a"))
+    with Served(dprof, "-i", "traces") as server:
+        first.unlink()
+        add(dprof, "03:02:00", cpu(1, 4, "a"))
+        assert server.profile(time="60s-200s")["metrics"][0]["total"] == 2 * MS
+
+
 def kept(dprof):
     return sorted(path.name for path in (dprof.folder / "traces").iterdir())
 
 
 def test_agent_keeps_private_traces_with_names(dprof, agent, programs):
     place(dprof, programs)
-    agent.run("--trace-dir", "new/traces", "-u", "200ms", "--", "./app", 700)
+    agent.run("--trace-dir", "new/traces", "-u", "200ms", "--wall", "--", "./app", 700)
     (dprof.folder / "app").unlink()
     shutil.rmtree(dprof.cache / "dprof", ignore_errors=True)
     folder = dprof.folder / "new/traces"
@@ -297,9 +307,10 @@ def test_agent_keeps_private_traces_with_names(dprof, agent, programs):
     assert len(files) > 1
     assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
-    assert_named(dprof, "-i", folder)
-    assert dprof.info("-i", folder)["samples"] == sum(
-        dprof.info("-i", path)["samples"] for path in files)
+    assert_named(dprof, "-i", folder, "--metric", "cpu")
+    info = dprof.info("-i", folder)
+    assert info["samples"] == sum(dprof.info("-i", path)["samples"] for path in files)
+    assert 600 * MS < dprof.report("-i", folder)["total"] < 1.02 * info["duration_ns"]
 
 
 def test_rotation_by_age_spares_other_files(dprof, agent):
