@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "object/traits.h"
 
-enum { MOST_NOTES = 8 };
+enum { MOST_NOTES = 8, OUTCOME_BITS = 3 };
 static const uint64_t SETTLING_TIME = 3 * NS_PER_SECOND;
 
 void heap_blind_spots_free(HeapBlindSpots *spots)
@@ -39,6 +39,15 @@ void heap_blind_spots_see_patch(HeapBlindSpots *spots, uint32_t pid)
     WatchedProgram *program = table_find(&spots->watched, &pid);
     if (program)
         program->is_patched = true;
+}
+
+void heap_blind_spots_forget_vacant(HeapBlindSpots *spots, const Images *images)
+{
+    for (size_t i = spots->judged.count; i-- > 0;) {
+        uint64_t key = spots->judged.items[i];
+        if (images->all.items[key >> OUTCOME_BITS]->is_vacant)
+            table_remove(&spots->judged, &key);
+    }
 }
 
 static Error *describe(const char *name, ObjectTraits traits, WatchedProgram program, char **note)
@@ -97,8 +106,8 @@ Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProc
         spots->note_count > MOST_NOTES)
         return NULL;
     bool is_preloaded = maps_runtime(process);
-    uint64_t key = (uint64_t)image->id << 3 | is_preloaded << 2 | program.has_runtime << 1 |
-                   program.reports_blocks;
+    uint64_t key = (uint64_t)image->id << OUTCOME_BITS | is_preloaded << 2 |
+                   program.has_runtime << 1 | program.reports_blocks;
     uint32_t id;
     if (table_find(&spots->judged, &key))
         return NULL;

@@ -24,6 +24,8 @@ void heap_blind_spots_see_runtime(HeapBlindSpots *spots, uint32_t pid);
 void heap_blind_spots_see_custom(HeapBlindSpots *spots, uint32_t pid);
 void heap_blind_spots_see_patch(HeapBlindSpots *spots, uint32_t pid);
 
+void heap_blind_spots_forget_vacant(HeapBlindSpots *spots, const Images *images);
+
 // For a process that ends.
 MUST_CHECK Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink,
                                          const SpaceProcess *process);

@@ -83,8 +83,16 @@ static Error *write_row(HeapLog *log, SiteTable *sites, HeapSite *site, const He
 
 static Error *add_to_totals(HeapLog *log, HeapSiteKey key, const HeapChange *change)
 {
+    enum { MOST_TOTALS = 1 << 15 };
     HeapTotal *total;
     key.thread = 0;
+    if (!change->allocated.parts && !change->short_lived.parts)
+        return NULL;
+    if (log->totals.count >= MOST_TOTALS && !table_find(&log->totals, &key)) {
+        log->stacks->frames.count = 0;
+        TRY(vector_push(&log->stacks->frames, placed_marker(TRACE_CUT_NO_STACK)));
+        TRY(lasting_stacks_add(log->stacks, &key.stack));
+    }
     TRY(table_put(&log->totals, &key, &total));
     amount_add(&total->allocated, change->allocated);
     amount_add(&total->short_lived, change->short_lived);

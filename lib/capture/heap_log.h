@@ -53,7 +53,7 @@ typedef struct {
     uint32_t site;
 } ChangedSite;
 
-// All that was allocated at one stack, by any thread.
+// All that was allocated at one stack, by any thread. Beyond a bound, new stacks share one.
 typedef struct {
     HeapSiteKey key; // its thread is 0
     TraceAmount allocated, short_lived;

@@ -135,10 +135,22 @@ Error *heap_source_poll(HeapSource *source, uint64_t now)
                : NULL;
 }
 
+static size_t count_threads(const HeapSource *source)
+{
+    size_t count = 0;
+    VECTOR_EACH (entry, &source->processes)
+        count += entry->process->sites.threads.count;
+    return count;
+}
+
 Error *heap_source_flush(HeapSource *source, uint64_t now)
 {
+    enum { SPARE_THREADS = 2048 };
     if (!source->interval)
         return NULL;
+    // Only a new segment drops the sites of threads that have ended.
+    if (count_threads(source) > 2 * source->restated_threads + SPARE_THREADS)
+        source->log.sink->segment_is_full = true;
     TRY(heap_blind_spots_judge_settled(&source->blind_spots, source->log.sink, now));
     return heap_log_flush(&source->log);
 }
@@ -154,6 +166,7 @@ Error *heap_source_resume(HeapSource *source)
                     &(TraceItem){TRACE_HEAP, .heap = {source->interval, HEAP_SHORT_LIFE}}, NULL));
     VECTOR_EACH (entry, &source->processes)
         TRY(heap_restate(&source->log, entry->process));
+    source->restated_threads = count_threads(source);
     sink->restated_stacks = trace_stack_count(sink->writer);
     return trace_flush(sink->writer);
 }

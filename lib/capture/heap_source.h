@@ -22,7 +22,8 @@ typedef struct {
     HeapLog log;
     TABLE(HeapProcessEntry) processes;
     uint64_t generation;
-    uint32_t segment; // the last in which live blocks were stated
+    uint32_t segment;        // the last in which live blocks were stated
+    size_t restated_threads; // how many had live blocks then
     uint64_t next_resident;
     HeapBlindSpots blind_spots;
 } HeapSource;

@@ -84,6 +84,17 @@ static Tally tally_up(const Recorder *recorder, uint64_t now, uint64_t user_time
     };
 }
 
+// After whatever may have begun a segment.
+static Error *resume(Recorder *recorder, bool has_begun)
+{
+    const RecordOptions *options = recorder->options;
+    TRY(guests_resume(&recorder->guests));
+    // What is traced refers to images and stacks in more ways than a sweep knows.
+    return has_begun && !options->calls.is_on && !options->syscalls.is_on
+               ? sweep(&recorder->sweeper, &recorder->guests, &recorder->sampler)
+               : NULL;
+}
+
 static Error *flush(Recorder *recorder)
 {
     Sink *sink = &recorder->sink;
@@ -97,7 +108,7 @@ static Error *flush(Recorder *recorder)
     if (sink->segment != segment)
         flight_note_tally(&recorder->flight, tally_up(recorder, recorder->now, earlier->user_time,
                                                       earlier->system_time));
-    return guests_resume(&recorder->guests);
+    return resume(recorder, sink->segment != segment);
 }
 
 static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
@@ -251,7 +262,7 @@ Error *recorder_write_stretch(Recorder *recorder, int fd)
 static Error *begin_excerpted_segment(Recorder *recorder, uint64_t time)
 {
     TRY(sink_begin_segment(&recorder->sink, time));
-    return guests_resume(&recorder->guests);
+    return resume(recorder, true);
 }
 
 static Error *write_heap_excerpts(Recorder *recorder, uint64_t time)

@@ -13,6 +13,7 @@
 #include "capture/ptrace_sampler.h"
 #include "capture/reception.h"
 #include "capture/recorder.h"
+#include "capture/sweep.h"
 #include "capture/syscall_events.h"
 #include "capture/tracer.h"
 
@@ -43,6 +44,7 @@ struct Recorder {
     Pausing pausing;
     Flight flight;
     Excerpts excerpts;
+    Sweeper sweeper;
     uint64_t saved_snapshots;
     Tracer tracer;
     PtraceSampler sampler;

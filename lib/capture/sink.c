@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "capture/wall_log.h"
-#include "object/cfi.h"
 
 enum { MOST_STACKS_IN_SEGMENT = 1 << 20 };
 static const uint64_t SEGMENT_TIME = 60 * NS_PER_SECOND, PROMPT_TIME = 2 * NS_PER_SECOND;
@@ -30,6 +29,7 @@ void sink_free(Sink *sink)
 Error *sink_begin_segment(Sink *sink, uint64_t now)
 {
     sink->segment++;
+    sink->segment_is_full = false;
     sink->frames_named = sink->restated_stacks = 0;
     table_free(&sink->symbols_written);
     sink->recording.segment_time = now;
@@ -62,7 +62,7 @@ Error *sink_write_image(Sink *sink, Image *image)
                                             [IMAGE_LIBRARY] = TRACE_MODULE_LIBRARY,
                                             [IMAGE_GENERATED] = TRACE_MODULE_JIT};
     TraceItem item = {TRACE_MODULE,
-                      .module = {kinds[image->kind], image->id, image->path,
+                      .module = {kinds[image->kind], image->serial, image->path,
                                  build_id_bytes(&image->build_id), image->size, image->modified}};
     if (image->object && !image->written_in)
         TRY(keeper_add(&sink->keeper, image->object));
@@ -281,12 +281,9 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
 
 bool sink_wants_prompt_drain(Sink *sink, uint64_t now)
 {
-    for (const Images *images = &sink->space.images; sink->images_seen < images->all.count;
-         sink->images_seen++) {
-        const Object *object = images->all.items[sink->images_seen]->object;
-        if (object && object_has_cgo(object))
-            sink->prompt_until = now + PROMPT_TIME;
-    }
+    if (sink->cgo_images_seen != sink->space.images.cgo_count)
+        sink->prompt_until = now + PROMPT_TIME;
+    sink->cgo_images_seen = sink->space.images.cgo_count;
     return now < sink->prompt_until;
 }
 
@@ -414,6 +411,7 @@ Error *sink_settle(Sink *sink)
 Error *sink_flush(Sink *sink, uint64_t now)
 {
     TRY(write_kernel_symbols(sink));
+    TRY(space_prune(&sink->space));
     if (!keeper_is_busy(&sink->keeper))
         space_close_unused(&sink->space);
     deep_stacks_tidy(&sink->deep, now);

@@ -56,7 +56,7 @@ struct Sink {
     size_t frames_named;             // of this segment's
     TABLE(uint64_t) symbols_written; // by address, in this segment
     JitNames jit;
-    size_t images_seen;
+    uint64_t cgo_images_seen;
     uint64_t prompt_until;
     struct WallLog *wall; // NULL unless wall time is recorded
     SinkTotals totals;

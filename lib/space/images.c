@@ -13,6 +13,7 @@
 #include "abi/meeting.h"
 #include "base/file.h"
 #include "base/units.h"
+#include "object/cfi.h"
 #include "space/proc.h"
 
 #define VDSO_PATH "[vdso]"
@@ -25,18 +26,34 @@ void images_free(Images *images)
         free(*image);
     }
     vector_free(&images->all);
+    vector_free(&images->vacant);
     table_free(&images->files);
     strings_free(&images->paths);
+}
+
+static Error *find_place(Images *images, uint32_t *id)
+{
+    if (images->vacant.count) {
+        *id = images->vacant.items[--images->vacant.count];
+        return NULL;
+    }
+    Image *image;
+    *id = (uint32_t)images->all.count;
+    TRY(vector_reserve(&images->all, images->all.count + 1));
+    TRY(ALLOCATE(&image, 1));
+    images->all.items[images->all.count++] = image;
+    return NULL;
 }
 
 // Takes over the object.
 static Error *add_image(Images *images, Image image, Image **result)
 {
     SCOPED(object_release) Object *object = image.object;
-    image.id = (uint32_t)images->all.count;
-    TRY(vector_reserve(&images->all, images->all.count + 1));
-    TRY(ALLOCATE(result, 1));
+    TRY(find_place(images, &image.id));
+    *result = images->all.items[image.id];
+    image.serial = images->next_serial++;
     if (object) {
+        images->cgo_count += object_has_cgo(object);
         image.build_id = object_identity(object)->build_id;
         image.size = object_identity(object)->size;
         image.modified = object_identity(object)->modified;
@@ -44,7 +61,7 @@ static Error *add_image(Images *images, Image image, Image **result)
     image.is_runtime = strcmp(path_base_name(image.path), RUNTIME_FILE_NAME) == 0;
     image.object = TAKE(object);
     **result = image;
-    return vector_push(&images->all, *result);
+    return NULL;
 }
 
 Error *images_add_generated(Images *images, uint32_t pid, uint64_t process_start, Image **image)
@@ -224,5 +241,62 @@ Error *images_find(Images *images, const MappingEvent *event, bool is_program, I
     ImageEntry *entry;
     TRY(table_put(&images->files, &key, &entry));
     entry->image = *image;
+    return NULL;
+}
+
+void image_keep(Image *image)
+{
+    for (; image && !image->is_kept; image = image->parent)
+        image->is_kept = true;
+}
+
+// Files that turned out not to be code are forgotten too.
+static Error *copy_files(const Images *from, Images *to)
+{
+    VECTOR_EACH (entry, &from->files) {
+        if (!entry->image || entry->image->is_vacant)
+            continue;
+        ImageKey key = entry->key;
+        StringId path;
+        ImageEntry *copy;
+        TRY(strings_add(&to->paths, strings_get(&from->paths, (StringId)key.path), &path));
+        key.path = path;
+        TRY(table_put(&to->files, &key, &copy));
+        copy->image = entry->image;
+    }
+    return NULL;
+}
+
+Error *images_sweep(Images *images)
+{
+    VECTOR_EACH (image, &images->all)
+        if (!(*image)->is_vacant && (!image_is_unmapped(*image) || (*image)->object))
+            image_keep(*image);
+    VECTOR_EACH (entry, &images->all) {
+        Image *image = *entry;
+        if (!image->is_kept && !image->is_vacant) {
+            TRY(vector_push(&images->vacant, image->id));
+            *image = (Image){image->id, .path = "", .is_vacant = true};
+        }
+        image->is_kept = false;
+    }
+    // The old paths are freed only once nothing can fail.
+    SCOPED(images_free) Images other = {0};
+    TRY(copy_files(images, &other));
+    VECTOR_EACH (image, &images->all) {
+        TRY(strings_add(&other.paths, (*image)->path, &(StringId){0}));
+        TRY(strings_add(&other.paths, (*image)->dump_path, &(StringId){0}));
+    }
+    VECTOR_EACH (entry, &images->all) {
+        Image *image = *entry;
+        image->path = strings_get(&other.paths, strings_find(&other.paths, image->path));
+        if (image->dump_path)
+            image->dump_path =
+                strings_get(&other.paths, strings_find(&other.paths, image->dump_path));
+    }
+    Images old = {.files = images->files, .paths = images->paths};
+    images->files = other.files;
+    images->paths = other.paths;
+    other = old;
     return NULL;
 }

@@ -8,7 +8,8 @@
 typedef enum { IMAGE_PROGRAM, IMAGE_LIBRARY, IMAGE_GENERATED } ImageKind;
 
 typedef struct Image {
-    uint32_t id;
+    uint32_t id;     // it may pass to another after images_sweep
+    uint64_t serial; // which this never does
     ImageKind kind;
     const char *path; // as the target saw it
     BuildId build_id;
@@ -18,6 +19,8 @@ typedef struct Image {
         *object; // NULL if the file could not be had or is no longer used, and for generated code
     bool is_in_use; // since space_close_unused last looked
     bool is_idle;   // it was not, when that looked
+    bool is_kept;   // from the next sweep
+    bool is_vacant; // it was swept
     // Of generated code:
     uint32_t pid;
     uint64_t process_start;
@@ -51,6 +54,8 @@ typedef struct {
 // Zeroed is empty.
 typedef struct {
     VECTOR(Image *) all; // by id
+    IdVector vacant;
+    uint64_t next_serial, cgo_count; // of all that were ever added
     TABLE(ImageEntry) files;
     Strings paths;
     ObjectSearch search;
@@ -68,3 +73,20 @@ MUST_CHECK Error *images_add_generated(Images *images, uint32_t pid, uint64_t pr
 
 // A runtime announces its jitdump file by mapping it. This notes it if the mapping is such a one.
 MUST_CHECK Error *images_note_dump(Images *images, Image *generated, const MappingEvent *event);
+
+static inline size_t images_count(const Images *images)
+{
+    return images->all.count - images->vacant.count;
+}
+
+static inline bool image_is_unmapped(const Image *image)
+{
+    return image->is_idle && !image->is_in_use;
+}
+
+// Takes NULL too.
+void image_keep(Image *image);
+
+// Frees those that are unmapped and closed, unless they were kept since the last time. It moves
+// every path.
+MUST_CHECK Error *images_sweep(Images *images);

@@ -82,8 +82,11 @@ static Error *add_mapping(void *context, const MappingEvent *event)
 
 static Error *read_mappings(Space *space, SpaceProcess *process)
 {
-    return error_tolerate(
-        proc_read_mappings(process->pid, add_mapping, &(MappingTarget){space, process}));
+    bool is_new = !process->mappings.count;
+    Error *error = proc_read_mappings(process->pid, add_mapping, &(MappingTarget){space, process});
+    if (is_new)
+        process->listed_count = process->mappings.count;
+    return error_tolerate(error);
 }
 
 static void remove_thread(Space *space, uint32_t tid)
@@ -159,6 +162,7 @@ Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid, uint32_t 
         return NULL;
     SpaceProcess *process = thread->process;
     process->has_program = true;
+    process->listed_count = parent->listed_count;
     TRY(detours_inherit(parent->detours, &process->detours));
     if (parent->generated) {
         TRY(images_add_generated(&space->images, child.pid, child.time, &process->generated));
@@ -227,6 +231,56 @@ Error *space_reread(Space *space, SpaceProcess *process, uint32_t tid, bool *has
         return NULL;
     process->listing_hash = hash;
     return error_tolerate(proc_read_mappings(tid, add_mapping, &(MappingTarget){space, process}));
+}
+
+static Error *note_listed(void *context, const MappingEvent *event)
+{
+    SpaceProcess *process = context;
+    process->listed_count++;
+    for (size_t i = vector_count_up_to(&process->mappings, end, event->start);
+         i < process->mappings.count &&
+         process->mappings.items[i].start < event->start + event->size;
+         i++)
+        process->mappings.items[i].is_unlisted = false;
+    return NULL;
+}
+
+static Error *find_unlisted(SpaceProcess *process)
+{
+    // Generated code is not executable while it is being written.
+    VECTOR_EACH (mapping, &process->mappings)
+        mapping->is_unlisted = mapping->image != process->generated;
+    process->listed_count = 0;
+    Error *error = proc_read_mappings(proc_find_live_thread(process->pid), note_listed, process);
+    process->has_unlisted = !error && process->listed_count;
+    process->listed_count = 0;
+    VECTOR_EACH (mapping, &process->mappings)
+        process->listed_count += !mapping->is_unlisted || !process->has_unlisted;
+    return error_tolerate(error);
+}
+
+static void drop_unlisted(SpaceProcess *process)
+{
+    size_t kept = 0;
+    VECTOR_EACH (mapping, &process->mappings)
+        if (!mapping->is_unlisted)
+            process->mappings.items[kept++] = *mapping;
+    process->mappings.count = kept;
+    process->has_unlisted = false;
+    process->listing_hash = 0;
+}
+
+Error *space_prune(Space *space)
+{
+    enum { SPARE_MAPPINGS = 16 };
+    VECTOR_EACH (entry, &space->processes) {
+        SpaceProcess *process = entry->process;
+        if (process->has_unlisted)
+            drop_unlisted(process);
+        else if (process->mappings.count >= process->listed_count * 5 / 4 + SPARE_MAPPINGS)
+            TRY(find_unlisted(process));
+    }
+    return NULL;
 }
 
 void space_close_unused(Space *space)

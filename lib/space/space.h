@@ -10,6 +10,7 @@ typedef struct {
     uint64_t offset; // of `start` in the image; for generated code, the address itself
     Image *image;
     uint32_t written_in; // for the user, as in Image
+    bool is_unlisted;    // /proc lacked it when space_prune last looked
 } Mapping;
 
 typedef struct {
@@ -22,6 +23,8 @@ typedef struct {
     Image *generated;
     Detours *detours;      // NULL unless it is patched
     uint64_t listing_hash; // of the mappings, as space_reread last found them
+    size_t listed_count;   // of the mappings, as space_prune last found them
+    bool has_unlisted;
     uint64_t next_reading; // for the user
 } SpaceProcess;
 
@@ -70,6 +73,10 @@ MUST_CHECK Error *space_refresh(Space *space);
 // The same for one process, through any living thread of it. Does nothing if they are as they were.
 MUST_CHECK Error *space_reread(Space *space, SpaceProcess *process, uint32_t tid,
                                bool *has_changed);
+
+// The kernel reports no unmapping, so where a process has gathered many mappings, this looks up
+// which are gone. It drops them at the next call, when no sample can be waiting for them.
+MUST_CHECK Error *space_prune(Space *space);
 
 // Closes the files that no process has mapped since the call before, so that a long recording does
 // not hold on to every program that was ever run.
