@@ -164,8 +164,10 @@ void recording_drop_window(AgentRecording *recording)
 static void add_window(AgentRecording *recording, Window window)
 {
     if (recording->waiting_count == MOST_WAITING_WINDOWS) {
-        log_message(LEVEL_ERROR, "a window is dropped, because they come faster than they can be "
-                                 "named; choose a longer period with -u");
+        log_message(LEVEL_ERROR,
+                    "a window is dropped (%zu so far), because they come faster than they can be "
+                    "named; choose a longer period with -u",
+                    ++recording->dropped_count);
         recording_drop_window(recording);
     }
     recording->waiting[recording->waiting_count++] = (WaitingWindow){window, recording->folder};

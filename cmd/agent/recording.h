@@ -28,7 +28,7 @@ typedef struct {
     WorkerNews begun; // the window that is being recorded
     uint64_t next_sequence;
     WaitingWindow waiting[MOST_WAITING_WINDOWS]; // the oldest first
-    size_t waiting_count;
+    size_t waiting_count, dropped_count;
     uint64_t silent_seconds;
     bool is_ready, was_ever_ready, failed_to_start;
     bool is_dismissed, was_killed; // the worker

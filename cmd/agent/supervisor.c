@@ -295,6 +295,6 @@ Error *supervisor_run(const AgentConfig *config, int *status)
     recording_free(&supervisor.recording);
     *status = supervisor.service.pid                ? service_pass_end(&supervisor.service)
               : supervisor.recording.was_ever_ready ? 0
-                                                    : STATUS_FAILURE;
+                                                    : STATUS_OWN_FAILURE;
     return NULL;
 }

@@ -6,7 +6,7 @@ static Error *parse_memory_limit(const Option *option, const char *text, void *f
 {
     uint64_t size;
     TRY(units_parse_size(text, &size));
-    if (size < 1 << 20)
+    if (size < 64 << 10)
         return error_new("'%s' is too little memory; give a size such as 256M", text);
     *(uint64_t *)field = size;
     return NULL;
