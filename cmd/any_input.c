@@ -62,6 +62,8 @@ static Error *read_url(const char *path, const ReplayOptions *options, Profile *
 
 Error *any_input_read(const char *path, const ReplayOptions *options, Profile *profile)
 {
+    if (options->held_files)
+        return replay_folder(path, options, profile);
     if (download_is_meant(path))
         return read_url(path, options, profile);
     struct stat status;

@@ -45,7 +45,8 @@ Error *site_open(InputOptions *options, Syntax syntax, Site **result)
     SCOPED(site_release) Site *site = NULL;
     TRY(ALLOCATE(&site, 1));
     *site = (Site){options, syntax, PTHREAD_MUTEX_INITIALIZER};
-    site->trace = note_file(options->path ? options->path : TRACE_DEFAULT_PATH);
+    if (!options->replay.held_files)
+        site->trace = note_file(options->path ? options->path : TRACE_DEFAULT_PATH);
     site->base = note_file(options->base_path);
     options->replay.times = TIMES_IN_STEPS;
     options->replay.with_events = true;

@@ -10,24 +10,14 @@ static Error *parse_address(const Option *option, const char *text, void *field)
     return option_text(option, text, field);
 }
 
-// It must go into a URL and a header as it is.
-static Error *parse_token(const Option *option, const char *text, void *field)
-{
-    static const char allowed[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~+=";
-    if (!*text || text[strspn(text, allowed)])
-        return error_new("a token is made of letters, digits and -._~+= alone; "
-                         "'openssl rand -hex 16' makes one");
-    return option_text(option, text, field);
-}
-
 #define FIELD(member) offsetof(ListenOptions, member)
 
 const Option listen_options[] = {
     {"listen", 0, "ADDR",
      "serve /debug/pprof/ and the web view at PORT (of 127.0.0.1), HOST:PORT or [IPV6]:PORT",
      parse_address, FIELD(address), .variable = "DPROF_LISTEN"},
-    {"listen-token", 0, "TOKEN", "ask clients for this password or bearer token", parse_token,
+    // Any text will do: a variable that is refused is left out, and nothing would then be asked.
+    {"listen-token", 0, "TOKEN", "ask clients for this password or bearer token", option_text,
      FIELD(token), .variable = "DPROF_LISTEN_TOKEN", .is_secret = true},
     {"listen-windows", 0, "COUNT", "how many of the latest windows the web view shows",
      option_whole, FIELD(windows), .lowest = 1, .highest = MOST_WINDOWS,

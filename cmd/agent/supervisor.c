@@ -14,8 +14,6 @@
 #include "cmd/agent/recording.h"
 #include "cmd/command.h"
 
-#pragma weak listen_run
-
 enum { DELIVERY, SENDER, LISTENER, HELPER_COUNT };
 enum { LONGEST_DELIVERY = 300 }; // in seconds
 

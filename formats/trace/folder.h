@@ -11,9 +11,13 @@ typedef struct {
     uint64_t start, end; // in ns since 1970; a name keeps them to the millisecond, rounded outward
     uint32_t recorder;   // the same for all windows of one unbroken recording
     char name[64];
+    int held_fd; // only in ReplayOptions.held_files
 } FolderFile;
 
-typedef VECTOR(FolderFile) FolderFiles;
+typedef struct FolderFiles {
+    FolderFile *items;
+    size_t count, capacity;
+} FolderFiles;
 
 FolderFile folder_file_for(uint64_t start, uint64_t end, uint32_t recorder);
 

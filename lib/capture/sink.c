@@ -81,13 +81,23 @@ Error *sink_write_image(Sink *sink, Image *image)
     return trace_write(sink->writer, &item, &image->written_id);
 }
 
+// With the mapping that it was last seen at, if any.
+static Error *write_placed_image(Sink *sink, Image *image)
+{
+    TRY(sink_write_image(sink, image));
+    typeof(image->written_place) place = image->written_place;
+    TraceMapping record = {image->written_id, place.pid, place.start, place.size, place.offset};
+    return place.size
+               ? trace_write(sink->writer, &(TraceItem){TRACE_MAPPING, .mapping = record}, NULL)
+               : NULL;
+}
+
 static Error *write_mapping(Sink *sink, const SpaceProcess *process, Mapping *mapping)
 {
-    TRY(sink_write_image(sink, mapping->image));
     mapping->written_in = sink->segment;
-    TraceMapping record = {mapping->image->written_id, process->pid, mapping->start,
-                           mapping->end - mapping->start, mapping->offset};
-    return trace_write(sink->writer, &(TraceItem){TRACE_MAPPING, .mapping = record}, NULL);
+    mapping->image->written_place = (typeof(mapping->image->written_place)){
+        process->pid, mapping->start, mapping->end - mapping->start, mapping->offset};
+    return write_placed_image(sink, mapping->image);
 }
 
 static Error *write_thread(Sink *sink, SpaceThread *thread)
@@ -169,8 +179,8 @@ Error *sink_push_frame(Sink *sink, PlacedFrame frame)
     if (frame.image == NO_ID)
         return push_fixed(sink, frame.kind, frame.offset);
     Image *image = sink->space.images.all.items[frame.image];
-    if (image->written_in != sink->segment)
-        TRY(sink_write_image(sink, image));
+    if (image->written_in != sink->segment) // the stack is from an earlier segment
+        TRY(write_placed_image(sink, image));
     return vector_push(&sink->frames, (TraceFrame){frame.offset, image->written_id});
 }
 

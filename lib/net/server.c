@@ -2,12 +2,16 @@
 
 #include <errno.h>
 #include <microhttpd.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/random.h>
 
 #include "base/file.h"
 #include "base/library.h"
+#include "base/sha256.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "net/listener.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
@@ -34,11 +38,15 @@ struct Server {
     Listener listener;
     char token[TOKEN_LENGTH + 1];
     char *url;
+    atomic_uint exchanges;
     struct MHD_Daemon *daemon;
     typeof(MHD_start_daemon) *start;
     typeof(MHD_stop_daemon) *stop;
     typeof(MHD_lookup_connection_value) *find_value;
     typeof(MHD_get_connection_values) *each_value;
+    typeof(MHD_get_connection_info) *describe;
+    typeof(MHD_basic_auth_get_username_password) *find_user;
+    typeof(MHD_free) *release;
     typeof(MHD_create_response_from_buffer_with_free_callback) *new_response;
     typeof(MHD_add_response_header) *add_header;
     typeof(MHD_queue_response) *queue;
@@ -59,8 +67,14 @@ const char *http_parameter(const HttpRequest *request, const char *name)
     return NULL;
 }
 
+bool http_is_abandoned(const HttpRequest *request)
+{
+    return poll(&(struct pollfd){request->socket, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
 static void response_free(HttpResponse *response)
 {
+    buffer_free(&response->location);
     buffer_free(&response->policy);
     buffer_free(&response->body);
 }
@@ -80,8 +94,14 @@ static enum MHD_Result send_response(const Server *server, struct MHD_Connection
     is_whole &= server->add_header(reply, "Content-Security-Policy",
                                    buffer_size(&response->policy) ? buffer_text(&response->policy)
                                                                   : EMPTY_POLICY);
-    if (response->location)
-        is_whole &= server->add_header(reply, "Location", response->location);
+    if (buffer_size(&response->location))
+        is_whole &= server->add_header(reply, "Location", buffer_text(&response->location));
+    if (response->disposition)
+        is_whole &= server->add_header(reply, "Content-Disposition", response->disposition);
+    if (response->status >= HTTP_BAD_REQUEST && server->options.error_mark)
+        is_whole &= server->add_header(reply, server->options.error_mark, "1");
+    if (response->status == HTTP_UNAUTHORIZED)
+        is_whole &= server->add_header(reply, "WWW-Authenticate", "Basic realm=\"dprof\"");
     if (response->status == HTTP_BAD_METHOD)
         is_whole &= server->add_header(
             reply, "Allow", server->options.largest_body ? "GET, HEAD, POST" : "GET, HEAD");
@@ -99,20 +119,36 @@ static enum MHD_Result refuse(const Server *server, struct MHD_Connection *conne
     return send_response(server, connection, &response);
 }
 
-// The time that it takes does not depend on how much of the token is right.
+// Digests are compared, so that the time tells nothing of how much of the guess is right.
+static bool is_secret(const char *guess, size_t size, const char *secret)
+{
+    Sha256 given = sha256((Bytes){(const uint8_t *)guess, size});
+    Sha256 wanted = sha256((Bytes){(const uint8_t *)secret, strlen(secret)});
+    return memcmp(given.bytes, wanted.bytes, sizeof given.bytes) == 0;
+}
+
 static bool starts_with_token(const Server *server, const char *path)
 {
-    if (strcspn(path, "/") != TOKEN_LENGTH)
-        return false;
-    volatile unsigned difference = 0;
-    for (size_t i = 0; i < TOKEN_LENGTH; i++)
-        difference |= (unsigned char)(path[i] ^ server->token[i]);
-    return !difference;
+    return is_secret(path, strcspn(path, "/"), server->token);
+}
+
+static bool brings_password(const Server *server, struct MHD_Connection *connection)
+{
+    static const char bearer[] = "Bearer ";
+    const char *wanted = server->options.password;
+    const char *header = server->find_value(connection, MHD_HEADER_KIND, "Authorization");
+    if (header && strncasecmp(header, bearer, strlen(bearer)) == 0)
+        return is_secret(header + strlen(bearer), strlen(header) - strlen(bearer), wanted);
+    char *password = NULL, *user = server->find_user(connection, &password);
+    bool is_right = password && is_secret(password, strlen(password), wanted);
+    server->release(user);
+    server->release(password);
+    return is_right;
 }
 
 // Judges a request by its headers, so that a refused body is never read.
-static enum MHD_Result admit(const Server *server, struct MHD_Connection *connection,
-                             const char *url, const char *method, void **state)
+static enum MHD_Result admit(Server *server, struct MHD_Connection *connection, const char *url,
+                             const char *method, void **state)
 {
     if (!listener_answers_to(&server->listener,
                              server->find_value(connection, MHD_HEADER_KIND, "Host")))
@@ -122,6 +158,9 @@ static enum MHD_Result admit(const Server *server, struct MHD_Connection *connec
         return refuse(server, connection, HTTP_FORBIDDEN,
                       "the URL's token is missing or wrong; use the whole URL that dprof printed, "
                       "which is new each time that it starts");
+    if (server->options.password && !brings_password(server, connection))
+        return refuse(server, connection, HTTP_UNAUTHORIZED,
+                      "the token is missing or wrong; it is the password, with any user");
     bool is_post = server->options.largest_body && strcmp(method, "POST") == 0;
     if (!is_post && strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return refuse(server, connection, HTTP_BAD_METHOD, "that method is not served; use GET");
@@ -133,6 +172,7 @@ static enum MHD_Result admit(const Server *server, struct MHD_Connection *connec
         return MHD_NO;
     exchange->request.is_post = is_post;
     *state = exchange;
+    server->exchanges++;
     return MHD_YES;
 }
 
@@ -152,8 +192,8 @@ static Error *handle(const Server *server, struct MHD_Connection *connection, co
     const char *path = server->options.has_token ? url + 1 + TOKEN_LENGTH : url;
     if (!*path) { // relative URLs need the slash
         response->status = HTTP_FOUND;
-        response->location = strchr(server->url + strlen("http://"), '/');
-        return NULL;
+        buffer_put_text(&response->location, strchr(server->url + strlen("http://"), '/'));
+        return buffer_check(&response->location);
     }
     HttpRequest *request = &exchange->request;
     int count = server->each_value(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
@@ -162,7 +202,9 @@ static Error *handle(const Server *server, struct MHD_Connection *connection, co
     TRY(buffer_check(&exchange->body));
     request->path = path + 1;
     request->body = buffer_bytes(&exchange->body);
+    request->socket = server->describe(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     TRY(server->options.handle(server->options.context, request, response));
+    TRY(buffer_check(&response->location));
     TRY(buffer_check(&response->policy));
     return buffer_check(&response->body);
 }
@@ -172,7 +214,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *method, const char *version, const char *piece,
                                   size_t *piece_size, void **state)
 {
-    const Server *server = context;
+    Server *server = context;
     Exchange *exchange = *state;
     if (!exchange)
         return admit(server, connection, url, method, state);
@@ -190,6 +232,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return send_response(server, connection, &response);
     HttpStatus status = error_code(error) == ENOENT   ? HTTP_NOT_FOUND
                         : error_code(error) == EINVAL ? HTTP_BAD_REQUEST
+                        : error_code(error) == EBUSY  ? HTTP_BUSY
                                                       : HTTP_FAILURE;
     enum MHD_Result result = refuse(server, connection, status, error_message(error));
     error_free(error);
@@ -205,6 +248,7 @@ static void on_end(void *context, struct MHD_Connection *connection, void **stat
     vector_free(&exchange->request.parameters);
     buffer_free(&exchange->body);
     free(exchange);
+    ((Server *)context)->exchanges--;
 }
 
 static Error *load_library(Server *server)
@@ -214,6 +258,9 @@ static Error *load_library(Server *server)
         LIBRARY_FUNCTION(server->stop, MHD_stop_daemon),
         LIBRARY_FUNCTION(server->find_value, MHD_lookup_connection_value),
         LIBRARY_FUNCTION(server->each_value, MHD_get_connection_values),
+        LIBRARY_FUNCTION(server->describe, MHD_get_connection_info),
+        LIBRARY_FUNCTION(server->find_user, MHD_basic_auth_get_username_password),
+        LIBRARY_FUNCTION(server->release, MHD_free),
         LIBRARY_FUNCTION(server->new_response, MHD_create_response_from_buffer_with_free_callback),
         LIBRARY_FUNCTION(server->add_header, MHD_add_response_header),
         LIBRARY_FUNCTION(server->queue, MHD_queue_response),
@@ -255,7 +302,7 @@ Error *server_start(Server *server)
         {MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_end},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_end, server},
         {MHD_OPTION_END},
     };
     server->daemon =
@@ -265,6 +312,15 @@ Error *server_start(Server *server)
     return server->daemon ? NULL
                           : error_new("libmicrohttpd could not start; check the limits on threads "
                                       "and open files");
+}
+
+bool server_drain(Server *server, uint64_t patience)
+{
+    enum { PAUSE_MS = 5 };
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + patience;
+    while (server->exchanges && clock_ns(CLOCK_MONOTONIC) < deadline)
+        poll(NULL, 0, PAUSE_MS);
+    return !server->exchanges;
 }
 
 void server_release(Server **pointer)

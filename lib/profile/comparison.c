@@ -290,6 +290,7 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     return strings_add(&profile->strings, path, &profile->base.path);
 }
 
+// A twin's twin is the thread itself.
 Error *profile_add_base_thread(Profile *profile, uint32_t *thread)
 {
     Thread twin = profile->threads.items[*thread];
@@ -298,7 +299,7 @@ Error *profile_add_base_thread(Profile *profile, uint32_t *thread)
     TRY(table_intern(&profile->processes, &process.key, &twin.process));
     profile->processes.items[twin.process] = process;
     twin.key.start_time ^= BASE_TASK;
-    twin.in_base = true;
+    twin.in_base = !twin.in_base;
     return profile_add_thread(profile, &twin, thread);
 }
 
@@ -312,6 +313,27 @@ void profile_compare_since(Profile *profile, Moment since)
         metric->in_base = true;
         metric->drift = 1;
     }
+}
+
+Error *profile_subtract_since(Profile *profile)
+{
+    for (uint32_t i = 0, count = (uint32_t)profile->samples.count; i < count; i++) {
+        if (!sample_is_of_base(profile, i))
+            continue;
+        Sample own = profile->samples.items[i];
+        TRY(profile_add_base_thread(profile, &own.thread));
+        for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
+            int64_t value = metric_value(&profile->metrics.items[metric], i);
+            if (!value)
+                continue;
+            profile->metrics.items[metric].values.items[i] = 0;
+            TRY(profile_add_value(profile, own, metric, change_of(value, 0)));
+        }
+    }
+    profile->base = (Base){0};
+    VECTOR_EACH (metric, &profile->metrics)
+        metric->in_base = false;
+    return NULL;
 }
 
 void profile_compare_within(Profile *profile)

@@ -22,7 +22,10 @@ MUST_CHECK Error *profile_add_base(Profile *profile, const Profile *base,
 MUST_CHECK Error *profile_add_base_thread(Profile *profile, uint32_t *thread);
 void profile_compare_since(Profile *profile, Moment since);
 
-// The same for a file that holds the values of two runs.
+// Undoes that: each value becomes its change since then, which may be negative.
+MUST_CHECK Error *profile_subtract_since(Profile *profile);
+
+// As profile_compare_since, for a file that holds the values of two runs.
 void profile_compare_within(Profile *profile);
 
 // Whether two costs differ by more than two recordings of one program would.

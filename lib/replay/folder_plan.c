@@ -40,9 +40,9 @@ static Error *keep_to_span(FolderPlan *plan, TimeRange span)
                             plan->path);
 }
 
-static Error *list(FolderPlan *plan)
+static Error *list(FolderPlan *plan, const FolderFiles *held)
 {
-    Error *error = folder_list(plan->path, &plan->files);
+    Error *error = held ? vector_copy(&plan->files, held) : folder_list(plan->path, &plan->files);
     if (error && error_code(error) == EACCES) {
         error_free(error);
         return error_new("cannot list %s: %s; traces are private to the user who recorded them, "
@@ -61,7 +61,7 @@ static Error *list(FolderPlan *plan)
 Error *folder_plan(FolderPlan *plan, const char *path, const ReplayOptions *options, Window *window)
 {
     *plan = (FolderPlan){path};
-    TRY(list(plan));
+    TRY(list(plan, options->held_files));
     if (window_is_by_clock(options)) {
         TimeRange clock;
         TRY(window_find_clock(options, plan->span, &clock));

@@ -176,7 +176,9 @@ static Error *take_turn(Merge *merge, Lane *lane)
 static Error *open_reader(Merge *merge, Lane *lane)
 {
     AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s/%s", merge->plan->path, lane->file->name));
+    TRY(merge->options->held_files
+            ? memory_format(&path, "/proc/self/fd/%d", lane->file->held_fd)
+            : memory_format(&path, "%s/%s", merge->plan->path, lane->file->name));
     struct stat status;
     Error *error = file_open_regular(path, &lane->fd, &status);
     if (error && error_code(error) == EACCES) {
@@ -312,7 +314,8 @@ static Error *find_moments(const FolderPlan *plan, const ReplayOptions *options,
         return NULL;
     TRY(error_tolerate(needs_more));
     SCOPED(raw_free) RawProfile raw = {.window.to.is_set = true};
-    ReplayOptions plain = {.skips_call_sums = true,
+    ReplayOptions plain = {.held_files = options->held_files,
+                           .skips_call_sums = true,
                            .progress = options->progress,
                            .progress_context = options->progress_context};
     TRY(read_plan(&raw, plan, &plain, &survey));

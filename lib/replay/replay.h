@@ -15,6 +15,8 @@ typedef struct {
     // Recording.folder_span of an earlier reading. `time` and moments then mean what they did
     // there, though files have come and gone.
     TimeRange folder_span;
+    // Traces that are open, in order of their starts. The path then only names them in messages.
+    const struct FolderFiles *held_files;
     ObjectSearch search;
     const char *kallsyms;        // a file that names the kernel, in place of the trace's symbols
     TimeDetail times;            // whether to make the metrics' timelines

@@ -28,6 +28,10 @@ typedef struct Image {
     struct Image *parent;  // that of the process it was forked from, or NULL
     // For the user of the images to note under what id, and when, it last wrote this one out.
     uint32_t written_id, written_in;
+    struct {
+        uint32_t pid;
+        uint64_t start, size, offset;
+    } written_place; // and at which mapping
 } Image;
 
 // One executable mapping, as the kernel reports it.

@@ -164,8 +164,10 @@ async function load(name, params = {}) {
     const request = requestText(name, params);
     let response;
     if (IS_SERVED) {
-        response = await fetch(`data/${request}`).catch(() => {
-            throw new Error("dprof serve does not answer; start it again, and open its new URL");
+        // Relative to the document, it would have any password of the page's, which fetch refuses.
+        const url = new URL(`data/${request}`, location.origin + location.pathname);
+        response = await fetch(url).catch(() => {
+            throw new Error("dprof does not answer; start it again, and open its new URL");
         });
         if (!response.ok) throw new Error((await response.text()).trim());
     } else {
