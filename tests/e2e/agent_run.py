@@ -40,7 +40,8 @@ def check_destination(arguments, env):
         return
 
     def given(variable, *flags):
-        return next((value for name, value in reversed(options) if name in flags), env.get(variable))
+        values = [value for name, value in options if name in flags]
+        return values[-1] if values else env.get(variable)
 
     url = given("DD_TRACE_AGENT_URL", "-U", "--url")
     if names & {"-H", "--host"} and not names & {"-U", "--url"}:
