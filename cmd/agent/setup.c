@@ -40,23 +40,12 @@ static Error *read_file(const SetupOptions *setup, ParsedLine *line)
     return settings_complain(line, USUAL_FILE, read_usual_file(line));
 }
 
-// A URL beats a host, but a flag beats a variable.
-static void prefer_host_flag(const ParsedLine *line)
-{
-    Setting *url = settings_find(line, "url"), *host = settings_find(line, "host");
-    if (url && host && host->origin > url->origin) {
-        *(const char **)url->field = NULL;
-        url->texts.count = 0;
-    }
-}
-
 Error *setup_complete(SetupOptions *setup, ParsedLine *line)
 {
     setup->line = line;
     setup->only_shows = setup->shows_config;
     TRY(read_file(setup, line));
     TRY(settings_read_variables(line));
-    prefer_host_flag(line);
     TRY(settings_list_unhonoured(line));
     log_failure(LEVEL_ERROR, log_open(&setup->log));
     VECTOR_EACH (complaint, &line->complaints)
