@@ -26,16 +26,16 @@ def fill(bench, folder):
 def measure(bench):
     trace, day = fill(bench, bench.new_folder())
 
-    def cost(*arguments):
-        runs = [readers.dprof_report(bench, *arguments) for _ in range(bench.runs)]
-        return median(run.seconds for run in runs), median(run.peak_bytes for run in runs)
+    def cpu_time(*arguments):
+        command = [bench.dprof, "report", "--limit", "0", "-i", *arguments]
+        return seconds(median(process.run(command).own_cpu_seconds for _ in range(bench.runs)))
 
     table = Table(columns=("one file", "folder"))
-    one_time, one_memory = cost(trace)
+    one_time = cpu_time(trace)
     for name, *options in [("a minute", "--time", "03:10"), ("an hour", "--time", "last-1h"),
                            ("the day",)]:
-        time, memory = cost(day, *options)
-        table.add("time", name, seconds(one_time), seconds(time))
-    table.add("peak RSS", "the day", mebibytes(one_memory), mebibytes(memory),
-              f"{memory / one_memory:.2f}x", "under 2x", memory < 2 * one_memory)
+        table.add("CPU time", name, one_time, cpu_time(day, *options))
+    one, whole = (readers.dprof_report(bench, path).peak_bytes for path in (trace, day))
+    table.add("peak RSS", f"the day, {mebibytes(WINDOWS * trace.stat().st_size)}", mebibytes(one),
+              mebibytes(whole), f"{whole / one:.2f}x", "under 2x", whole < 2 * one)
     return table
