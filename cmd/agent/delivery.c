@@ -28,7 +28,7 @@ void delivery_run(const AgentConfig *config, const Folder *folder, Outbox *outbo
         log_failure(LEVEL_ERROR, folder_keep(folder, window, &kept));
     Window named = *window;
     named.fd = kept < 0 ? window->fd : kept;
-    if (outbox)
-        log_failure(LEVEL_ERROR,
-                    error_wrap(put_in_spool(config, outbox, &named), "a window is not uploaded"));
+    Error *error = outbox ? put_in_spool(config, outbox, &named) : NULL;
+    if (error)
+        outbox_count_dropped(outbox, 1, error_wrap(error, "its window cannot be read"));
 }

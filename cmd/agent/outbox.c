@@ -51,17 +51,19 @@ void outbox_close(Outbox *outbox)
 {
     if (!outbox)
         return;
-    unsigned waiting = count_waiting(outbox);
-    log_message(waiting || outbox->dropped ? LEVEL_WARNING : LEVEL_NOTICE,
-                "uploads: %u sent, %u dropped, %u left for the next start%s%s", outbox->sent,
-                outbox->dropped, waiting, waiting ? " in " : "", waiting ? outbox->path : "");
+    unsigned sent = atomic_load(&outbox->sent), dropped = atomic_load(&outbox->dropped),
+             waiting = count_waiting(outbox);
+    log_message(waiting || dropped ? LEVEL_WARNING : LEVEL_NOTICE,
+                "uploads: %u sent, %u dropped, %u left for the next start%s%s", sent, dropped,
+                waiting, waiting ? " in " : "", waiting ? outbox->path : "");
     munmap(outbox, sizeof *outbox);
 }
 
 void outbox_count_dropped(Outbox *outbox, unsigned count, Error *cause)
 {
+    unsigned total = atomic_fetch_add(&outbox->dropped, count) + count;
     log_failure(LEVEL_ERROR, error_wrap(cause, "dropped %u upload%s (%u so far)", count,
-                                        units_plural(count), outbox->dropped += count));
+                                        units_plural(count), total));
 }
 
 // False if it is being sent or written, or is gone.

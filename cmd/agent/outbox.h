@@ -23,6 +23,3 @@ struct Outbox {
     atomic_uint sent, dropped;
     atomic_bool is_stuck; // the spool failed a sender, so another is no use before the next write
 };
-
-// Counts and logs that many uploads, and frees the cause.
-void outbox_count_dropped(Outbox *outbox, unsigned count, Error *cause);

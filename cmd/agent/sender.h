@@ -17,6 +17,9 @@ void outbox_close(Outbox *outbox);
 // as dropped.
 void outbox_put(Outbox *outbox, const Upload *upload);
 
+// Counts and logs that many uploads, and frees the cause.
+void outbox_count_dropped(Outbox *outbox, unsigned count, Error *cause);
+
 // Whether a sender is needed: ask at the start, after each outbox_put, and when a sender has ended.
 bool outbox_has_work(const Outbox *outbox);
 

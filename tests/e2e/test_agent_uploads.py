@@ -2,12 +2,14 @@
 import gzip
 import os
 import re
+import select
 import subprocess
 
 import pytest
 
 from backends import HANG, Datadog, Pyroscope, Reply
 from go_pprof import top
+from harness import TIMEOUT_S
 
 KEY = "0123456789abcdefKEY3456789abcdef"
 SUMMARY = re.compile(r"uploads: (\d+) sent, (\d+) dropped, (\d+) left")
@@ -42,9 +44,10 @@ def numbers(uploads):
     return [int(upload.tags["profile_seq"]) for upload in uploads]
 
 
-def read_until(process, words):
+def read_until(process, pattern):
     log = ""
-    while words not in log:
+    while not re.search(pattern, log, re.DOTALL):
+        assert select.select([process.stderr], [], [], TIMEOUT_S)[0], log
         line = os.read(process.stderr.fileno(), 1 << 16).decode()
         assert line, log
         log += line
@@ -111,7 +114,7 @@ def test_the_spool_survives_a_restart_and_holds_no_key(agent):
 def test_a_full_spool_drops_the_oldest_and_counts_them(agent):
     with Datadog(outage=Reply(429, headers={"Retry-After": 3600})) as server:
         process = start(agent, "-U", server.url, "--spool-size", "12K", period="50ms")
-        log = read_until(process, "(3 so far): the spool is full") + end(agent, process)
+        log = read_until(process, "try 1 failed(.*?the spool is full){3}") + end(agent, process)
         assert len(server.arrivals) == 1  # even at the end
         sent, dropped, left = counts(log)
         assert sent == 0 and 0 < left == len(spooled(agent)) <= 3
@@ -183,3 +186,11 @@ def test_a_spool_that_others_can_write_to_is_refused(agent):
         server.outage = None
         assert "others can write to the spool" in once(agent, "-U", server.url)
     assert server.uploads == []
+
+
+def test_the_service_gets_no_secret(agent):
+    variables = {"DD_API_KEY": KEY, "DPROF_PYROSCOPE_USER": "me", "DPROF_PYROSCOPE_PASSWORD": KEY}
+    with Pyroscope(basic=f"me:{KEY}") as server:
+        result = agent.run(*COMMON, "--pyroscope", server.url, "--", "env", env=variables)
+    assert "DPROF_PYROSCOPE_USER=me" in result.out and KEY not in result.out
+    assert len(server.uploads) == 2
