@@ -144,13 +144,14 @@ static Error *answer_profile(Desk *desk, const Route *route, const HttpRequest *
     WorkerRequest wanted = {order.seconds ? REQUEST_STRETCH : REQUEST_HEAP,
                             order.seconds * NS_PER_SECOND};
     TRY(desk_ask(desk, request, wanted, &order.window));
-    AUTO_CLOSE int trace = order.window.fd;
     if (!order.is_text) {
         response->type = "application/octet-stream";
         response->disposition =
             order.seconds && route->delta_file ? route->delta_file : route->file;
     }
-    return desk_work(desk, request, encode, &order);
+    Error *error = desk_work(desk, request, encode, &order);
+    file_close(&order.window.fd);
+    return error;
 }
 
 static Error *explain_no_process(void)
