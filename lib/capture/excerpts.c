@@ -28,7 +28,7 @@ void excerpts_start(Excerpts *excerpts, Sink *sink)
 {
     excerpts->fed = EXCERPT_OPEN;
     sink->output = (TraceOutput){take_bytes, excerpts, UINT64_MAX};
-    sink->recap.is_on = sink->segments_start_afresh = true;
+    sink->recap.is_on = sink->segments_start_afresh = sink->spares_memory = true;
 }
 
 void excerpts_free(Excerpts *excerpts)

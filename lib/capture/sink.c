@@ -367,7 +367,12 @@ static Error *read_kallsyms(Sink *sink)
         return error_tolerate(kallsyms_load_kept(table));
     }
     TRY(kallsyms_read_some(table, "/proc/kallsyms"));
-    return table->is_read ? error_tolerate(kallsyms_keep(table)) : NULL;
+    if (!table->is_read)
+        return NULL;
+    TRY(error_tolerate(kallsyms_keep(table)));
+    if (sink->spares_memory && !sink->needs_fleeting_symbols)
+        kallsyms_switch_to_kept(table);
+    return NULL;
 }
 
 Error *sink_do_chore(Sink *sink)
@@ -390,6 +395,7 @@ static Error *write_kernel_symbols(Sink *sink)
         symbol = (TraceSymbol){symbol.module, found.start, found.size, found.name, found.owner};
         if (!symbol.name && sink->kallsyms.kept.data) {
             kallsyms_free(&sink->kallsyms); // only the kernel itself can tell, so ask it
+            sink->needs_fleeting_symbols = true;
             break;
         }
         if (!symbol.name || table_find(&sink->symbols_written, &symbol.start))
@@ -398,6 +404,8 @@ static Error *write_kernel_symbols(Sink *sink)
         TRY(table_intern(&sink->symbols_written, &symbol.start, &id));
         TRY(trace_write(sink->writer, &(TraceItem){TRACE_SYMBOL, .symbol = symbol}, NULL));
     }
+    if (sink->spares_memory)
+        kallsyms_rest(&sink->kallsyms);
     return NULL;
 }
 

@@ -44,6 +44,7 @@ struct Sink {
     uint64_t segment_span;      // if segments are to be shorter than usual
     bool segment_is_full;       // the next flush starts another
     bool segments_start_afresh; // each tells its own start as the recording's
+    bool spares_memory;         // at some cost in time
     Recap recap;
     Space space;
     Unwinder unwinder;
@@ -52,7 +53,7 @@ struct Sink {
     FixedModule fixed[TRACE_MODULE_UNKNOWN + 1]; // by kind
     Keeper keeper;
     Kallsyms kallsyms;
-    bool tried_kept_kallsyms;
+    bool tried_kept_kallsyms, needs_fleeting_symbols;
     size_t frames_named;             // of this segment's
     TABLE(uint64_t) symbols_written; // by address, in this segment
     JitNames jit;

@@ -180,3 +180,19 @@ KernelFunction kallsyms_find(const Kallsyms *table, uint64_t address)
         return (KernelFunction){0};
     return (KernelFunction){name, owner, symbol->start, size};
 }
+
+void kallsyms_switch_to_kept(Kallsyms *table)
+{
+    Kallsyms kept = {0};
+    error_free(kallsyms_load_kept(&kept));
+    if (!kept.is_read)
+        return;
+    kallsyms_free(table);
+    *table = kept;
+}
+
+void kallsyms_rest(const Kallsyms *table)
+{
+    if (table->kept.data)
+        madvise((void *)table->kept.data, table->kept.size, MADV_DONTNEED);
+}

@@ -32,6 +32,11 @@ MUST_CHECK Error *kallsyms_read_some(Kallsyms *table, const char *path);
 MUST_CHECK Error *kallsyms_load_kept(Kallsyms *table);
 MUST_CHECK Error *kallsyms_keep(const Kallsyms *table);
 
+// For a process that lasts. The first trades a table that was read for its kept copy, if there is
+// one; the second lets go of a kept table's pages until they are next needed.
+void kallsyms_switch_to_kept(Kallsyms *table);
+void kallsyms_rest(const Kallsyms *table);
+
 typedef struct {
     const char *name;  // NULL if none is known
     const char *owner; // "[ext4]"; "" in the kernel itself
