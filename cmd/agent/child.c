@@ -36,6 +36,17 @@ static void volunteer_for_oom(void)
     error_free(file_write_all(fd, (Bytes){(const uint8_t *)"1000", 4}));
 }
 
+// Blocked, they would pass over their handlers, such as the one for a file that was truncated.
+static void unblock_faults(void)
+{
+    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaddset(&set, faults[i]);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
 bool child_start(Child *child, const AgentConfig *config, int kept, int also_kept)
 {
     child->started_at = clock_ns(CLOCK_MONOTONIC);
@@ -51,6 +62,7 @@ bool child_start(Child *child, const AgentConfig *config, int kept, int also_kep
     snprintf(name, sizeof name, "dprof-%s", child->name);
     prctl(PR_SET_NAME, name);
     setsid();
+    unblock_faults();
     close_others(kept, also_kept);
     volunteer_for_oom();
     process_step_aside(&config->process);

@@ -18,8 +18,9 @@ static inline bool child_is_due(const Child *child, uint64_t now)
 }
 
 // Forks, and gives true in the new process. That has a session of its own, out of the terminal's
-// reach, and of the supervisor's descriptors only the log and the two named, which may be -1. All
-// signals are still blocked. If the fork fails, that is logged and the next start is put off.
+// reach, and of the supervisor's descriptors only the log and the two named, which may be -1.
+// Signals but those of faults are still blocked. If the fork fails, that is logged and the next
+// start is put off.
 bool child_start(Child *child, const AgentConfig *config, int kept, int also_kept);
 
 void child_signal(const Child *child, int number);

@@ -71,7 +71,7 @@ def test_profiling_resumes_in_the_whole_family_after_a_crash(agent, dprof, progr
 def test_program_started_after_a_crash_finds_the_new_worker(agent, dprof, programs):
     service = Service(agent, programs, "-l", "notice",
                       wrapper=["sh", "-c", 'echo $$; read line; echo done; exec "$0" > /dev/null'])
-    os.kill(helper_of(service.process.pid, "worker"), signal.SIGKILL)
+    os.kill(helper_of(service.process.pid, "worker"), signal.SIGABRT)
     service.await_log("profiling has resumed")
     service.ask("go")
     service.end(b"keep\n")
