@@ -32,13 +32,15 @@ static void show(const AgentConfig *config, bool is_on)
 static Error *run(void *parsed, char **arguments, int *status)
 {
     AgentConfig *config = parsed;
-    const SetupOptions *setup = &config->setup;
+    SetupOptions *setup = &config->setup;
     if (config->shows_version) {
         puts("dprof " DPROF_VERSION);
         return NULL;
     }
     TRY(agent_config_take_target(config, arguments));
     bool has_target = agent_config_has_target(config);
+    setup->shows_config |= setup->only_shows;
+    setup->only_shows |= setup->shows_config && !has_target;
     if (!has_target && !setup->only_shows)
         return error_new("an argument is missing; use: dprof agent [OPTIONS] [--] COMMAND..., or "
                          "-p PID for a process that is running");
@@ -54,8 +56,7 @@ static Error *run(void *parsed, char **arguments, int *status)
         log_message(*arguments ? LEVEL_NOTICE : LEVEL_WARNING,
                     "profiling is off, by --enable or DD_PROFILING_ENABLED");
     if (is_on && setup->only_shows && has_target)
-        log_message(LEVEL_WARNING, "with --show-config nothing is profiled; to show the settings "
-                                   "and go on, set DD_PROFILING_SHOW_CONFIG=true");
+        log_message(LEVEL_WARNING, "with --dry-run nothing is profiled");
     if (!is_on || setup->only_shows)
         return config->record.command ? service_exec(config, status) : NULL;
     return supervisor_run(config, status);
@@ -83,7 +84,7 @@ const Command agent_command = {
                 "  dprof agent -S checkout --pyroscope http://localhost:4040 -- ./server\n"
                 "  dprof agent --trace-dir /var/lib/profiles --live-heap -- ./server\n"
                 "  dprof agent --listen 6060 -p 4242\n"
-                "  dprof agent --show-config",
+                "  dprof agent --dry-run",
     .groups = {{"What to record", agent_recording_options},
                {NULL, record_sampler_options, FIELD(record)},
                {"In place of a command", agent_target_options},

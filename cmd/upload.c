@@ -153,7 +153,7 @@ static const Option own_options[] = {
     {"now", 0, NULL, "date the profile as if it had just ended", option_flag, FIELD(is_now)},
     {"retries", 0, "N", "how often to try again after a fault that may pass (default: 3)",
      option_whole, FIELD(retries), .highest = 1000},
-    {"show-config", 0, NULL, "print the destinations and tags, and send nothing", option_flag,
+    {"dry-run", 0, NULL, "print the destinations and tags, and send nothing", option_flag,
      FIELD(is_dry)},
     {0},
 };

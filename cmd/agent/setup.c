@@ -14,8 +14,10 @@ const Option setup_options[] = {
     {"config", 0, "FILE",
      "read options from this TOML file (default: " USUAL_FILE ", if it exists)", option_text,
      offsetof(SetupOptions, file), .variable = FILE_VARIABLE},
-    {"show-config", 0, NULL, "print the settings and where each came from; send nothing",
-     option_flag, offsetof(SetupOptions, shows_config), .variable = "DD_PROFILING_SHOW_CONFIG"},
+    {"show-config", 0, NULL, "print the settings and where each came from", option_flag,
+     offsetof(SetupOptions, shows_config), .variable = "DD_PROFILING_SHOW_CONFIG"},
+    {"dry-run", 0, NULL, "print the settings; record and send nothing", option_flag,
+     offsetof(SetupOptions, only_shows)},
     {0},
 };
 
@@ -43,7 +45,6 @@ static Error *read_file(const SetupOptions *setup, ParsedLine *line)
 Error *setup_complete(SetupOptions *setup, ParsedLine *line)
 {
     setup->line = line;
-    setup->only_shows = setup->shows_config;
     TRY(read_file(setup, line));
     TRY(settings_read_variables(line));
     TRY(settings_list_unhonoured(line));

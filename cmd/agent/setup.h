@@ -1,4 +1,4 @@
-// What `agent` and `upload` do before their work: read the configuration file and the variables,
+// What `agent` does before its work: read the configuration file and the variables,
 // open the log, and show the outcome.
 #pragma once
 
@@ -8,7 +8,7 @@ typedef struct {
     LogOptions log;
     const char *file;
     bool shows_config;
-    bool only_shows;        // it was asked for by the flag, and then nothing may be sent
+    bool only_shows;        // and then nothing may be recorded or sent
     const ParsedLine *line; // set by setup_complete
 } SetupOptions;
 

@@ -12,7 +12,7 @@ from harness import require_sampling
 
 # Each of these takes the place of the default destination.
 OTHER_DESTINATIONS = {"--trace-dir", "--listen"}
-SENDING_NOTHING = {"--help", "-h", "--show-config"}
+SENDING_NOTHING = {"--help", "-h", "--dry-run"}
 
 
 def is_local(url):

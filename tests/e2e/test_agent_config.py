@@ -53,10 +53,10 @@ NOT_HONOURED = [
 
 
 class Shown:
-    """What --show-config prints."""
+    """What --dry-run prints."""
 
     def __init__(self, agent, *arguments, **options):
-        result = agent.run("--show_config", *arguments, **options)
+        result = agent.run("--dry-run", *arguments, **options)
         self.text, self.log = result.out, result.err
         settings, self.outcome = result.out.split("In effect:\n")
         self.settings = dict(re.findall(r"^  ([\w-]+): (.*)$", settings, re.MULTILINE))
@@ -199,7 +199,7 @@ def test_something_must_be_profiled(agent):
 def test_no_bad_variable_keeps_the_service_from_starting(agent, value):
     names = set(re.findall(r"\[\$(\w+)\]", agent.run("--help").out))
     for name in names - {"DD_PROFILING_SWITCH_USER"}:
-        result = agent.run("--show-config", "--", "sh", "-c", "exit 7", env={name: value}, status=7)
+        result = agent.run("--dry-run", "--", "sh", "-c", "exit 7", env={name: value}, status=7)
         assert "\x1b" not in result.out + result.err
         assert all(line.startswith("dprof: ") for line in result.err.splitlines())
 
@@ -227,10 +227,16 @@ def test_disabled_it_becomes_the_command(agent):
     assert "cannot run absent" in agent.error(*FOLDER, "--", "absent", env=OFF, status=127)
 
 
-def test_the_flag_shows_and_records_nothing(agent):
-    result = agent.run("--show_config", *FOLDER, "--", "echo", "ran")
+def test_a_dry_run_records_nothing(agent):
+    result = agent.run("--dry-run", *FOLDER, "--", "echo", "ran")
     assert result.out.endswith("\nran\n") and "nothing is profiled" in result.err
     assert list(agent.folder.iterdir()) == []
+
+
+def test_show_config_goes_on_profiling(agent):
+    result = agent.run("--show_config", *FOLDER, "--", "echo", "ran")
+    assert result.out == "ran\n" and "In effect:" in result.err
+    assert list((agent.folder / "traces").iterdir())
 
 
 def write_file(agent, text, name="ddprof.toml"):
@@ -258,7 +264,7 @@ def test_a_flag_beats_the_file_and_that_a_variable(agent):
 ])
 def test_a_bad_file_is_fatal_only_if_a_flag_names_it(agent, text, message, is_read):
     write_file(agent, f'service = "shop"\n{text}\n', "my.toml")
-    assert re.search(message, agent.error("--show-config", "--config", "my.toml"))
+    assert re.search(message, agent.error("--dry-run", "--config", "my.toml"))
     shown = Shown(agent, env={"DD_PROFILING_NATIVE_CONFIG": "my.toml"})
     assert re.search(message, shown.log.replace(" is ignored", "")) and KEY not in shown.log
     assert ("service" in shown.settings) == is_read
@@ -283,7 +289,7 @@ def test_a_file_that_others_can_write_must_be_named(agent):
     (["--api_key", "another"], {"DD_API_KEY": KEY}),
 ])
 def test_a_secret_is_never_shown_or_passed_on(agent, arguments, env):
-    result = agent.run("--show-config", "-l", "debug", *arguments, "--", "env", env=env,
+    result = agent.run("--dry-run", "-l", "debug", *arguments, "--", "env", env=env,
                        status=None)
     assert KEY not in result.out + result.err
 
@@ -359,7 +365,7 @@ def test_the_service_never_runs_as_the_wrong_user(agent, env, user, message):
 
 
 @pytest.mark.parametrize("arguments, env", [
-    (["--", "true", "--show-config"], {}),
+    (["--", "true", "--dry-run"], {}),
     (["-U", "http://localhost:8126"], {}),
     (["-U", "localhost"], {}),
     ([*FOLDER, "-H", "127.0.0.1"], {}),

@@ -208,7 +208,7 @@ def test_the_forms_of_the_agents_address(small):
     (f"--agentless true --api_key {KEY} -U us3.datadoghq.com", {},
      "Datadog's intake at https://intake.profile.us3.datadoghq.com")])
 def test_addresses_that_are_only_shown(agent, words, variables, shown):
-    assert agent.upload("--show-config", *words.split(), env=variables).out == (
+    assert agent.upload("--dry-run", *words.split(), env=variables).out == (
         f"destination: {shown}\ntags sent: service:myservice\n")
 
 
@@ -228,7 +228,7 @@ def test_addresses_that_are_only_shown(agent, words, variables, shown):
     (["--agentless", "true", "--api-key", KEY, "--site", "a/b"], "not a domain"),
     (["--agentless", "true", "--api-key", KEY, "-U", "http://host"], "in the clear")])
 def test_mistakes_in_a_destination(agent, words, cause):
-    text = agent.error("--show-config", *words, command="upload", status=2)
+    text = agent.error("--dry-run", *words, command="upload", status=2)
     assert cause in text and "; " in text and KEY not in text
 
 
