@@ -36,7 +36,7 @@ static Error *send_to(const Destinations *all, const Destination *to, const Uplo
                       uint64_t retries)
 {
     SCOPED(parcels_free) Parcels parcels = {0};
-    TRY(encode_upload(all, to, upload, &parcels));
+    TRY(destinations_encode(all, to, upload, &parcels));
     if (!parcels.count)
         return error_new("%s takes CPU time, and not a count of samples alone; send a profile "
                          "that has it",

@@ -1,7 +1,7 @@
 // One try at sending a parcel, and how long to wait before the next.
 #pragma once
 
-#include "cmd/agent/encoding.h"
+#include "cmd/agent/destinations.h"
 
 typedef struct {
     bool may_pass;        // so the same request is worth another try

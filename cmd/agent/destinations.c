@@ -8,7 +8,8 @@
 
 #include "base/base64.h"
 #include "base/units.h"
-#include "cmd/agent/pyroscope.h"
+#include "cmd/agent/log.h"
+#include "formats/upload/pyroscope.h"
 #include "net/client.h"
 #include "net/url.h"
 
@@ -24,6 +25,13 @@ enum { DATADOG_PORT = 8126, USUAL_TIMEOUT_S = 10 };
         *(text) = strings_get(&(destinations)->texts, kept_);                           \
         keep_;                                                                          \
     })
+
+static void log_and_free(Notes *warnings)
+{
+    VECTOR_EACH (warning, warnings)
+        log_message(LEVEL_WARNING, "%s", *warning);
+    notes_free(warnings);
+}
 
 static bool is_made_of(const char *text, const char *characters)
 {
@@ -171,7 +179,8 @@ static Error *add_pyroscope(Destinations *all, const DestinationOptions *options
     if (options->tenant)
         TRY(KEEP(all, &to->tenant, "%s", options->tenant));
     TRY(set_authorization(all, to, options));
-    return pyroscope_check_tags(&all->tags);
+    SCOPED(log_and_free) Notes warnings = {0};
+    return pyroscope_check_tags(&all->identity.tags, &warnings);
 }
 
 static Error *make_runtime_id(Destinations *all)
@@ -179,15 +188,16 @@ static Error *make_runtime_id(Destinations *all)
     uint16_t part[8];
     if (getrandom(part, sizeof part, 0) != sizeof part)
         return error_from_errno(errno, "cannot make up a runtime ID");
-    return KEEP(all, &all->runtime_id, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", part[0], part[1],
-                part[2], part[3] >> 4, part[4] >> 2 | 0x8000, part[5], part[6], part[7]);
+    return KEEP(all, &all->identity.runtime_id, "%04x%04x-%04x-4%03x-%04x-%04x%04x%04x", part[0],
+                part[1], part[2], part[3] >> 4, part[4] >> 2 | 0x8000, part[5], part[6], part[7]);
 }
 
 static Error *add_tags(Destinations *all, const DestinationOptions *options)
 {
-    Tags *tags = &all->tags;
+    Tags *tags = &all->identity.tags;
+    SCOPED(log_and_free) Notes warnings = {0};
     VECTOR_EACH (list, &options->tags)
-        TRY(tags_add_list(tags, *list));
+        TRY(tags_add_list(tags, *list, &warnings));
     const char *service = options->service ? options->service : tags_find(tags, "service");
     const Tag named[] = {{"service", service ? service : "myservice"},
                          {"env", options->environment},
@@ -195,9 +205,9 @@ static Error *add_tags(Destinations *all, const DestinationOptions *options)
                          {"runtime-id", options->runtime_id}};
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (named[i].value)
-            TRY(tags_set(tags, named[i].key, named[i].value));
-    all->runtime_id = tags_find(tags, "runtime-id");
-    return all->runtime_id ? NULL : make_runtime_id(all);
+            TRY(tags_set_or_warn(tags, named[i].key, named[i].value, &warnings));
+    all->identity.runtime_id = tags_find(tags, "runtime-id");
+    return all->identity.runtime_id ? NULL : make_runtime_id(all);
 }
 
 Error *destinations_init(Destinations *destinations, const DestinationOptions *options,
@@ -218,8 +228,15 @@ Error *destinations_init(Destinations *destinations, const DestinationOptions *o
 
 void destinations_free(Destinations *destinations)
 {
-    tags_free(&destinations->tags);
+    tags_free(&destinations->identity.tags);
     strings_free(&destinations->texts);
+}
+
+Error *destinations_encode(const Destinations *all, const Destination *to, const Upload *upload,
+                           Parcels *parcels)
+{
+    SCOPED(log_and_free) Notes warnings = {0};
+    return encode_upload(&all->identity, to->kind, upload, parcels, &warnings);
 }
 
 void destinations_describe(const Destinations *destinations, Buffer *text)
@@ -231,8 +248,8 @@ void destinations_describe(const Destinations *destinations, Buffer *text)
     if (!destinations->count)
         return;
     buffer_put_text(text, "tags sent: ");
-    VECTOR_EACH (tag, &destinations->tags.list)
-        buffer_put_format(text, "%s%s:%s", tag == destinations->tags.list.items ? "" : ",",
+    VECTOR_EACH (tag, &destinations->identity.tags.list)
+        buffer_put_format(text, "%s%s:%s", tag == destinations->identity.tags.list.items ? "" : ",",
                           tag->key, tag->value);
     buffer_put_text(text, "\n");
 }

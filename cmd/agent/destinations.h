@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "cmd/agent/tags.h"
 #include "cmd/options.h"
+#include "formats/upload/encoding.h"
 
 // Zeroed is the default.
 typedef struct {
@@ -24,8 +24,6 @@ extern const Option tag_options[], destination_options[], spool_options[];
 void destination_options_rank(DestinationOptions *options, const ParsedLine *line);
 void destination_options_free(DestinationOptions *options);
 
-typedef enum { TO_DATADOG_AGENT, TO_DATADOG_INTAKE, TO_PYROSCOPE } DestinationKind;
-
 typedef struct {
     DestinationKind kind;
     const char *name;          // for messages, such as "Pyroscope at http://localhost:4040"
@@ -40,8 +38,7 @@ enum { MOST_DESTINATIONS = 2 };
 typedef struct {
     Destination items[MOST_DESTINATIONS];
     size_t count;
-    Tags tags; // "service" is always among them
-    const char *runtime_id;
+    Identity identity;
     uint64_t timeout;
     Strings texts;
 } Destinations;
@@ -51,6 +48,10 @@ typedef struct {
 MUST_CHECK Error *destinations_init(Destinations *destinations, const DestinationOptions *options,
                                     bool needs_one);
 void destinations_free(Destinations *destinations);
+
+// Logs whatever is lost.
+MUST_CHECK Error *destinations_encode(const Destinations *all, const Destination *to,
+                                      const Upload *upload, Parcels *parcels);
 
 // Appends lines of "name: value", with no secret in them.
 void destinations_describe(const Destinations *destinations, Buffer *text);

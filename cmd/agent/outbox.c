@@ -16,7 +16,8 @@ Error *outbox_open(const Destinations *destinations, const DestinationOptions *o
     if (!destinations->count)
         return NULL;
     AUTO_FREE char *path = NULL;
-    TRY(upload_spool_find(options->spool, tags_find(&destinations->tags, "service"), &path));
+    TRY(upload_spool_find(options->spool, tags_find(&destinations->identity.tags, "service"),
+                          &path));
     Outbox *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -118,8 +119,8 @@ void outbox_put(Outbox *outbox, const Upload *upload)
 {
     for (size_t i = 0; outbox && i < outbox->destinations->count; i++) {
         SCOPED(parcels_free) Parcels parcels = {0};
-        Error *error =
-            encode_upload(outbox->destinations, &outbox->destinations->items[i], upload, &parcels);
+        Error *error = destinations_encode(outbox->destinations, &outbox->destinations->items[i],
+                                           upload, &parcels);
         if (error) {
             outbox_count_dropped(outbox, 1, error);
             continue;

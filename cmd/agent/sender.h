@@ -1,7 +1,7 @@
 // The agent's uploads. One process puts profiles in the spool, and another sends what is there.
 #pragma once
 
-#include "cmd/agent/encoding.h"
+#include "cmd/agent/destinations.h"
 
 typedef struct Outbox Outbox;
 

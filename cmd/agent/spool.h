@@ -2,7 +2,7 @@
 // file appears whole, and whoever sends or removes it holds its lock.
 #pragma once
 
-#include "cmd/agent/encoding.h"
+#include "cmd/agent/destinations.h"
 
 typedef struct {
     char name[64];

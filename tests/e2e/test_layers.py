@@ -30,6 +30,7 @@ MAY_INCLUDE = {
     "formats/import": {"profile", "object", "naming", "net", "replay", "formats/pprof"},
     "formats/pprof": VIEW,
     "formats/text": VIEW,
+    "formats/upload": {"profile", "net", "formats/pprof"},
     "formats/web": VIEW,
 }
 FREESTANDING = {"abi", "runtime"}

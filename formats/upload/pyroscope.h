@@ -1,9 +1,9 @@
 // The requests that Pyroscope's /ingest takes: one each for the CPU, wall time and the heap.
 #pragma once
 
-#include "cmd/agent/encoding.h"
+#include "formats/upload/encoding.h"
 
-// Logs the tags that cannot become labels.
-MUST_CHECK Error *pyroscope_check_tags(const Tags *tags);
+// Warns of the tags that cannot become labels.
+MUST_CHECK Error *pyroscope_check_tags(const Tags *tags, Notes *warnings);
 
 MUST_CHECK Error *pyroscope_encode(const Encoding *encoding, Parcels *parcels);

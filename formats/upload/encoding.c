@@ -1,7 +1,7 @@
-#include "cmd/agent/encoding.h"
+#include "formats/upload/encoding.h"
 
-#include "cmd/agent/datadog.h"
-#include "cmd/agent/pyroscope.h"
+#include "formats/upload/datadog.h"
+#include "formats/upload/pyroscope.h"
 
 // dprof's names, and those that a file from Datadog's profilers has.
 static const struct {
@@ -82,15 +82,16 @@ static Error *find_kinds(const Upload *upload, KindMetrics kinds[KIND_COUNT])
     return NULL;
 }
 
-Error *encode_upload(const Destinations *all, const Destination *to, const Upload *upload,
-                     Parcels *parcels)
+Error *encode_upload(const Identity *identity, DestinationKind to, const Upload *upload,
+                     Parcels *parcels, Notes *warnings)
 {
     Upload ordered = *upload; // the clock may have been set back
     ordered.start_unix_ns = SMALLER(upload->start_unix_ns, upload->end_unix_ns);
     static const Filter everything;
-    Encoding encoding = {all, to, &ordered, upload->filter ? upload->filter : &everything};
+    Encoding encoding = {identity, to, &ordered, upload->filter ? upload->filter : &everything,
+                         warnings};
     TRY(find_kinds(upload, encoding.kinds));
-    TRY((to->kind == TO_PYROSCOPE ? pyroscope_encode : datadog_encode)(&encoding, parcels));
+    TRY((to == TO_PYROSCOPE ? pyroscope_encode : datadog_encode)(&encoding, parcels));
     VECTOR_EACH (parcel, parcels) {
         TRY(buffer_check(&parcel->query));
         TRY(buffer_check(&parcel->headers));

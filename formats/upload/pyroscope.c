@@ -1,8 +1,7 @@
-#include "cmd/agent/pyroscope.h"
+#include "formats/upload/pyroscope.h"
 
 #include <inttypes.h>
 
-#include "cmd/agent/log.h"
 #include "formats/pprof/fit.h"
 #include "formats/pprof/gzip.h"
 #include "net/url.h"
@@ -20,54 +19,54 @@ static void replace_characters(char *text, const char *unwanted)
         *text = '_';
 }
 
-static Error *add_label(Tags *labels, Tag tag, LogLevel level)
+static Error *add_label(Tags *labels, Tag tag, Notes *warnings)
 {
     AUTO_FREE char *key = NULL;
     TRY(memory_format(&key, "%s", tag.key));
     replace_characters(key, "./-");
     const char *known = tags_find(labels, key);
-    if (strcmp(key, "service_name") == 0 || strcmp(key, "pyroscope_spy") == 0) {
-        log_message(level, "Pyroscope does not get the tag %s, as it sets that label; rename it",
-                    tag.key);
-    } else if (known && strcmp(known, tag.value) != 0) {
-        log_message(level,
-                    "Pyroscope does not get the tag %s:%s, as a label has one value; rename it",
-                    tag.key, tag.value);
-    } else if (!known && labels->list.count == MOST_LABELS) {
-        log_message(level, "Pyroscope does not get the tag %s, as it takes only %d; use fewer",
-                    tag.key, MOST_LABELS);
-    } else {
-        return tags_set(labels, key, tag.value);
-    }
-    return NULL;
+    if (strcmp(key, "service_name") == 0 || strcmp(key, "pyroscope_spy") == 0)
+        return notes_add(warnings,
+                         "Pyroscope does not get the tag %s, as it sets that label; rename it",
+                         tag.key);
+    if (known && strcmp(known, tag.value) != 0)
+        return notes_add(
+            warnings, "Pyroscope does not get the tag %s:%s, as a label has one value; rename it",
+            tag.key, tag.value);
+    if (!known && labels->list.count == MOST_LABELS)
+        return notes_add(warnings,
+                         "Pyroscope does not get the tag %s, as it takes only %d; use fewer",
+                         tag.key, MOST_LABELS);
+    return tags_set(labels, key, tag.value);
 }
 
 // Last first, so that later tags win, and with them the environment and the version.
-static Error *make_labels(const Tags *tags, Tags *labels, LogLevel level)
+static Error *make_labels(const Tags *tags, Tags *labels, Notes *warnings)
 {
     for (size_t i = tags->list.count; i--;)
         if (strcmp(tags->list.items[i].key, "service") != 0)
-            TRY(add_label(labels, tags->list.items[i], level));
+            TRY(add_label(labels, tags->list.items[i], warnings));
     return NULL;
 }
 
-Error *pyroscope_check_tags(const Tags *tags)
+Error *pyroscope_check_tags(const Tags *tags, Notes *warnings)
 {
     SCOPED(tags_free) Tags labels = {0};
-    return make_labels(tags, &labels, LEVEL_WARNING);
+    return make_labels(tags, &labels, warnings);
 }
 
 static Error *put_query(const Encoding *encoding, Buffer *query)
 {
     const Upload *upload = encoding->upload;
     SCOPED(tags_free) Tags labels = {0};
-    TRY(make_labels(&encoding->all->tags, &labels, LEVEL_DEBUG));
+    SCOPED(notes_free) Notes known = {0}; // from pyroscope_check_tags
+    TRY(make_labels(&encoding->identity->tags, &labels, &known));
     const char *host = profile_text(upload->profile, upload->profile->recording.host);
     if (!tags_find(&labels, "host") && tag_is_valid("host", host))
-        TRY(add_label(&labels, (Tag){"host", host}, LEVEL_DEBUG));
+        TRY(add_label(&labels, (Tag){"host", host}, &known));
 
     AUTO_FREE char *application = NULL;
-    TRY(memory_format(&application, "%s", tags_find(&encoding->all->tags, "service")));
+    TRY(memory_format(&application, "%s", tags_find(&encoding->identity->tags, "service")));
     replace_characters(application, ":");
     SCOPED(buffer_free) Buffer name = {0};
     buffer_put_format(&name, "%s{", application);
@@ -83,15 +82,20 @@ static Error *put_query(const Encoding *encoding, Buffer *query)
     return buffer_check(&name);
 }
 
-static void log_loss(const char *what, PprofLoss loss)
+static Error *warn_of_loss(const char *what, PprofLoss loss, Notes *warnings)
 {
     if (loss.folded_percent > 0)
-        log_message(LEVEL_WARNING,
-                    "to fit Pyroscope's limits, the %s profile has no lines, and %.3g%% of it ends "
-                    "in " FOLDED_NAME "; a shorter stretch of time keeps more",
-                    what, loss.folded_percent);
-    else if (loss.lost_lines)
-        log_message(LEVEL_NOTICE, "to fit Pyroscope's limits, the %s profile has no lines", what);
+        return notes_add(
+            warnings,
+            "to fit Pyroscope's limits, the %s profile has no lines, and %.3g%% of it ends "
+            "in " FOLDED_NAME "; a shorter stretch of time keeps more",
+            what, loss.folded_percent);
+    if (!loss.lost_lines)
+        return NULL;
+    return notes_add(warnings,
+                     "to fit Pyroscope's limits, the %s profile has no lines; a shorter stretch of "
+                     "time keeps them",
+                     what);
 }
 
 // As in Go's profiles, the last value is the main one.
@@ -110,7 +114,7 @@ static Error *add_parcel(const Encoding *encoding, const char *what, PprofLayout
     SCOPED(buffer_free) Buffer plain = {0};
     PprofLoss loss;
     TRY(pprof_encode_within(upload->profile, &slice, layout, LIMITS, &plain, &loss));
-    log_loss(what, loss);
+    TRY(warn_of_loss(what, loss, encoding->warnings));
     TRY(vector_push(parcels, (Parcel){0}));
     Parcel *parcel = vector_last(parcels);
     parcel_add_header(parcel, "Content-Type", "application/octet-stream");

@@ -1,4 +1,4 @@
-#include "cmd/agent/datadog.h"
+#include "formats/upload/datadog.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ static Error *describe_recording(const Encoding *encoding, Tags *tags)
     const char *host = profile_text(profile, profile->recording.host);
     TRY(tags_set(tags, "language", "native"));
     TRY(tags_set(tags, "profiler_version", DPROF_VERSION));
-    TRY(tags_set(tags, "runtime-id", encoding->all->runtime_id));
+    TRY(tags_set(tags, "runtime-id", encoding->identity->runtime_id));
     TRY(set_number(tags, "profile_seq", encoding->upload->sequence));
     if (!profile->recording.format)
         TRY(tags_set(tags, "include_kernel", profile->recording.kernel_sampled ? "true" : "false"));
@@ -42,7 +42,7 @@ static Error *describe_recording(const Encoding *encoding, Tags *tags)
     if (encoding->upload->is_from_here)
         TRY(set_number(tags, "number_of_cpu_cores", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
     // The agent adds the host's own name, which a container does not know.
-    if (encoding->to->kind == TO_DATADOG_INTAKE && !tags_find(&encoding->all->tags, "host") &&
+    if (encoding->to == TO_DATADOG_INTAKE && !tags_find(&encoding->identity->tags, "host") &&
         tag_is_valid("host", host))
         TRY(tags_set(tags, "host", host));
     return NULL;
@@ -55,7 +55,7 @@ static Error *put_tags(const Encoding *encoding, Buffer *event)
     SCOPED(buffer_free) Buffer list = {0};
     VECTOR_EACH (tag, &own.list)
         buffer_put_format(&list, "%s%s:%s", buffer_size(&list) ? "," : "", tag->key, tag->value);
-    VECTOR_EACH (tag, &encoding->all->tags.list)
+    VECTOR_EACH (tag, &encoding->identity->tags.list)
         if (!tags_find(&own, tag->key))
             buffer_put_format(&list, ",%s:%s", tag->key, tag->value);
     json_put_text(event, "tags_profiler", buffer_text(&list));

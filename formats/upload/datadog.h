@@ -1,6 +1,6 @@
 // The request that Datadog's agent and its intake take: a form with an event and one profile.
 #pragma once
 
-#include "cmd/agent/encoding.h"
+#include "formats/upload/encoding.h"
 
 MUST_CHECK Error *datadog_encode(const Encoding *encoding, Parcels *parcels);

@@ -1,8 +1,17 @@
 // From a profile to the requests that a destination takes.
 #pragma once
 
-#include "cmd/agent/destinations.h"
+#include "base/buffer.h"
+#include "formats/upload/tags.h"
 #include "profile/filter.h"
+
+typedef enum { TO_DATADOG_AGENT, TO_DATADOG_INTAKE, TO_PYROSCOPE } DestinationKind;
+
+// Whose profiles they are.
+typedef struct {
+    Tags tags; // "service" is always among them
+    const char *runtime_id;
+} Identity;
 
 // What to upload of a profile, and as what.
 typedef struct {
@@ -38,15 +47,16 @@ void parcel_free(Parcel *parcel);
 void parcels_free(Parcels *parcels);
 void parcel_add_header(Parcel *parcel, const char *name, const char *value);
 
-// Adds none for a profile without any of the four kinds.
-MUST_CHECK Error *encode_upload(const Destinations *all, const Destination *to,
-                                const Upload *upload, Parcels *parcels);
+// Adds none for a profile without any of the four kinds. The warnings say what was lost.
+MUST_CHECK Error *encode_upload(const Identity *identity, DestinationKind to, const Upload *upload,
+                                Parcels *parcels, Notes *warnings);
 
 // What the encoder for each service is given.
 typedef struct {
-    const Destinations *all;
-    const Destination *to;
+    const Identity *identity;
+    DestinationKind to;
     const Upload *upload;
     const Filter *filter;
+    Notes *warnings;
     KindMetrics kinds[KIND_COUNT];
 } Encoding;

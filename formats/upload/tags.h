@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
+#include "profile/notes.h"
 
 typedef struct {
     const char *key, *value;
@@ -21,8 +22,11 @@ const char *tags_find(const Tags *tags, const char *key);
 bool tag_is_valid(const char *key, const char *value);
 
 // Adds those of "key:value,key:value", or with no comma of "key:value key:value". One that
-// Datadog would not take is logged and skipped.
-MUST_CHECK Error *tags_add_list(Tags *tags, const char *list);
+// Datadog would not take is skipped, with a warning.
+MUST_CHECK Error *tags_add_list(Tags *tags, const char *list, Notes *warnings);
 
-// Replaces the key's values. Characters that a tag cannot hold become '_', which is logged.
+// Replaces the key's values. Characters that a tag cannot hold become '_'.
 MUST_CHECK Error *tags_set(Tags *tags, const char *key, const char *value);
+
+// The same, with a warning if the value is changed.
+MUST_CHECK Error *tags_set_or_warn(Tags *tags, const char *key, const char *value, Notes *warnings);

@@ -1,8 +1,6 @@
-#include "cmd/agent/tags.h"
+#include "formats/upload/tags.h"
 
 #include <stdio.h>
-
-#include "cmd/agent/log.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
@@ -62,7 +60,7 @@ static char *trim(char *text)
     return text;
 }
 
-Error *tags_add_list(Tags *tags, const char *list)
+Error *tags_add_list(Tags *tags, const char *list, Notes *warnings)
 {
     AUTO_FREE char *copy = NULL;
     TRY(memory_format(&copy, "%s", list));
@@ -71,7 +69,7 @@ Error *tags_add_list(Tags *tags, const char *list)
         char *tag = trim(strsep(&rest, separator));
         const char *fault = fault_of(tag);
         if (fault && *tag)
-            log_message(LEVEL_WARNING, "skipped the tag '%s': %s", tag, fault);
+            TRY(notes_add(warnings, "skipped the tag '%s': %s", tag, fault));
         if (fault)
             continue;
         const char *key = strsep(&tag, ":");
@@ -86,15 +84,22 @@ Error *tags_set(Tags *tags, const char *key, const char *value)
     snprintf(safe, sizeof safe - strlen(key), "%s", value);
     for (char *at = safe; *(at += strspn(at, ALLOWED));)
         *at = '_';
-    if (strcmp(safe, value) != 0)
-        log_message(LEVEL_WARNING,
-                    "the %s '%s' is sent as '%s'; a tag holds at most 200 letters, digits and "
-                    "_ : . / -",
-                    key, value, safe);
     size_t kept = 0;
     VECTOR_EACH (tag, &tags->list)
         if (strcmp(tag->key, key) != 0)
             tags->list.items[kept++] = *tag;
     tags->list.count = kept;
     return add(tags, key, safe);
+}
+
+Error *tags_set_or_warn(Tags *tags, const char *key, const char *value, Notes *warnings)
+{
+    TRY(tags_set(tags, key, value));
+    const char *sent = tags_find(tags, key);
+    if (strcmp(sent, value) == 0)
+        return NULL;
+    return notes_add(warnings,
+                     "the %s '%s' is sent as '%s'; a tag holds at most 200 letters, digits and "
+                     "_ : . / -",
+                     key, value, sent);
 }
