@@ -1,5 +1,6 @@
 #include "cmd/agent/attempt.h"
 
+#include <errno.h>
 #include <sys/random.h>
 
 #include "base/cursor.h"
@@ -133,16 +134,17 @@ Error *attempt_send(const Destination *to, Parcel *parcel, uint64_t timeout, Set
                        .largest_body = LARGEST_REPLY};
     SCOPED(http_reply_free) HttpReply reply = {0};
     Error *error = http_send(&query, &reply);
-    if (error && reply.status < 200)
+    if (error && reply.status < 200) {
+        setback->is_suspect = error_code(error) == ETIMEDOUT;
         return error_wrap(error, "cannot send to %s", to->name);
+    }
     // With the status in hand, the rest of the reply does not matter.
     bool is_whole = !error;
     error_free(error);
     if (reply.status / 100 == 2)
         return NULL;
-    bool is_server_error = reply.status >= 500;
-    *setback = (Setback){is_server_error || reply.status == 408 || reply.status == 429,
-                         is_server_error, http_retry_after(&reply)};
+    bool is_suspect = reply.status >= 500 || reply.status == 408;
+    *setback = (Setback){is_suspect || reply.status == 429, is_suspect, http_retry_after(&reply)};
     return explain_status(to, &reply, is_whole);
 }
 

@@ -4,9 +4,9 @@
 #include "cmd/agent/destinations.h"
 
 typedef struct {
-    bool may_pass;        // so the same request is worth another try
-    bool is_server_error; // a 5xx, which this one request may be the cause of
-    uint64_t asked_wait;  // by Retry-After, in ns
+    bool may_pass;       // so the same request is worth another try
+    bool is_suspect;     // a 5xx or a time-out, which this one request may be the cause of
+    uint64_t asked_wait; // by Retry-After, in ns
 } Setback;
 
 // The error names the destination, the cause and the remedy, and holds no secret.

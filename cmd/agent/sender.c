@@ -6,7 +6,8 @@
 #include "cmd/agent/log.h"
 #include "cmd/agent/outbox.h"
 
-// After this many 5xx in a row, the oldest parcel may be the cause, and others get their turns.
+// After this many 5xx or time-outs in a row, the oldest parcel may be the cause, and others get
+// their turns.
 enum { TRIES_BEFORE_SKIPPING = 3 };
 
 // The sender's state for one destination.
@@ -14,8 +15,8 @@ typedef struct {
     const Destination *to;
     uint64_t addressee;
     Experience *known;
-    uint64_t due;                     // by the monotonic clock
-    unsigned failures, server_errors; // in a row
+    uint64_t due;                  // by the monotonic clock
+    unsigned failures, suspicions; // in a row
     bool is_empty, has_given_up;
 } Lane;
 
@@ -28,7 +29,7 @@ typedef struct {
 static void back_off(Sender *sender, Lane *lane, Error *error, Setback setback)
 {
     uint64_t now = clock_ns(CLOCK_MONOTONIC), wait = attempt_wait(++lane->failures, setback);
-    lane->server_errors = setback.is_server_error ? lane->server_errors + 1 : 0;
+    lane->suspicions = setback.is_suspect ? lane->suspicions + 1 : 0;
     lane->due = now + wait;
     lane->known->not_before = now + setback.asked_wait;
     lane->has_given_up = sender->is_last;
@@ -52,7 +53,7 @@ static Error *send_claimed(Sender *sender, Lane *lane, const UploadSpool *spool,
         error = attempt_send(lane->to, &parcel, outbox->destinations->timeout, &setback);
     if (error && setback.may_pass) {
         back_off(sender, lane, error, setback);
-        if (lane->server_errors >= TRIES_BEFORE_SKIPPING)
+        if (lane->suspicions >= TRIES_BEFORE_SKIPPING)
             lane->known->suspect = entry->made_unix_ns;
         return NULL;
     }
@@ -66,7 +67,7 @@ static Error *send_claimed(Sender *sender, Lane *lane, const UploadSpool *spool,
                     units_format(UNIT_BYTES, (int64_t)buffer_size(&parcel.body)).text,
                     lane->to->name);
     }
-    lane->failures = lane->server_errors = 0;
+    lane->failures = lane->suspicions = 0;
     return upload_spool_remove(spool, entry);
 }
 

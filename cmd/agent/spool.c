@@ -116,7 +116,8 @@ Error *upload_spool_open(UploadSpool *spool, const char *path)
     Error *error = NULL;
     SpoolEntry entry;
     for (const struct dirent *item; !error && (item = readdir(folder));)
-        if (parse_name(item->d_name, &entry))
+        if ((item->d_type == DT_REG || item->d_type == DT_UNKNOWN) &&
+            parse_name(item->d_name, &entry))
             error = vector_push(&spool->entries, entry);
     closedir(folder);
     vector_sort(&spool->entries, compare_entries);
@@ -131,7 +132,7 @@ void upload_spool_close(UploadSpool *spool)
 
 uint64_t upload_spool_addressee(const Destination *to)
 {
-    const char *const parts[] = {to->url, to->socket, to->tenant, to->user};
+    const char *const parts[] = {to->url, to->socket, to->tenant, to->credential};
     uint64_t id = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *text = parts[i] ? parts[i] : "";
@@ -162,6 +163,17 @@ uint64_t upload_spool_parcel_size(const Parcel *parcel)
                            buffer_size(&parcel->headers) + buffer_size(&parcel->body));
 }
 
+static Error *explain_failed_write(Error *cause)
+{
+    if (!cause)
+        return NULL;
+    Error *error = error_new(
+        "cannot write to the spool: %s; make room there, or choose another folder with --spool",
+        error_message(cause));
+    error_free(cause);
+    return error;
+}
+
 Error *upload_spool_add(UploadSpool *spool, uint64_t addressee, const Parcel *parcel)
 {
     SCOPED(buffer_free) Buffer file = {0};
@@ -179,19 +191,22 @@ Error *upload_spool_add(UploadSpool *spool, uint64_t addressee, const Parcel *pa
     AUTO_CLOSE int fd =
         openat(spool->fd, draft.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
-        return error_from_errno(errno, "cannot write to the spool");
+        return explain_failed_write(error_from_errno(errno, "cannot make a file"));
     flock(fd, LOCK_EX | LOCK_NB);
     Error *error = file_write_all(fd, buffer_bytes(&file));
     if (!error && renameat(spool->fd, draft.name, spool->fd, entry.name) != 0)
         error = error_from_errno(errno, "cannot rename a file");
     if (error)
         unlinkat(spool->fd, draft.name, 0);
-    return error_wrap(error, "cannot write to the spool");
+    return explain_failed_write(error);
 }
 
 Error *upload_spool_claim(const UploadSpool *spool, const SpoolEntry *entry, int *claim)
 {
     *claim = openat(spool->fd, entry->name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    // It then reads as damaged and is removed, and so does not hold up those behind it.
+    if (*claim < 0 && (errno == EACCES || errno == ELOOP))
+        *claim = openat(spool->fd, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     if (*claim < 0)
         return errno == ENOENT
                    ? NULL
@@ -208,7 +223,13 @@ Error *upload_spool_read(int claim, Parcel *parcel)
 {
     struct stat status;
     SCOPED(buffer_free) Buffer file = {0};
-    if (fstat(claim, &status) == 0 && S_ISREG(status.st_mode))
+    if (fstat(claim, &status) != 0)
+        return error_from_errno(errno, "cannot read a file in the spool");
+    // The folder's group may be able to write to it, as in a volume of Kubernetes.
+    if (status.st_uid != geteuid())
+        return error_with_code(
+            EBADMSG, "its file in the spool is another user's; check who can write there");
+    if (S_ISREG(status.st_mode))
         TRY(vector_resize(&file.bytes, (size_t)status.st_size));
     bool is_read =
         pread(claim, file.bytes.items, buffer_size(&file), 0) == (ssize_t)buffer_size(&file);

@@ -23,7 +23,8 @@ MUST_CHECK Error *upload_spool_find(const char *parent, const char *service, cha
 MUST_CHECK Error *upload_spool_open(UploadSpool *spool, const char *path);
 void upload_spool_close(UploadSpool *spool);
 
-// Stands for the server, the tenant and the user, so that a parcel goes only where it was meant to.
+// Stands for the server, the tenant and the credentials, so that a parcel goes only where it was
+// meant to: a key alone may choose the account.
 uint64_t upload_spool_addressee(const Destination *to);
 
 // The bytes of the disk that it takes or would take.
@@ -36,6 +37,6 @@ MUST_CHECK Error *upload_spool_add(UploadSpool *spool, uint64_t addressee, const
 // Gives a descriptor that holds the lock, or -1 if another process has the entry or has removed it.
 MUST_CHECK Error *upload_spool_claim(const UploadSpool *spool, const SpoolEntry *entry, int *claim);
 
-// The error's code is EBADMSG if the file is damaged.
+// The error's code is EBADMSG if the file is damaged or another user's.
 MUST_CHECK Error *upload_spool_read(int claim, Parcel *parcel);
 MUST_CHECK Error *upload_spool_remove(const UploadSpool *spool, const SpoolEntry *entry);

@@ -3,13 +3,16 @@ import gzip
 import os
 import re
 import select
+import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
 from backends import HANG, Datadog, Pyroscope, Reply
 from go_pprof import top
-from harness import TIMEOUT_S
+from harness import IS_ROOT, TIMEOUT_S, require
 
 KEY = "0123456789abcdefKEY3456789abcdef"
 SUMMARY = re.compile(r"uploads: (\d+) sent, (\d+) dropped, (\d+) left")
@@ -147,18 +150,69 @@ def test_an_upload_larger_than_the_spool(agent):
     assert "raise --spool-size" in log and counts(log) == (0, 1, 0)
 
 
-def test_one_profile_that_fails_the_server_does_not_block_the_rest(agent):
+@pytest.mark.parametrize("fault", [Reply(500), HANG], ids=["error", "time-out"])
+def test_one_profile_that_fails_the_server_does_not_block_the_rest(agent, fault):
     class Choking(Datadog):
-        def parse(self, request):
-            if b"profile_seq:0," in request.body:
-                raise Reply(500)
-            return super().parse(request)
+        def answer(self, request):
+            return fault if b"profile_seq:0," in request.body else super().answer(request)
 
     with Choking() as server:
-        process = start(agent, "-U", server.url)
-        server.wait_for(20)
+        limit = ["--upload-timeout", "300ms"] if fault == HANG else []
+        process = start(agent, "-U", server.url, *limit)
+        server.wait_until(lambda: {1, 2, 3} <= set(numbers(server.uploads)))
         assert counts(end(agent, process))[1] == 0
-    assert numbers(server.uploads)[:3] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("kind, keyword, variable, words", [
+    (Datadog, "api_key", "DD_API_KEY", ["--agentless", "true", "-U"]),
+    (Pyroscope, "token", "DPROF_PYROSCOPE_TOKEN", ["--pyroscope"])])
+def test_a_profile_is_not_sent_with_another_agents_key(agent, kind, keyword, variable, words):
+    with kind(outage=503, **{keyword: KEY}) as server:
+        words = ["--preset", "cpu_only", *words, server.url]
+        once(agent, *words, "-V", "theirs", env={variable: KEY[::-1]})
+        server.outage = None
+        once(agent, *words, "-V", "ours", env={variable: KEY})
+    assert [upload.tags["version"] for upload in server.uploads] == ["ours"]
+
+
+def test_strange_files_in_the_spool_are_not_sent_and_block_nothing(agent):
+    with Datadog(outage=503) as server:
+        once(agent, "-U", server.url, "-V", "old")
+        (real,) = spooled(agent)
+        link, folder, unreadable, foreign = (real.with_name(f"{int(real.name[:16], 16) - i:016x}"
+                                                            + real.name[16:]) for i in range(1, 5))
+        link.symlink_to(real)
+        folder.mkdir()
+        agent.dprof.give(real.replace(unreadable))
+        if IS_ROOT:
+            foreign.write_bytes(unreadable.read_bytes())
+            foreign.chmod(0o666)
+        unreadable.chmod(0)
+        server.outage = None
+        log = once(agent, "-U", server.url, "-V", "new")
+    assert [upload.tags["version"] for upload in server.uploads] == ["new"]
+    assert counts(log) == (1, 1 + IS_ROOT, 0) and ("another user's" in log) == IS_ROOT
+
+
+def in_namespace(agent, script, flags="-rm"):
+    """The words that run `script`, and then dprof in its place, with mounts of their own."""
+    words = [require("unshare"), flags, "sh", "-c", f'{script} && exec "$@"', "sh"]
+    if agent.dprof.run_program(*words[:2], "true", status=None).status:
+        pytest.skip("ordinary users may not make a mount namespace here")
+    return words
+
+
+def test_a_full_disk_is_counted_and_survived(agent):
+    script = "mkdir spool && mount -t tmpfs -o size=64k none spool && fallocate -l 64k spool/filler"
+    with Datadog() as server:
+        process = start(agent, "-U", server.url, before=in_namespace(agent, script))
+        log = read_until(process, "(.*?No space left on device; make room){2}")
+        spool = Path(f"/proc/{process.pid}/root") / (agent.folder / "spool").relative_to("/")
+        (spool / "filler").unlink()
+        server.wait_for(2)
+        log += end(agent, process)
+    sent, dropped, left = counts(log)
+    assert numbers(server.uploads) == list(range(dropped, dropped + sent)) and left == 0
 
 
 def test_agents_that_share_a_spool_send_each_upload_once(agent):

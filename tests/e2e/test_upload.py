@@ -87,6 +87,19 @@ def test_the_selection_applies(agent, recorded):
     assert upload.profile.total("cpu") == sum(row["self"] for row in rows) > 0
 
 
+def test_a_stretch_of_a_folder_keeps_its_time(agent):
+    agent.run("--trace-dir", "traces", "-u", "300ms", "--", "sleep", 2.5)
+    with Datadog() as server:
+        agent.upload(*to(server), "traces")
+        second = int(server.uploads[0].start) + 1
+        clock = [time.strftime("%FT%T", time.gmtime(each)) for each in (second, second + 1)]
+        agent.upload(*to(server), "traces", "--time", "-".join(clock), env={"TZ": "UTC"})
+        agent.upload(*to(server), "traces", "--time", "last-1h")
+    whole, part, recent = [(upload.start, upload.end) for upload in server.uploads]
+    assert part == pytest.approx((second, second + 1), abs=1e-3, rel=0)
+    assert recent == pytest.approx(whole, abs=1e-3, rel=0)
+
+
 def test_a_file_of_datadogs_is_renamed_and_merged_for_pyroscope(agent):
     save(agent, PprofFile("cpu-time/nanoseconds", "alloc-space/bytes")
          .sample("main;a", 5, 0, tid=1).sample("main;b", 0, 64, tid=1)
