@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <syslog.h>
@@ -25,12 +26,14 @@ static const char *const modes[] = {[TO_STDERR] = "stderr",
                                     [TO_NOWHERE] = "disabled"};
 static const char *const levels[] = {"debug", "informational", "notice", "warn", "error", NULL};
 
+static atomic_uint own_lost_lines;
+
 static struct {
     LogLevel level;
     LogPlace place;
     int fd;
-    atomic_uint lost_lines;
-} state = {LEVEL_WARNING, TO_STDERR, STDERR_FILENO};
+    atomic_uint *lost_lines;
+} state = {LEVEL_WARNING, TO_STDERR, STDERR_FILENO, &own_lost_lines};
 
 static LogPlace place_of(const char *mode)
 {
@@ -69,8 +72,20 @@ const Option log_options[] = {
     {0},
 };
 
+// With the processes that are forked later, most of which end before they could tell of a loss.
+static void share_count(void)
+{
+    atomic_uint *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return;
+    *shared = *state.lost_lines;
+    state.lost_lines = shared;
+}
+
 Error *log_open(const LogOptions *options)
 {
+    share_count();
     LogPlace place = place_of(options->mode);
     int fd = place == TO_STDERR ? STDERR_FILENO : -1;
     if (place == TO_STDOUT)
@@ -166,13 +181,13 @@ void log_message(LogLevel level, const char *format, ...)
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     va_end(arguments);
-    unsigned lost = atomic_exchange(&state.lost_lines, 0);
+    unsigned lost = atomic_exchange(state.lost_lines, 0);
     char note[64];
     snprintf(note, sizeof note, "the log could not take %u of its lines", lost);
     if (lost && !emit(LEVEL_WARNING, note))
-        state.lost_lines += lost;
+        *state.lost_lines += lost;
     if (!text || !emit(level, text))
-        state.lost_lines++;
+        ++*state.lost_lines;
     errno = saved_errno;
 }
 

@@ -215,6 +215,24 @@ def test_a_full_disk_is_counted_and_survived(agent):
     assert numbers(server.uploads) == list(range(dropped, dropped + sent)) and left == 0
 
 
+def test_a_line_that_a_helper_could_not_log_is_counted(agent):
+    reader, writer = os.pipe2(os.O_NONBLOCK)
+    with open(reader, "rb", buffering=0) as log, Datadog() as server:
+        with open(writer, "wb", buffering=0) as full:
+            while full.write(bytes(4096)):
+                continue
+            process = start(agent, "-U", server.url, "--spool-size", 100, "-l", "error",
+                            "--trace-dir", "traces", stderr=full)
+        deadline = time.monotonic() + TIMEOUT_S
+        while len(list(agent.folder.glob("traces/*.data"))) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        text = log.read(1 << 20)
+        end(agent, process)
+        text += log.readall()
+    assert re.search(rb"the log could not take \d+ of its lines", text)
+
+
 def test_agents_that_share_a_spool_send_each_upload_once(agent):
     with Datadog() as server:
         processes = [start(agent, "-U", server.url, period="20ms") for _ in range(2)]
