@@ -55,6 +55,8 @@ const Option agent_switch_options[] = {
      .variable = "DD_PROFILING_ENABLED", .usual = "true"},
     {"do-export", 0, "BOOL", "with false, upload nothing", option_boolean, FIELD(does_export),
      .variable = "DD_PROFILING_DO_EXPORT", .usual = "true"},
+    {"debug-pprof-prefix", 0, "PATH", "also write each profile to PATH<time>.pprof.zst",
+     option_text, FIELD(pprof_prefix), .variable = "DD_PROFILING_PPROF_PREFIX"},
     {"version", 'v', NULL, "print dprof's version", option_flag, FIELD(shows_version)},
     {0},
 };
@@ -80,8 +82,6 @@ const Option agent_unhonoured_options[] = {
      .variable = "DD_PROFILING_WORKER_PERIOD"},
     {"maximum-pids", 0, "COUNT", "every process is profiled; see --no-inherit", option_unhonoured,
      .variable = "DD_PROFILING_MAXIMUM_PIDS"},
-    {"debug-pprof-prefix", 0, "PATH", "use --trace-dir, and then 'dprof export-pprof'",
-     option_unhonoured, .variable = "DD_PROFILING_PPROF_PREFIX"},
     {"remote-symbolization", 0, "[=BOOL]", "names are always found on this machine",
      option_unhonoured, .variable = "DD_PROFILING_REMOTE_SYMBOLIZATION", .usual = "false"},
     {"disable-symbolization", 0, "[=BOOL]", "names are always found, and are uploaded",
@@ -179,11 +179,20 @@ Error *agent_config_settle(AgentConfig *config)
 {
     TRY(settle_recording(config));
     TRY(folder_settle_options(&config->folder));
+    if (config->record.command)
+        config->container = container_find_own();
     if (!config->does_export)
         return NULL;
     destination_options_rank(&config->destination_options, config->setup.line);
-    return destinations_init(&config->destinations, &config->destination_options,
-                             !config->folder.path && !config->listen.address);
+    TRY(destinations_init(&config->destinations, &config->destination_options,
+                          !config->folder.path && !config->listen.address));
+    if (config->destinations.count && !config->folder.path)
+        VECTOR_EACH (event, &config->record.events)
+            log_message(LEVEL_WARNING,
+                        "%s is not uploaded, as only CPU time, wall time and the heap are; keep it "
+                        "with --trace-dir",
+                        event->name);
+    return NULL;
 }
 
 void agent_config_describe(const AgentConfig *config, Buffer *text)

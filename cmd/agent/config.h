@@ -1,6 +1,7 @@
 // All that the command line, the variables and the configuration file ask of the agent.
 #pragma once
 
+#include "capture/container.h"
 #include "capture/recorder.h"
 #include "cmd/agent/destinations.h"
 #include "cmd/agent/event_choice.h"
@@ -24,6 +25,8 @@ typedef struct {
     bool with_cpu, with_allocations, with_live_heap;
     uint64_t period; // of a window, in ns
     bool is_enabled, does_export, shows_version;
+    const char *pprof_prefix; // may be NULL
+    Container container;      // the command's; zeroed without one, as it may then be another's
     Wishes wishes;
     SetupOptions setup;
     ProcessOptions process;
@@ -42,7 +45,7 @@ extern const Option agent_target_options[], agent_recording_options[], agent_swi
 MUST_CHECK Error *agent_config_take_target(AgentConfig *config, char **arguments);
 bool agent_config_has_target(const AgentConfig *config);
 
-// Works out what to record and where it goes. It touches neither the disk nor the network.
+// Works out what to record and where it goes. It writes and sends nothing.
 MUST_CHECK Error *agent_config_settle(AgentConfig *config);
 
 // Appends lines of "name: value" for what was settled.

@@ -1,21 +1,36 @@
 #include "cmd/agent/delivery.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
+#include "cmd/agent/debug_pprof.h"
 #include "replay/replay.h"
 
-static Error *put_in_spool(const AgentConfig *config, Outbox *outbox, const Window *window)
+static Surroundings surroundings_of(const AgentConfig *config)
+{
+    const Container *container = &config->container;
+    long cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+    return (Surroundings){(uint64_t)LARGER(cpu_count, 0), *container->id ? container->id : NULL,
+                          config->record.command ? getenv("DD_EXTERNAL_ENV") : NULL,
+                          container->cgroup_inode};
+}
+
+static Error *encode_window(const AgentConfig *config, Outbox *outbox, const Window *window)
 {
     SCOPED(profile_free) Profile profile = {0};
     TRY(profile_init(&profile));
     TRY(replay_trace(window_path(window).text, &(ReplayOptions){.with_lines = true}, &profile));
-    outbox_put(outbox, &(Upload){.profile = &profile,
-                                 .start_unix_ns = window->start_unix_ns,
-                                 .end_unix_ns = window->end_unix_ns,
-                                 .sequence = window->sequence,
-                                 .without_cpu = !config->with_cpu,
-                                 .without_allocations = !config->with_allocations,
-                                 .without_live_heap = !config->with_live_heap,
-                                 .is_from_here = config->record.command != NULL});
+    Upload upload = {.profile = &profile,
+                     .start_unix_ns = window->start_unix_ns,
+                     .end_unix_ns = window->end_unix_ns,
+                     .sequence = window->sequence,
+                     .without_cpu = !config->with_cpu,
+                     .without_allocations = !config->with_allocations,
+                     .without_live_heap = !config->with_live_heap,
+                     .surroundings = surroundings_of(config)};
+    if (config->pprof_prefix)
+        log_failure(LEVEL_ERROR, debug_pprof_write(config->pprof_prefix, &upload));
+    outbox_put(outbox, &upload);
     return NULL;
 }
 
@@ -28,7 +43,7 @@ void delivery_run(const AgentConfig *config, const Folder *folder, Outbox *outbo
         log_failure(LEVEL_ERROR, folder_keep(folder, window, &kept));
     Window named = *window;
     named.fd = kept < 0 ? window->fd : kept;
-    Error *error = outbox ? put_in_spool(config, outbox, &named) : NULL;
-    if (error)
-        outbox_count_dropped(outbox, 1, error_wrap(error, "its window cannot be read"));
+    if (outbox || config->pprof_prefix)
+        log_failure(LEVEL_ERROR, error_wrap(encode_window(config, outbox, &named),
+                                            "a window is not uploaded, because it cannot be read"));
 }

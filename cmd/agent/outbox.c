@@ -1,5 +1,6 @@
 #include "cmd/agent/outbox.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -16,8 +17,9 @@ Error *outbox_open(const Destinations *destinations, const DestinationOptions *o
     if (!destinations->count)
         return NULL;
     AUTO_FREE char *path = NULL;
-    TRY(upload_spool_find(options->spool, tags_find(&destinations->identity.tags, "service"),
-                          &path));
+    TRY(error_wrap(upload_spool_find(options->spool,
+                                     tags_find(&destinations->identity.tags, "service"), &path),
+                   "nothing will be uploaded"));
     Outbox *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -48,15 +50,20 @@ bool outbox_has_work(const Outbox *outbox)
     return outbox && !outbox->is_stuck && count_waiting(outbox);
 }
 
-void outbox_close(Outbox *outbox)
+void outbox_close(Outbox *outbox, uint64_t window_count)
 {
     if (!outbox)
         return;
     unsigned sent = atomic_load(&outbox->sent), dropped = atomic_load(&outbox->dropped),
              waiting = count_waiting(outbox);
-    log_message(waiting || dropped ? LEVEL_WARNING : LEVEL_NOTICE,
-                "uploads: %u sent, %u dropped, %u left for the next start%s%s", sent, dropped,
-                waiting, waiting ? " in " : "", waiting ? outbox->path : "");
+    uint64_t lost = window_count - SMALLER(atomic_load(&outbox->windows), window_count);
+    char losses[80] = "";
+    if (lost)
+        snprintf(losses, sizeof losses, "; %" PRIu64 " window%s never reached the spool", lost,
+                 units_plural(lost));
+    log_message(waiting || dropped || lost ? LEVEL_WARNING : LEVEL_NOTICE,
+                "uploads: %u sent, %u dropped, %u left for the next start%s%s%s", sent, dropped,
+                waiting, waiting ? " in " : "", waiting ? outbox->path : "", losses);
     munmap(outbox, sizeof *outbox);
 }
 
@@ -117,7 +124,9 @@ static Error *store(Outbox *outbox, uint64_t addressee, const Parcel *parcel)
 
 void outbox_put(Outbox *outbox, const Upload *upload)
 {
-    for (size_t i = 0; outbox && i < outbox->destinations->count; i++) {
+    if (!outbox)
+        return;
+    for (size_t i = 0; i < outbox->destinations->count; i++) {
         SCOPED(parcels_free) Parcels parcels = {0};
         Error *error = destinations_encode(outbox->destinations, &outbox->destinations->items[i],
                                            upload, &parcels);
@@ -129,4 +138,5 @@ void outbox_put(Outbox *outbox, const Upload *upload)
             if ((error = store(outbox, outbox->addressees[i], parcel)))
                 outbox_count_dropped(outbox, 1, error);
     }
+    outbox->windows++;
 }

@@ -10,8 +10,9 @@ typedef struct Outbox Outbox;
 MUST_CHECK Error *outbox_open(const Destinations *destinations, const DestinationOptions *options,
                               Outbox **outbox);
 
-// Logs how many uploads were sent, dropped and left for the next start, and frees it.
-void outbox_close(Outbox *outbox);
+// Logs how many uploads were sent, dropped and left for the next start, and how many of the
+// `window_count` were never put here. Frees it.
+void outbox_close(Outbox *outbox, uint64_t window_count);
 
 // Encodes the profile for each destination into the spool. Whatever fails is logged, and counted
 // as dropped.

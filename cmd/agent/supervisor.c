@@ -114,7 +114,8 @@ static void attend_to_delivery(Supervisor *supervisor)
 {
     AgentRecording *recording = &supervisor->recording;
     Child *delivery = &supervisor->helpers[DELIVERY];
-    bool is_wanted = (supervisor->outbox || supervisor->config->folder.path) &&
+    bool is_wanted = (supervisor->outbox || supervisor->config->folder.path ||
+                      supervisor->config->pprof_prefix) &&
                      !(supervisor->service.has_ended && service_never_ran(&supervisor->service));
     while (recording->waiting_count && !is_wanted)
         recording_drop_window(recording);
@@ -289,7 +290,8 @@ Error *supervisor_run(const AgentConfig *config, int *status)
     for (attend(&supervisor); !is_done(&supervisor); attend(&supervisor))
         wait_for_news(&supervisor);
     end_helpers(&supervisor);
-    outbox_close(supervisor.outbox);
+    bool never_ran = supervisor.service.pid && service_never_ran(&supervisor.service);
+    outbox_close(supervisor.outbox, never_ran ? 0 : supervisor.recording.next_sequence);
     recording_free(&supervisor.recording);
     *status = supervisor.service.pid                ? service_pass_end(&supervisor.service)
               : supervisor.recording.was_ever_ready ? 0

@@ -259,6 +259,8 @@ static Error *write_sample(Writer *writer, SliceSample sample)
     } else if (writer->layout->tasks == PPROF_TASKS_AS_DATADOG) {
         TRY(put_task_labels(writer, "process_name", process->name, "process_id", process->key.id));
         TRY(put_task_labels(writer, "thread_name", thread->name, "thread id", thread->key.id));
+        if (writer->layout->container_id)
+            TRY(put_label(writer, "container_id", writer->layout->container_id));
     }
     return end_message(writer, PROFILE_SAMPLE);
 }

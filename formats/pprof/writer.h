@@ -29,9 +29,10 @@ typedef struct {
     size_t value_count;
     uint64_t start_unix_ns, duration_ns;
     PprofTasks tasks;
-    const Slice *stacks; // its nodes and samples stand in for the slice's; may be NULL
-    bool names_only;     // no addresses, lines or inlining
-    const char *comment; // may be NULL
+    const Slice *stacks;      // its nodes and samples stand in for the slice's; may be NULL
+    bool names_only;          // no addresses, lines or inlining
+    const char *comment;      // may be NULL
+    const char *container_id; // a label, with PPROF_TASKS_AS_DATADOG; may be NULL
 } PprofLayout;
 
 // Does nothing if either is NULL.

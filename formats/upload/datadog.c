@@ -1,10 +1,9 @@
 #include "formats/upload/datadog.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <time.h>
 
 #include "base/compression.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "base/sha256.h"
 #include "formats/pprof/writer.h"
@@ -37,10 +36,19 @@ static Error *describe_recording(const Encoding *encoding, Tags *tags)
     TRY(set_number(tags, "profile_seq", encoding->upload->sequence));
     if (!profile->recording.format)
         TRY(tags_set(tags, "include_kernel", profile->recording.kernel_sampled ? "true" : "false"));
-    if (strcmp(machine, "x86_64") == 0 || strcmp(machine, "aarch64") == 0)
+    if (strcmp(machine, "x86_64") == 0 || strcmp(machine, "aarch64") == 0) {
         TRY(tags_set(tags, "cpu_arch", *machine == 'x' ? "amd64" : "arm64"));
-    if (encoding->upload->is_from_here)
-        TRY(set_number(tags, "number_of_cpu_cores", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)));
+        TRY(tags_set(tags, "runtime_platform",
+                     *machine == 'x' ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu"));
+    }
+    const Surroundings *around = &encoding->upload->surroundings;
+    if (around->cpu_count) {
+        TRY(set_number(tags, "number_of_cpu_cores", around->cpu_count));
+        TRY(set_number(tags, "number_hw_concurent_threads",
+                       around->cpu_count)); // ddprof's spelling
+    }
+    if (around->container_id) // the label that Datadog is to offer as a filter
+        TRY(tags_set(tags, "ddprof.custom_ctx", "container_id"));
     // The agent adds the host's own name, which a container does not know.
     if (encoding->to == TO_DATADOG_INTAKE && !tags_find(&encoding->identity->tags, "host") &&
         tag_is_valid("host", host))
@@ -113,57 +121,30 @@ static Error *put_form(const Encoding *encoding, Bytes profile, Parcel *parcel)
     return NULL;
 }
 
-// Runtimes name a container's cgroup by its 64 hexadecimal digits. The last such run is the
-// innermost container's.
-static bool find_container_id(char id[65])
-{
-    SCOPED(buffer_free) Buffer cgroups = {0};
-    error_free(file_read_all("/proc/self/cgroup", &cgroups));
-    *id = '\0';
-    for (const char *at = buffer_text(&cgroups); *at;) {
-        size_t size = strspn(at, "0123456789abcdef");
-        if (size == 64)
-            snprintf(id, 65, "%.64s", at);
-        at += LARGER(size, 1);
-    }
-    return *id;
-}
-
-// In a cgroup namespace the name is hidden, and the agent knows the cgroup by its inode.
-static uint64_t find_cgroup_inode(void)
-{
-    const ino_t hosts_namespace = 0xeffffffb;
-    struct stat namespace, cgroup;
-    if (stat("/proc/self/ns/cgroup", &namespace) != 0 || namespace.st_ino == hosts_namespace ||
-        stat("/sys/fs/cgroup", &cgroup) != 0 || cgroup.st_ino <= 2)
-        return 0;
-    return cgroup.st_ino;
-}
-
 // From these, the agent adds the tags of the container and the pod.
-static void add_origin(Parcel *parcel)
+static void add_origin(const Surroundings *around, Parcel *parcel)
 {
-    char id[65], entity[80] = "";
-    uint64_t inode = find_cgroup_inode();
-    if (find_container_id(id)) {
-        parcel_add_header(parcel, "Datadog-Container-ID", id);
-        snprintf(entity, sizeof entity, "ci-%s", id);
-    } else if (inode) {
-        snprintf(entity, sizeof entity, "in-%" PRIu64, inode);
+    char entity[80] = "";
+    if (around->container_id) {
+        parcel_add_header(parcel, "Datadog-Container-ID", around->container_id);
+        snprintf(entity, sizeof entity, "ci-%s", around->container_id);
+    } else if (around->cgroup_inode) {
+        snprintf(entity, sizeof entity, "in-%" PRIu64, around->cgroup_inode);
     }
     if (*entity)
         parcel_add_header(parcel, "Datadog-Entity-ID", entity);
-    const char *external = getenv("DD_EXTERNAL_ENV");
+    const char *external = around->external_env;
     if (external && *external && http_is_word(external))
         parcel_add_header(parcel, "Datadog-External-Env", external);
 }
 
-Error *datadog_encode(const Encoding *encoding, Parcels *parcels)
+Error *datadog_put_profile(const Encoding *encoding, Buffer *packed)
 {
     const Upload *upload = encoding->upload;
     PprofLayout layout = {.start_unix_ns = upload->start_unix_ns,
                           .duration_ns = upload->end_unix_ns - upload->start_unix_ns,
-                          .tasks = PPROF_TASKS_AS_DATADOG};
+                          .tasks = PPROF_TASKS_AS_DATADOG,
+                          .container_id = upload->surroundings.container_id};
     for (ProfileKind kind = 0; kind < KIND_COUNT; kind++) {
         pprof_layout_add(&layout, TYPES[kind].amount, encoding->kinds[kind].amount);
         pprof_layout_add(&layout, TYPES[kind].count, encoding->kinds[kind].count);
@@ -176,14 +157,22 @@ Error *datadog_encode(const Encoding *encoding, Parcels *parcels)
     SCOPED(buffer_free) Buffer plain = {0};
     TRY(pprof_encode(&slice, &layout, &plain));
     SCOPED(zstd_encoder_free) ZstdEncoder encoder = {.is_hasty = true};
-    Bytes packed;
-    TRY(zstd_encode(&encoder, buffer_bytes(&plain), &packed));
+    Bytes frame;
+    TRY(zstd_encode(&encoder, buffer_bytes(&plain), &frame));
+    buffer_put(packed, frame.data, frame.size);
+    return buffer_check(packed);
+}
 
+Error *datadog_encode(const Encoding *encoding, Parcels *parcels)
+{
+    SCOPED(buffer_free) Buffer packed = {0};
+    TRY(datadog_put_profile(encoding, &packed));
+    if (!buffer_size(&packed))
+        return NULL;
     TRY(vector_push(parcels, (Parcel){0}));
     Parcel *parcel = vector_last(parcels);
     parcel_add_header(parcel, "DD-EVP-ORIGIN", "dprof");
     parcel_add_header(parcel, "DD-EVP-ORIGIN-VERSION", DPROF_VERSION);
-    if (upload->is_from_here)
-        add_origin(parcel);
-    return put_form(encoding, packed, parcel);
+    add_origin(&encoding->upload->surroundings, parcel);
+    return put_form(encoding, buffer_bytes(&packed), parcel);
 }

@@ -3,4 +3,5 @@
 
 #include "formats/upload/encoding.h"
 
+MUST_CHECK Error *datadog_put_profile(const Encoding *encoding, Buffer *packed);
 MUST_CHECK Error *datadog_encode(const Encoding *encoding, Parcels *parcels);

@@ -82,15 +82,30 @@ static Error *find_kinds(const Upload *upload, KindMetrics kinds[KIND_COUNT])
     return NULL;
 }
 
+static Error *prepare(Encoding *encoding, const Upload *upload, Upload *ordered)
+{
+    static const Filter everything;
+    *ordered = *upload; // the clock may have been set back
+    ordered->start_unix_ns = SMALLER(upload->start_unix_ns, upload->end_unix_ns);
+    encoding->upload = ordered;
+    encoding->filter = upload->filter ? upload->filter : &everything;
+    return find_kinds(upload, encoding->kinds);
+}
+
+Error *encode_datadog_profile(const Upload *upload, Buffer *packed)
+{
+    Upload ordered;
+    Encoding encoding = {0};
+    TRY(prepare(&encoding, upload, &ordered));
+    return datadog_put_profile(&encoding, packed);
+}
+
 Error *encode_upload(const Identity *identity, DestinationKind to, const Upload *upload,
                      Parcels *parcels, Notes *warnings)
 {
-    Upload ordered = *upload; // the clock may have been set back
-    ordered.start_unix_ns = SMALLER(upload->start_unix_ns, upload->end_unix_ns);
-    static const Filter everything;
-    Encoding encoding = {identity, to, &ordered, upload->filter ? upload->filter : &everything,
-                         warnings};
-    TRY(find_kinds(upload, encoding.kinds));
+    Upload ordered;
+    Encoding encoding = {identity, to, .warnings = warnings};
+    TRY(prepare(&encoding, upload, &ordered));
     TRY((to == TO_PYROSCOPE ? pyroscope_encode : datadog_encode)(&encoding, parcels));
     VECTOR_EACH (parcel, parcels) {
         TRY(buffer_check(&parcel->query));

@@ -13,13 +13,20 @@ typedef struct {
     const char *runtime_id;
 } Identity;
 
+// Where a profile was recorded, which only the agent knows. Zeroed is unknown.
+typedef struct {
+    uint64_t cpu_count;
+    const char *container_id, *external_env; // may be NULL
+    uint64_t cgroup_inode;
+} Surroundings;
+
 // What to upload of a profile, and as what.
 typedef struct {
     Profile *profile;                    // read with lines
     uint64_t start_unix_ns, end_unix_ns; // by the wall clock
     uint64_t sequence;
     bool without_cpu, without_allocations, without_live_heap, without_wall;
-    bool is_from_here;    // so this process's container is the profile's
+    Surroundings surroundings;
     const Filter *filter; // may be NULL
 } Upload;
 
@@ -50,6 +57,9 @@ void parcel_add_header(Parcel *parcel, const char *name, const char *value);
 // Adds none for a profile without any of the four kinds. The warnings say what was lost.
 MUST_CHECK Error *encode_upload(const Identity *identity, DestinationKind to, const Upload *upload,
                                 Parcels *parcels, Notes *warnings);
+
+// Only the compressed profile of Datadog's request; nothing where there would be no request.
+MUST_CHECK Error *encode_datadog_profile(const Upload *upload, Buffer *packed);
 
 // What the encoder for each service is given.
 typedef struct {

@@ -25,7 +25,7 @@ HONOURED = [
     ("-P", "port", "9", "DD_TRACE_AGENT_PORT"),
     ("-T", "tags", "a:b,c:d", "DD_TAGS"),
     ("-u", "upload_period", "30", "~UPLOAD_PERIOD"),
-    ("-e", "event", "sCPU;sPF", "~NATIVE_EVENTS"),
+    ("-e", "event", "sCPU;sALLOC", "~NATIVE_EVENTS"),
     (None, "preset", "cpu_only", "~NATIVE_PRESET"),
     ("-I", "inlined_functions", "true", "~INLINED_FUNCTIONS"),
     (None, "enable", "true", "~ENABLED"),
@@ -35,6 +35,7 @@ HONOURED = [
     (None, "nice", "5", "~NICE"),
     (None, "cpu_affinity", "0x1", "~CPU_AFFINITY"),
     (None, "do_export", "false", "~DO_EXPORT"),
+    (None, "debug_pprof_prefix", "out-", "~PPROF_PREFIX"),
     (None, "runtime_id", "abc", "~RUNTIME_ID"),
     (None, "agentless", "false", "~AGENTLESS"),
 ]
@@ -46,7 +47,6 @@ NOT_HONOURED = [
     (None, "stack_sample_size", "16000", "~SAMPLE_STACK_USER"),
     (None, "worker_period", "10", "~WORKER_PERIOD"),
     (None, "maximum_pids", "-1", "~MAXIMUM_PIDS"),
-    (None, "debug_pprof_prefix", "out-", "~PPROF_PREFIX"),
     (None, "remote_symbolization", None, "~REMOTE_SYMBOLIZATION"),
     (None, "disable_symbolization", None, "~DISABLE_SYMBOLIZATION"),
 ]
@@ -157,6 +157,7 @@ def test_what_is_recorded(agent, arguments, profiles):
 @pytest.mark.parametrize("arguments, warning", [
     (["-e", "sALLOC p=-1024"], "always random"),
     (["-e", "sCPU st=8000"], "'st' is not honoured"),
+    (["-e", "sCPU;sPF"], "page-faults is not uploaded"),
     (["-g", "--heap"], "allocations are not recorded"),
 ])
 def test_a_part_of_an_event_that_is_not_honoured_says_so(agent, arguments, warning):

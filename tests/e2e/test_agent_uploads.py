@@ -215,6 +215,20 @@ def test_a_full_disk_is_counted_and_survived(agent):
     assert numbers(server.uploads) == list(range(dropped, dropped + sent)) and left == 0
 
 
+def test_windows_that_never_reach_the_spool_are_counted(agent):
+    """The agent's first process is stopped until its worker has had to drop some."""
+    with Datadog() as server:
+        process = start(agent, "-U", server.url, "--preset", "cpu_only", period="10ms")
+        server.wait_for(1)
+        process.send_signal(signal.SIGSTOP)
+        log = read_until(process, "a window is dropped")
+        process.send_signal(signal.SIGCONT)
+        server.wait_until(lambda: max(numbers(server.uploads)) >= len(server.uploads))
+        log += end(agent, process)
+    missing = max(numbers(server.uploads)) + 1 - len(server.uploads)
+    assert int(re.search(r"; (\d+) windows? never reached the spool", log)[1]) >= missing > 0
+
+
 def test_a_line_that_a_helper_could_not_log_is_counted(agent):
     reader, writer = os.pipe2(os.O_NONBLOCK)
     with open(reader, "rb", buffering=0) as log, Datadog() as server:
@@ -231,6 +245,46 @@ def test_a_line_that_a_helper_could_not_log_is_counted(agent):
         end(agent, process)
         text += log.readall()
     assert re.search(rb"the log could not take \d+ of its lines", text)
+
+
+DOCKER_ID, FARGATE_ID = "3f" * 32, "a1" * 16 + "-1234567890"
+
+
+@pytest.mark.parametrize("path, expected", [
+    (f"/docker/{'0' * 64}/kubepods.slice/cri-containerd-{DOCKER_ID}.scope", DOCKER_ID),
+    (f"/ecs/{FARGATE_ID[:32]}/{FARGATE_ID}", FARGATE_ID),
+    (f"/user.slice/{'a' * 65}", None)], ids=["containerd", "fargate", "none"])
+def test_the_container_is_named(agent, path, expected):
+    (agent.folder / "cgroup").write_text(f"0::{path}\n")
+    (agent.folder / "cgroups").mkdir()
+    script = "mount --bind cgroup /proc/$$/cgroup && mount --rbind cgroups /sys/fs/cgroup"
+    with Datadog() as server:
+        agent.run(*COMMON, "-U", server.url, "--heap=1", "--", "sh", "-c", ":",
+                  before=in_namespace(agent, script, "-rmC"), env={"DD_EXTERNAL_ENV": "cn-a,pu-b"})
+    (upload,) = server.uploads
+    inode = (agent.folder / "cgroups").stat().st_ino
+    assert [upload.headers[f"Datadog-{name}"]
+            for name in ("Container-ID", "Entity-ID", "External-Env")] == [
+        expected, f"ci-{expected}" if expected else f"in-{inode}", "cn-a,pu-b"]
+    assert {sample.labels.get("container_id") for sample in upload.profile.samples} == {expected}
+    assert upload.tags.get("ddprof.custom_ctx") == (expected and "container_id")
+    assert upload.tags["runtime_platform"] == f"{os.uname().machine}-unknown-linux-gnu"
+    assert upload.tags["number_of_cpu_cores"] == upload.tags["number_hw_concurent_threads"] == str(
+        os.sysconf("SC_NPROCESSORS_ONLN"))
+
+
+def test_the_debug_prefix_gets_what_datadog_does(agent):
+    with Datadog() as server:
+        process = start(agent, "-U", server.url, "--debug_pprof_prefix", "p-")
+        server.wait_for(3)
+        end(agent, process)
+        once(agent, "-U", server.url, "--debug_pprof_prefix", "only-", "--do_export", "false")
+    files = sorted(agent.folder.glob("p-*"))
+    assert [subprocess.check_output(["zstd", "-dc", path]) for path in files] == [
+        upload.profile.plain for upload in server.uploads]
+    start_time = time.gmtime(server.uploads[0].profile.start_ns // 10**9)
+    assert files[0].name == time.strftime("p-%Y%m%dT%H%M%SZ.pprof.zst", start_time)
+    assert len(list(agent.folder.glob("only-*Z.pprof.zst"))) == 1
 
 
 def test_agents_that_share_a_spool_send_each_upload_once(agent):
