@@ -105,13 +105,42 @@ static bool take_point(const char **text, Point *point)
     return true;
 }
 
-static uint64_t start_of(const Point *point, int days_later)
+static long offset_at(time_t moment)
+{
+    struct tm parts = {0};
+    localtime_r(&moment, &parts);
+    return parts.tm_gmtoff;
+}
+
+// The two differ in the hour that comes twice. For a time that clocks skip, both are the jump.
+typedef struct {
+    uint64_t first, last;
+    bool is_skipped;
+} Occurrences;
+
+static uint64_t in_ns(time_t seconds, uint64_t fraction)
+{
+    return (uint64_t)LARGER(seconds, 0) * NS_PER_SECOND + fraction;
+}
+
+// Not by mktime, whose choice in such hours depends on its earlier calls.
+static Occurrences find_occurrences(const Point *point, int days_later)
 {
     struct tm parts = point->parts;
     parts.tm_mday += days_later;
-    parts.tm_isdst = -1;
-    time_t seconds = point->is_utc ? timegm(&parts) : mktime(&parts);
-    return (uint64_t)LARGER(seconds, 0) * NS_PER_SECOND + point->fraction;
+    time_t shown = timegm(&parts), day = (time_t)(DAY / NS_PER_SECOND);
+    if (point->is_utc)
+        return (Occurrences){in_ns(shown, point->fraction), in_ns(shown, point->fraction)};
+    long before = offset_at(shown - day), after = offset_at(shown + day);
+    time_t by_old = shown - before, by_new = shown - after;
+    bool has_old = offset_at(by_old) == before, has_new = offset_at(by_new) == after;
+    if (has_old || has_new)
+        return (Occurrences){in_ns(has_old ? by_old : by_new, point->fraction),
+                             in_ns(has_new ? by_new : by_old, point->fraction)};
+    time_t jump = by_new;
+    while (jump < by_old && offset_at(jump) == before)
+        jump++;
+    return (Occurrences){in_ns(jump, 0), in_ns(jump, 0), true};
 }
 
 static void set_day(Point *point, uint64_t moment)
@@ -125,19 +154,25 @@ static void set_day(Point *point, uint64_t moment)
 
 static uint64_t last_before(Point point, uint64_t limit)
 {
-    if (point.has_date)
-        return start_of(&point, 0);
-    set_day(&point, limit);
-    return start_of(&point, start_of(&point, 0) < limit ? 0 : -1);
+    if (!point.has_date)
+        set_day(&point, limit);
+    Occurrences found = find_occurrences(&point, 0);
+    for (int days = -1;
+         !point.has_date && days >= -2 && (found.is_skipped || found.first >= limit);)
+        found = find_occurrences(&point, days--);
+    return point.has_time && found.last < limit ? found.last : found.first;
 }
 
 // As the end of a range, a whole day is a part of it.
 static uint64_t first_after(Point point, uint64_t limit)
 {
-    if (point.has_date)
-        return start_of(&point, !point.has_time);
-    set_day(&point, limit);
-    return start_of(&point, start_of(&point, 0) > limit ? 0 : 1);
+    if (!point.has_date)
+        set_day(&point, limit);
+    Occurrences found = find_occurrences(&point, !point.has_time);
+    // A range within the skipped hour is empty, and does not last until the next day.
+    if (!point.has_date && found.last + found.is_skipped <= limit)
+        found = find_occurrences(&point, 1);
+    return found.first > limit ? found.first : found.last;
 }
 
 typedef struct {
@@ -193,11 +228,14 @@ static TimeRange place(const Written *written, TimeRange recorded)
         return (TimeRange){SMALLER(recorded.from, end - 1), end};
     }
     uint64_t start = last_before(*from, to->has_date ? first_after(*to, 0) : recorded.to);
+    if (!written->has_dash && from->has_date && from->has_time &&
+        find_occurrences(from, 0).is_skipped)
+        return (TimeRange){start, start};
     if (written->has_to)
         return (TimeRange){start, first_after(*to, start)};
     if (written->has_dash)
         return (TimeRange){start, LARGER(recorded.to, start + 1)};
-    return (TimeRange){start, from->has_time ? start + from->length : start_of(from, 1)};
+    return (TimeRange){start, from->has_time ? start + from->length : first_after(*from, start)};
 }
 
 Error *clock_parse_range(const char *text, TimeRange recorded, TimeRange *range)
@@ -209,9 +247,12 @@ Error *clock_parse_range(const char *text, TimeRange recorded, TimeRange *range)
                          "2026-12-25T03:10 or last-1h",
                          text);
     *range = place(&written, recorded);
-    return range->to > range->from
-               ? NULL
-               : error_new("'%s' does not end after it starts; put the earlier time first", text);
+    if (range->to > range->from)
+        return NULL;
+    if (range->to == range->from && find_occurrences(&written.from, 0).is_skipped)
+        return error_new("the clocks skipped '%s' when they went forward; choose another time",
+                         text);
+    return error_new("'%s' does not end after it starts; put the earlier time first", text);
 }
 
 Error *clock_check_range(const char *text)

@@ -15,6 +15,7 @@ MS = 1_000_000
 ENDS, ABANDONED, RESTATED = 1, 4, 8
 # Where make-trace starts every trace.
 MADE_AT = "2023-11-14T22:13:20"
+BERLIN = "CET-1CEST,M3.5.0,M10.5.0/3"
 
 
 def name_at(start, seconds=60, recorder=1):
@@ -100,16 +101,42 @@ def test_whole_folder_is_the_sum(dprof, night):
 
 
 def test_clock_is_local(dprof, night):
-    zone = "CET-1CEST,M3.5.0,M10.5.0/3"
-    assert set(values(dprof, "--time", "04:10", zone=zone)) == {"first", "second"}
-    assert set(values(dprof, "--time", "03:10Z", zone=zone)) == {"first", "second"}
+    assert set(values(dprof, "--time", "04:10", zone=BERLIN)) == {"first", "second"}
+    assert set(values(dprof, "--time", "03:10Z", zone=BERLIN)) == {"first", "second"}
     assert "from 2026-03-02 04:10 to 04:11 CET" in text(
-        dprof, "report", "-i", "traces", "--time", "04:10", zone=zone)
+        dprof, "report", "-i", "traces", "--time", "04:10", zone=BERLIN)
 
 
 def test_a_day_follows_the_change_of_clocks(dprof):
     add(dprof, "2026-03-29T21:59:30", cpu(10, 1, "sunday"), cpu(40, 1, "monday"))
-    assert values(dprof, "--time", "2026-03-29", zone="CET-1CEST,M3.5.0,M10.5.0/3") == {"sunday": 1}
+    assert values(dprof, "--time", "2026-03-29", zone=BERLIN) == {"sunday": 1}
+
+
+@pytest.mark.parametrize("hours, time, expected", [
+    # The clocks go back at 01:00 UTC, so 00:30 and 01:30 both show as 02:30.
+    ("10-25T00", "02:30", "00"),
+    ("10-25T01", "02:30", "01"),
+    ("10-25T00 10-25T01", "02:30", "01"),
+    ("10-25T00 10-25T01", "2026-10-25T02:20-02:40", "01"),
+    ("10-25T00 10-25T01", "01:50-02:40", "00"),
+    ("10-25T00 10-25T01", "2026-10-25T01:50-2026-10-25T02:40", "00"),
+    ("10-25T00 10-25T01", "01:50-03:00", "00 01"),
+    ("10-25T00 10-25T01", "00:30Z", "00"),
+    # They go from 02:00 to 03:00 at 01:00 UTC, so 01:30 shows as 02:30 only on the day before.
+    ("03-28T01 03-29T00 03-29T01 03-29T02", "01:00-02:45", "00"),
+    ("03-29T00 03-29T01 03-29T02", "2026-03-29T02:45-03:40", "01"),
+    ("03-28T01 03-29T02", "02:30", "01"),
+])
+def test_hours_that_come_twice_or_never(dprof, hours, time, expected):
+    for hour in hours.split():
+        add(dprof, f"2026-{hour}:30:00", layout("at00 at01 at02"), cpu(1, 1, f"at{hour[-2:]}"))
+    assert values(dprof, "--time", time, zone=BERLIN) == {
+        f"at{hour}": 1 for hour in expected.split()}
+
+
+@pytest.mark.parametrize("time", ["2026-03-29T02:30", "2026-03-29T02:10-02:20"])
+def test_a_skipped_time_is_refused(dprof, time):
+    assert "skipped" in dprof.error("report", "--time", time, status=2, env={"TZ": BERLIN})
 
 
 def test_single_trace_by_the_clock(dprof):
