@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,6 +20,7 @@ static const uint64_t DEFAULT_MAX_AGE = NS_PER_SECOND * 3600 * 24 * 7;
 static const uint64_t DEFAULT_MAX_SIZE = UINT64_C(1) << 30;
 // A draft that has not grown for this long has lost its writer.
 static const uint64_t DRAFT_LIFE = NS_PER_SECOND * 3600;
+static const uint64_t FAR_AHEAD = NS_PER_SECOND * 3600 * 24;
 
 static Error *parse_size(const Option *option, const char *text, void *field)
 {
@@ -57,10 +59,15 @@ Folder folder_for_recording(const FolderOptions *options)
     return (Folder){options, (uint32_t)hash_bytes(seed, sizeof seed)};
 }
 
+static bool is_lack_of_room(int code)
+{
+    return code == ENOSPC || code == EDQUOT;
+}
+
 static Error *cannot_write(const char *folder, int code)
 {
     return error_with_code(code, "cannot keep traces in %s: %s; %s", folder, strerror(code),
-                           code == ENOSPC || code == EDQUOT
+                           is_lack_of_room(code)
                                ? "make room, or lower --max-size"
                                : "name a folder that this user can write to with --trace-dir");
 }
@@ -118,7 +125,7 @@ static Error *pack_window(const Window *window, const char *folder, int out)
     Error *error =
         replay_pack(window_path(window).text, &(ReplayOptions){0}, out, &profile, &summary);
     int code = error ? error_code(error) : 0;
-    if (code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO) {
+    if (is_lack_of_room(code) || code == EFBIG || code == EIO) {
         error_free(error);
         return cannot_write(folder, code);
     }
@@ -171,7 +178,14 @@ static void delete_stale_drafts(DIR *folder, const char *path, uint64_t now)
             delete_file(folder, path, entry->d_name);
 }
 
-static Error *rotate(const FolderOptions *options, const char *newest)
+typedef struct {
+    uint64_t size, on_disk; // of the traces that stay
+    size_t deleted;
+} Tally;
+
+// Traces from a clock that ran far ahead go first, or they would crowd out every new one.
+static Error *rotate(const FolderOptions *options, uint64_t max_size, const char *newest,
+                     Tally *tally)
 {
     AUTO_VECTOR FolderFiles files = {0};
     TRY(folder_list(options->path, &files));
@@ -180,26 +194,63 @@ static Error *rotate(const FolderOptions *options, const char *newest)
         return error_from_errno(errno, "cannot list %s", options->path);
     uint64_t now = clock_ns(CLOCK_REALTIME), size = 0;
     delete_stale_drafts(folder, options->path, now);
+    size_t credible = files.count;
+    while (credible && files.items[credible - 1].start > now + FAR_AHEAD)
+        credible--;
+    *tally = (Tally){0};
     for (size_t i = files.count; i-- > 0;) {
-        const FolderFile *file = &files.items[i];
+        const FolderFile *file = &files.items[(credible + i) % files.count];
         struct stat status;
         if (!is_own_file(folder, file->name, &status))
             continue;
         size += (uint64_t)status.st_size;
-        bool is_due = size > (options->max_size ?: DEFAULT_MAX_SIZE) ||
-                      file->end + (options->max_age ?: DEFAULT_MAX_AGE) < now;
-        if (is_due && strcmp(file->name, newest) != 0)
+        bool is_due = size > max_size || file->end + options->max_age < now;
+        if (is_due && strcmp(file->name, newest) != 0) {
             delete_file(folder, options->path, file->name);
+            tally->deleted++;
+        } else {
+            tally->size += (uint64_t)status.st_size;
+            tally->on_disk += (uint64_t)status.st_blocks * S_BLKSIZE;
+        }
     }
     closedir(folder);
     return NULL;
 }
 
+static bool takes_most_of_disk(const char *folder, uint64_t size)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && disk.f_blocks && size > disk.f_blocks * disk.f_frsize / 2;
+}
+
+// Where something else has filled the disk, the traces stay: they may tell what it was.
+static bool make_room(const FolderOptions *options, const char *newest)
+{
+    enum { PARTS = 10 };
+    Tally tally;
+    if (log_failure(LEVEL_DEBUG, rotate(options, options->max_size, newest, &tally)))
+        return false;
+    if (tally.deleted || !takes_most_of_disk(options->path, tally.on_disk))
+        return tally.deleted;
+    if (log_failure(LEVEL_DEBUG, rotate(options, tally.size / PARTS * (PARTS - 1), newest, &tally)))
+        return false;
+    log_message(LEVEL_WARNING,
+                "the traces in %s have filled its disk, so the oldest %zu went early; lower "
+                "--max-size, or give them a larger disk",
+                options->path, tally.deleted);
+    return true;
+}
+
 Error *folder_keep(const Folder *folder, const Window *window, int *kept)
 {
+    const FolderOptions *options = folder->options;
     FolderFile file = folder_file_for(window->start_unix_ns, window->end_unix_ns, folder->recorder);
-    Error *error = write_window(folder->options->path, window, file.name, kept);
-    // After a failure too, since a full disk is the likeliest.
-    log_failure(error ? LEVEL_DEBUG : LEVEL_WARNING, rotate(folder->options, file.name));
+    Error *error = write_window(options->path, window, file.name, kept);
+    if (error && is_lack_of_room(error_code(error)) && make_room(options, file.name)) {
+        error_free(error);
+        error = write_window(options->path, window, file.name, kept);
+    }
+    log_failure(error ? LEVEL_DEBUG : LEVEL_WARNING,
+                rotate(options, options->max_size, file.name, &(Tally){0}));
     return error;
 }

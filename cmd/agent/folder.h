@@ -7,7 +7,7 @@
 // Zeroed is no folder.
 typedef struct {
     const char *path;
-    uint64_t max_age, max_size; // in ns and bytes; 0 for the default
+    uint64_t max_age, max_size; // in ns and bytes; 0 until they are settled
 } FolderOptions;
 
 extern const Option folder_options[];

@@ -130,6 +130,13 @@ class Dprof:
             options["stdin"] = subprocess.PIPE
         return self.finish(self.start_program(*command, **options), status, input)
 
+    def in_namespace(self, *kinds):
+        """Words to put before a command, for new namespaces such as "--net". It may skip."""
+        words = [require("unshare"), "--map-root-user", *kinds]
+        if self.run_program(*words, "true", status=None).status:
+            pytest.skip("ordinary users may not make namespaces here")
+        return words
+
     def start(self, *arguments, **options):
         return self.start_program(self.binary, *arguments, **options)
 

@@ -376,6 +376,39 @@ def test_rotation_by_size_deletes_the_oldest(dprof, agent, limit, survivors):
     assert kept(dprof)[:-1] == before[4 - survivors:]
 
 
+def test_traces_from_a_clock_that_ran_ahead_do_not_crowd_out_new_ones(dprof, agent):
+    (dprof.folder / "traces").mkdir()
+    dprof.give(dprof.folder / "traces")
+    paths = [dprof.folder / name_at(f"{year}-01-01T00:00:00") for year in (2020, 2150, 2151)]
+    for path in paths:
+        path.write_bytes(bytes(2**20))
+        dprof.give(path)
+    agent.run("--trace-dir", "traces", "--max-size", "2.5M", "--max-age", "36500d", "--",
+              "sleep", "0.2")
+    assert [path.exists() for path in paths] == [True, False, True]
+
+
+@pytest.mark.parametrize("old_traces, options, deleted, is_written, words", [
+    (15, [], 2, True, "the oldest 2 went early"),
+    (4, [], 0, False, "No space left on device; make room"),
+    (4, ["--max-size", "300K"], 2, True, ""),
+])
+def test_a_full_disk(dprof, agent, old_traces, options, deleted, is_written, words):
+    """It has 2 MiB, each old trace 128 KiB, and another file the rest."""
+    old = [name_at(f"2020-01-01T00:{minute:02}:00") for minute in range(old_traces)]
+    script = f"""mkdir traces && mount -t tmpfs -o size=2m,huge=never none traces || exit 1
+        for name in {" ".join(old)}; do head -c 128K /dev/zero >$name; done
+        head -c 2M /dev/zero >traces/other 2>/dev/null
+        "$@"; status=$?; ls -A traces; exit $status"""
+    result = agent.run("--trace-dir", "traces", "--max-age", "36500d", *options, "--",
+                       "sh", "-c", "exit 7", status=7,
+                       before=[*dprof.in_namespace("--mount"), "sh", "-c", script, "sh"])
+    left = result.out.split()
+    assert left[:old_traces - deleted] == [os.path.basename(name) for name in old[deleted:]]
+    assert left[-1] == "other" and len(left) == old_traces - deleted + is_written + 1
+    assert words in result.err and ("error" in result.err) != is_written
+
+
 def test_service_runs_though_the_folder_cannot_be_made(dprof, agent):
     (dprof.folder / "file").write_text("")
     result = agent.run("--trace-dir", "file/traces", "--", "sh", "-c", "exit 7", status=7)

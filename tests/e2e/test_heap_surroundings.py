@@ -20,10 +20,7 @@ def leak(programs):
 @pytest.fixture
 def unshare(dprof):
     require_sampling()
-    launcher = [require("unshare"), "--map-root-user", "--mount"]
-    if dprof.run_program(*launcher, "true", status=None).status:
-        pytest.skip("ordinary users may not make namespaces")
-    return launcher
+    return dprof.in_namespace("--mount")
 
 
 def leaked(dprof, **options):
