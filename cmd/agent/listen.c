@@ -9,10 +9,14 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/descriptors.h"
 #include "cmd/agent/listen_pprof.h"
 #include "cmd/agent/listen_view.h"
 
 #define PPROF_FOLDER "debug/pprof"
+#define WRONG_NAME                                                                               \
+    "without a token, the agent does not answer to that name; use its address or localhost, or " \
+    "start it with --listen-token and send the token"
 
 enum {
     LARGEST_BODY = 256 << 10, // some 17,000 addresses for `symbol`
@@ -86,6 +90,7 @@ static Error *serve(const AgentConfig *config, int worker, uint32_t pid)
     enum { MAP_THRESHOLD = 128 << 10 };
     mallopt(M_ARENA_MAX, 1);
     mallopt(M_MMAP_THRESHOLD, MAP_THRESHOLD);
+    descriptors_allow_more(); // each window has one, and another for each page that shows it
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGTERM);
@@ -101,8 +106,9 @@ static Error *serve(const AgentConfig *config, int worker, uint32_t pid)
     routes.view = view;
     SCOPED(server_release) Server *server = NULL;
     TRY(server_open(&(ServerOptions){config->listen.address, .password = config->listen.token,
-                                     .error_mark = "X-Go-Pprof", .largest_body = LARGEST_BODY,
-                                     .handle = handle, .context = &routes},
+                                     .wrong_name = WRONG_NAME, .error_mark = "X-Go-Pprof",
+                                     .largest_body = LARGEST_BODY, .handle = handle,
+                                     .context = &routes},
                     &server));
     TRY(server_start(server));
     announce(server, &config->listen);

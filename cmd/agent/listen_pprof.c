@@ -49,7 +49,7 @@ static const char *remedy_for(const AgentConfig *config, Subject subject)
         return config->with_cpu ? NULL : "start the agent with the default --preset";
     if (subject == OF_WALL)
         return config->record.with_wall ? NULL : "start the agent with --wall";
-    return config->record.heap_interval ? NULL : "start the agent with --live-heap";
+    return config->record.heap_interval ? NULL : "start the agent with --heap";
 }
 
 // 0 unless it is a positive whole number.

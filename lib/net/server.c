@@ -150,10 +150,14 @@ static bool brings_password(const Server *server, struct MHD_Connection *connect
 static enum MHD_Result admit(Server *server, struct MHD_Connection *connection, const char *url,
                              const char *method, void **state)
 {
-    if (!listener_answers_to(&server->listener,
+    // A browser gives a password only to the name that it was typed for, never to a stranger's.
+    if (!server->options.password &&
+        !listener_answers_to(&server->listener,
                              server->find_value(connection, MHD_HEADER_KIND, "Host")))
         return refuse(server, connection, HTTP_FORBIDDEN,
-                      "this server does not answer to that name; use its address, or localhost");
+                      server->options.wrong_name
+                          ?: "this server does not answer to that name; use its address, or "
+                             "localhost");
     if (*url != '/' || (server->options.has_token && !starts_with_token(server, url + 1)))
         return refuse(server, connection, HTTP_FORBIDDEN,
                       "the URL's token is missing or wrong; use the whole URL that dprof printed, "

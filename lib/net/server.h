@@ -49,6 +49,7 @@ typedef struct {
     const char *address;  // as for listener_open
     bool has_token;       // every path must start with a secret, which only server_url tells
     const char *password; // which requests must bring, with any user or as a bearer token; or NULL
+    const char *wrong_name; // the refusal of a Host, if there is no password; may be NULL
     const char *error_mark; // a header that is set to 1 on every error; may be NULL
     size_t largest_body;    // 0 refuses POST
     HttpHandler *handle;

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import urllib.parse
 from pathlib import Path
 
@@ -29,12 +30,15 @@ EXACT_HEAP = "--live-heap", "--heap=1"
 class Listening:
     """An agent around tests/programs/queried.c, on a port of its choice."""
 
-    def __init__(self, agent, programs, *arguments, **options):
+    def __init__(self, agent, programs, *arguments, address=0, **options):
         self.agent = agent
         self.program = programs.build("queried.c")
-        self.process = agent.start("--listen", 0, "-l", "notice", *arguments, "--", self.program,
-                                   "two words", stdin=subprocess.PIPE, **options)
-        pid, address = self.process.stdout.readline().split()
+        self.process = agent.start("--listen", address, "-l", "notice", *arguments, "--",
+                                   self.program, "two words", stdin=subprocess.PIPE, **options)
+        self.await_start(self.process)
+
+    def await_start(self, service):
+        pid, address = service.stdout.readline().split()
         self.pid, self.crunch = int(pid), int(address, 16)
         self.log = ""
         while not (found := re.search(r"listening at (\S+)\n", self.log)):
@@ -67,6 +71,17 @@ class Listening:
 
     def finish(self):
         return self.log + self.agent.finish(self.process, SERVICE_STATUS, b"").err
+
+
+class Attached(Listening):
+    """The same for an agent that finds the program running."""
+
+    def __init__(self, agent, programs):
+        self.program = programs.build("queried.c")
+        service = agent.dprof.start_program(self.program, "two words", stdin=subprocess.PIPE)
+        service.stdout.peek()
+        self.process = agent.start("--listen", 0, "-l", "notice", "-p", service.pid)
+        self.await_start(service)
 
 
 def receive(connection):
@@ -139,7 +154,7 @@ def test_requests_overlap_and_each_has_its_own_kind_and_length(service, dprof):
 
 
 def test_the_heap_its_history_and_its_change(agent, programs, dprof):
-    service = Listening(agent, programs, *EXACT_HEAP, "-u", "300ms")
+    service = Listening(agent, programs, "--heap=1", "-u", "300ms")
     service.allocate(5, 2)
     deltas = {name: service.send(f"{name}?seconds=600") for name in ("heap", "allocs")}
     assert service.request("profile?seconds=1").status == 200  # those have begun, and windows ended
@@ -191,7 +206,7 @@ def test_errors_have_the_form_that_pprof_prints(service, dprof):
             ("heap?seconds=1.5", 400, "positive"), ("heap?seconds=1&debug=1", 400, "debug"),
             ("profile?seconds=601", 400, "at most 600"), (f"wall?seconds={2 ** 70}", 400, "600")]:
         assert words in refusal(service.request(path), status), path
-    assert "name" in refusal(service.request("cmdline", Host="rebound.example"), 403)
+    assert "--listen-token" in refusal(service.request("cmdline", Host="rebound.example"), 403)
     assert "GET" in refusal(service.request("heap", "PUT"), 405)
     assert "large" in refusal(service.request("symbol", "POST", **{"Content-Length": 1 << 20}), 413)
     failed = fetch_with_go(dprof, f"{service.url}debug/pprof/profile?seconds=601", status=None)
@@ -221,7 +236,7 @@ def test_waiting_is_capped_and_a_client_that_hangs_up_makes_room(service):
 def test_what_is_not_recorded_and_an_end_with_clients_waiting(agent, programs):
     service = Listening(agent, programs, "--preset", "cpu_only")
     assert "--wall" in refusal(service.request("wall"), 404)
-    assert "--live-heap" in refusal(service.request("heap"), 404)
+    assert "--heap" in refusal(service.request("heap"), 404)
     assert b'href="heap"' not in service.request("").body
     with socket.create_connection(service.address) as silent:
         waiting = service.send("profile?seconds=600")
@@ -259,6 +274,8 @@ def test_a_token_is_asked_for_everywhere_and_shown_nowhere(agent, programs, dpro
         refusal(service.request("cmdline", Authorization=wrong), 401)
     for right in basic(TOKEN), f"Bearer {TOKEN}":
         assert service.request("cmdline", Authorization=right).status == 200
+        assert service.request("cmdline", Authorization=right, Host="app.prod.svc").status == 200
+    refusal(service.request("cmdline", Host="app.prod.svc"), 401)
     url = service.url.replace("//", f"//dprof:{TOKEN}@")
     assert "crunch" in fetch_with_go(dprof, url, "-seconds=1").out
     info = dprof.run("info", "-i", f"{url}debug/pprof/allocs")
@@ -302,6 +319,64 @@ def test_the_page_does_not_wait_for_the_first_window(agent, programs, browser):
     assert any("crunch" in path for path in stacks(visit(browser, service.url)))
     browser.reset()
     service.finish()
+
+
+def test_many_windows_need_no_high_limit_on_open_files(agent, programs):
+    service = Listening(agent, programs, "-u", "20ms", "--listen-windows", 40,
+                        before=[require("prlimit"), "--nofile=64:"])
+    descriptors = service.child("dprof-listener") / "fd"
+    wait_until(lambda: len(os.listdir(descriptors)) > 45)
+    page = service.request("/")
+    assert page.status == 302, page.body
+    assert service.request(f"/{page.headers['Location']}data/profile").status == 200
+    service.finish()
+
+
+def test_a_running_process_is_served(agent, programs, dprof):
+    service = Attached(agent, programs)
+    assert service.request("cmdline").body == os.fsencode(service.program) + b"\0two words"
+    assert service.request(f"symbol?{service.crunch:#x}").body.endswith(b" crunch\n")
+    cpu = dprof.folded("-i", f"{service.url}debug/pprof/profile?seconds=1")
+    cpu.assert_share("_start;**;main;crunch;**", 70)
+    assert "--heap" in refusal(service.request("allocs"), 404)
+    service.process.terminate()
+    agent.finish(service.process)
+
+
+def test_loopback_of_ipv6(agent, programs, dprof):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    service = Listening(agent, programs, address="[::1]:0")
+    assert service.url == f"http://[::1]:{service.address[1]}/"
+    dprof.run("info", "-i", f"{service.url}debug/pprof/allocs")
+    refusal(service.request("cmdline", Host="[2001:db8::1]:6060"), 403)
+    assert "whoever can reach" not in service.finish()
+
+
+# The service is the client, as nothing else is in its network namespace.
+ASK_BY_NAMES = """
+import fcntl, http.client, socket, struct, time
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+while socket.socket().connect_ex(("127.0.0.2", 6060)):
+    time.sleep(0.01)
+for host in "10.1.2.3:6060", socket.gethostname(), "app.prod.svc:6060":
+    for token in {}, {"Authorization": "Bearer %s"}:
+        connection = http.client.HTTPConnection("127.0.0.2", 6060)
+        connection.request("GET", "/debug/pprof/", headers={"Host": host} | token)
+        print(connection.getresponse().status)
+""" % TOKEN
+
+
+@pytest.mark.parametrize("env, statuses", [({}, "200 200 200 200 403 403"),
+                                           ({"DPROF_LISTEN_TOKEN": TOKEN}, "401 200 " * 3)])
+def test_every_address(agent, dprof, env, statuses):
+    result = agent.run("--listen", "0.0.0.0:6060", "--preset", "cpu_only", "--", sys.executable,
+                       "-c", ASK_BY_NAMES, env=env, before=dprof.in_namespace("--net"))
+    assert result.out.split() == statuses.split()
+    assert ("whoever can reach" in result.err) == (not env)
 
 
 def test_the_service_runs_though_the_port_is_taken(agent, programs):
