@@ -100,7 +100,11 @@ Error *web_view_add(WebView *view, Window window, uint32_t recorder)
 {
     FolderFiles *latest = &view->latest;
     pthread_mutex_lock(&view->lock);
-    Error *error = vector_push(latest, file_of(window, recorder));
+    FolderFile file = file_of(window, recorder);
+    // The clock was set back. On one timeline, the earlier windows would pass for the latest.
+    if (latest->count && folder_file_goes_back(&file, vector_last(latest)))
+        windows_free(latest);
+    Error *error = vector_push(latest, file);
     if (error)
         close(window.fd);
     while (latest->count > 1 &&

@@ -49,6 +49,11 @@ bool folder_file_parse(const char *name, FolderFile *file)
     return strcmp(file->name, name) == 0;
 }
 
+bool folder_file_goes_back(const FolderFile *file, const FolderFile *previous)
+{
+    return file->start < previous->start || file->start + NS_PER_SECOND < previous->end;
+}
+
 static int earlier_first(const void *left, const void *right)
 {
     const FolderFile *a = left, *b = right;

@@ -24,5 +24,8 @@ FolderFile folder_file_for(uint64_t start, uint64_t end, uint32_t recorder);
 // False for any name that folder_file_for does not make.
 bool folder_file_parse(const char *name, FolderFile *file);
 
+// Whether the clock was set back between two windows of one agent.
+bool folder_file_goes_back(const FolderFile *file, const FolderFile *previous);
+
 // Fills an empty list, in order of their starts. Other files are passed over.
 MUST_CHECK Error *folder_list(const char *path, FolderFiles *files);

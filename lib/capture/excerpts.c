@@ -3,6 +3,15 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/units.h"
+
+// A smaller difference between the clocks may come from being preempted while reading them.
+static const uint64_t LEAST_STEP = 100 * NS_PER_MS;
+
+CutTime cut_time_of(uint64_t monotonic)
+{
+    return (CutTime){monotonic, clock_unix_time_of(monotonic)};
+}
 
 // One trace that cannot be written does not stop the others.
 static void note_failure(Excerpt *excerpt, Error *error)
@@ -56,17 +65,28 @@ bool excerpts_have(const Excerpts *excerpts, ExcerptState state)
     return false;
 }
 
-void excerpts_begin(Excerpts *excerpts, uint64_t unix_time)
+void excerpts_begin(Excerpts *excerpts, CutTime time)
 {
     VECTOR_EACH (entry, &excerpts->all) {
         if ((*entry)->state != EXCERPT_BEGINS)
             continue;
         (*entry)->state = EXCERPT_OPEN;
-        (*entry)->start_unix_ns = unix_time;
+        (*entry)->start_time = time.monotonic;
+        (*entry)->start_unix_ns = time.unix_ns;
     }
 }
 
-void excerpts_end(Excerpts *excerpts, ExcerptState state, const TraceEnd *end, uint64_t unix_time)
+// It is the next one's start, unless the clock was set or the machine slept meanwhile: readers take
+// the difference for the length.
+static uint64_t find_end(const Excerpt *excerpt, CutTime time)
+{
+    uint64_t steady =
+        excerpt->start_unix_ns + LARGER(time.monotonic, excerpt->start_time) - excerpt->start_time;
+    uint64_t step = LARGER(steady, time.unix_ns) - SMALLER(steady, time.unix_ns);
+    return step > LEAST_STEP ? steady : LARGER(time.unix_ns, excerpt->start_unix_ns);
+}
+
+void excerpts_end(Excerpts *excerpts, ExcerptState state, const TraceEnd *end, CutTime time)
 {
     VECTOR_EACH (entry, &excerpts->all) {
         Excerpt *excerpt = *entry;
@@ -75,8 +95,8 @@ void excerpts_end(Excerpts *excerpts, ExcerptState state, const TraceEnd *end, u
         if (end && !excerpt->failure)
             note_failure(excerpt, trace_append_end(excerpt->fd, end));
         if (state == EXCERPT_OF_HEAP)
-            excerpt->start_unix_ns = unix_time;
-        excerpt->end_unix_ns = LARGER(unix_time, excerpt->start_unix_ns);
+            excerpt->start_unix_ns = time.unix_ns;
+        excerpt->end_unix_ns = state == EXCERPT_OF_HEAP ? time.unix_ns : find_end(excerpt, time);
         excerpt->state = EXCERPT_DONE;
     }
 }

@@ -18,8 +18,15 @@ typedef struct Excerpt {
     int fd;
     ExcerptState state;
     uint64_t start_unix_ns, end_unix_ns;
-    int failure; // the errno value of a write that failed
+    int failure;         // the errno value of a write that failed
+    uint64_t start_time; // monotonic
 } Excerpt;
+
+typedef struct {
+    uint64_t monotonic, unix_ns;
+} CutTime;
+
+CutTime cut_time_of(uint64_t monotonic);
 
 typedef struct Excerpts {
     VECTOR(Excerpt *) all;
@@ -36,5 +43,5 @@ bool excerpts_have(const Excerpts *excerpts, ExcerptState state);
 
 // These are for all in the state, once the sink has been flushed. Without `end`, the sink has
 // written that itself.
-void excerpts_begin(Excerpts *excerpts, uint64_t unix_time);
-void excerpts_end(Excerpts *excerpts, ExcerptState state, const TraceEnd *end, uint64_t unix_time);
+void excerpts_begin(Excerpts *excerpts, CutTime time);
+void excerpts_end(Excerpts *excerpts, ExcerptState state, const TraceEnd *end, CutTime time);

@@ -240,9 +240,9 @@ static void close_sources(Recorder *recorder)
 Error *recorder_finish(Recorder *recorder)
 {
     Error *error = destination_explain(recorder->options->path, finish(recorder));
-    uint64_t unix_time = clock_unix_time_of(recorder->end.time);
-    excerpts_end(&recorder->excerpts, EXCERPT_OPEN, NULL, unix_time);
-    excerpts_end(&recorder->excerpts, EXCERPT_ENDS, NULL, unix_time);
+    CutTime cut = cut_time_of(recorder->end.time);
+    excerpts_end(&recorder->excerpts, EXCERPT_OPEN, NULL, cut);
+    excerpts_end(&recorder->excerpts, EXCERPT_ENDS, NULL, cut);
     recorder->has_finished = true;
     close_sources(recorder);
     return error;
@@ -273,7 +273,7 @@ static Error *write_heap_excerpts(Recorder *recorder, uint64_t time)
     TRY(heap_log_write_totals(&recorder->guests.heap.log));
     TRY(sink_settle(&recorder->sink));
     excerpts->fed = EXCERPT_OPEN;
-    excerpts_end(excerpts, EXCERPT_OF_HEAP, &(TraceEnd){time}, clock_unix_time_of(time));
+    excerpts_end(excerpts, EXCERPT_OF_HEAP, &(TraceEnd){time}, cut_time_of(time));
     return NULL;
 }
 
@@ -289,11 +289,11 @@ Error *recorder_cut(Recorder *recorder)
     TRY(ptrace_sampler_flush(&recorder->sampler));
     TRY(guests_flush(&recorder->guests, end.time));
     TRY(sink_settle(sink));
-    uint64_t unix_time = clock_unix_time_of(end.time);
-    excerpts_end(excerpts, EXCERPT_ENDS, &end, unix_time);
+    CutTime cut = cut_time_of(end.time);
+    excerpts_end(excerpts, EXCERPT_ENDS, &end, cut);
     if (excerpts_have(excerpts, EXCERPT_OF_HEAP))
         TRY(write_heap_excerpts(recorder, end.time));
-    excerpts_begin(excerpts, unix_time);
+    excerpts_begin(excerpts, cut);
     return begin_excerpted_segment(recorder, end.time);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/clock_time.h"
 #include "base/file.h"
 #include "replay/attachments.h"
 #include "replay/folder_plan.h"
@@ -35,6 +36,7 @@ typedef struct {
     uint64_t end;           // of the last file
     uint64_t latest_debut;  // of any lane
     uint64_t latest_ending; // of the files that have been read
+    uint64_t setback;       // the first time that a recorder's clock showed twice, or 0
     size_t fault_count;
     Error *first_fault;
     TABLE(StringId) commands;
@@ -243,6 +245,8 @@ static Error *add_lanes(Merge *merge)
         TRY(table_put(&merge->lanes, &file->recorder, &lane));
         if (!lane->last_file)
             merge->latest_debut = file->start;
+        else if (!merge->setback && folder_file_goes_back(file, lane->last_file))
+            merge->setback = file->start;
         lane->last_file = file;
         lane->fd = -1;
         merge->end = LARGER(merge->end, from_start(merge, file->end));
@@ -273,6 +277,11 @@ static Error *add_notes(Merge *merge)
     if (merge->fault_count > MOST_FAULTS_TOLD)
         TRY(profile_add_note(merge->profile, "%s more of the traces could not be read whole",
                              units_count((int64_t)merge->fault_count - MOST_FAULTS_TOLD).text));
+    if (merge->setback)
+        TRY(profile_add_note(merge->profile,
+                             "the clock was set back to about %s, so some times come twice; "
+                             "samples of both count, but for the heap then, read single files",
+                             clock_moment_text(merge->setback).text));
     if (merge->commands.count < 2)
         return NULL;
     return profile_add_note(merge->profile,

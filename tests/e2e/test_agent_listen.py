@@ -2,6 +2,7 @@
 import base64
 import contextlib
 import http.client
+import json
 import os
 import re
 import signal
@@ -319,6 +320,26 @@ def test_the_page_does_not_wait_for_the_first_window(agent, programs, browser):
     assert any("crunch" in path for path in stacks(visit(browser, service.url)))
     browser.reset()
     service.finish()
+
+
+@pytest.mark.parametrize("step", [-3600, 3600])
+def test_a_clock_that_steps(agent, programs, dprof, step):
+    library = programs.build("agent/stepped_clock.c", "-shared", "-fPIC", f"-DSTEP={step}")
+    env = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    service = Listening(agent, programs, "--preset", "cpu_only", "-u", "200ms",
+                        "--trace-dir", "kept", env=env)
+    assert service.request("profile?seconds=1").status == 200
+    (dprof.folder / "step").touch()
+    assert service.request("profile?seconds=1").status == 200
+    page = service.request("/").headers["Location"]
+    shown = json.loads(service.request(f"/{page}data/profile").body.split(b"\0")[0])
+    assert 0.2e9 < shown["duration"] < (max(step, 0) + TIMEOUT_S) * 1e9
+    service.finish()
+    files = list((dprof.folder / "kept").iterdir())
+    assert len(files) > 2
+    for path in files:
+        named = int(re.search(r"-(\d+)ms-", path.name)[1]) * 1e6
+        assert abs(named - dprof.info("-i", path)["duration_ns"]) < 0.11e9
 
 
 def test_many_windows_need_no_high_limit_on_open_files(agent, programs):

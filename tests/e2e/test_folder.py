@@ -261,6 +261,16 @@ def test_agents_side_by_side_share_one_clock(dprof):
     assert values(dprof, "--time", "03:00:00-03:00:46", metric="live-bytes") == {"a": 110, "b": 450}
 
 
+def test_a_clock_that_was_set_back_is_told(dprof):
+    add(dprof, "03:00:00", layout("a b c"), cpu(40, 1, "a"))
+    add(dprof, "03:01:00", layout("a b c"), cpu(10, 2, "b"))
+    assert "set back" not in text(dprof, "report", "-i", "traces")
+    add(dprof, "03:00:30", layout("a b c"), cpu(15, 4, "c"))
+    assert values(dprof) == {"a": 1, "b": 2, "c": 4}
+    assert values(dprof, "--time", "03:00") == {"a": 1, "c": 4}
+    assert "set back to about 2026-03-02 03:00:30" in text(dprof, "report", "-i", "traces")
+
+
 def test_regions_are_summed_file_by_file(dprof):
     add(dprof, "03:00:00", "calls 0 1 1 main 0>#work 1000000<", "calls 2000000 1 1 main 0>#open")
     add(dprof, "03:01:00", "calls 0 1 1 main 0^#open 3000000< 0>#work 2000000<")
