@@ -256,7 +256,7 @@ static Error *read_base(Profile *base, InputOptions *options, const ReplayOption
 
 static Error *add_base(Profile *profile, const Profile *base, const InputOptions *options)
 {
-    ComparisonOptions comparison = {options->normalize,
+    ComparisonOptions comparison = {options->normalize, options->base_time.text,
                                     options->has_tolerance ? options->tolerance_percent
                                                            : USUAL_TOLERANCE_PERCENT,
                                     options->tolerance_percent};

@@ -36,10 +36,10 @@ static Stop stop_at(const HeapView *self, size_t index)
 
 static const char *stop_label(const Profile *profile, Stop stop)
 {
-    return stop.snapshot               ? profile_text(profile, stop.snapshot->label)
-           : stop.moment.is_set        ? "(peak)"
-           : profile->recording.exited ? "(exit)"
-                                       : "(end)";
+    return stop.snapshot                  ? profile_text(profile, stop.snapshot->label)
+           : stop.moment.is_set           ? "(peak)"
+           : profile->recording.has_ended ? "(exit)"
+                                          : "(end)";
 }
 
 static Error *prepare(View *view)

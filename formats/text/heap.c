@@ -78,15 +78,22 @@ void heap_print_chart(const TextOutput *out, const Chart *chart, const Profile *
     fputc('\n', out->stream);
 }
 
+// In the chosen time, whatever else is selected.
+static ShortText total_of(const Profile *profile, HeapMetric kind)
+{
+    int64_t total = 0;
+    VECTOR_EACH (metric, &profile->metrics)
+        for (uint32_t i = 0; metric->heap == kind && i < metric->values.count; i++)
+            total = value_add(total, sample_is_of_base(profile, i) ? 0 : metric->values.items[i]);
+    return units_format(UNIT_BYTES, total);
+}
+
 void heap_print_pointer(const TextOutput *out, const Profile *profile)
 {
-    const Heap *heap = &profile->heap;
     char text[160];
     snprintf(text, sizeof text, "%s%s allocated, peak %s; see --metric alloc-bytes%s",
-             heap->is_estimated ? "about " : "",
-             units_format(UNIT_BYTES, heap->totals[HEAP_ALLOC_BYTES]).text,
-             units_format(UNIT_BYTES, heap->totals[HEAP_PEAK_BYTES]).text,
-             profile->base.is_present ? "" : ", --leaks");
+             profile->heap.is_estimated ? "about " : "", total_of(profile, HEAP_ALLOC_BYTES).text,
+             total_of(profile, HEAP_PEAK_BYTES).text, profile->base.is_present ? "" : ", --leaks");
     style_print(out, INK_GOOD, "heap: ");
     style_paragraph(out, text, strlen("heap: "));
 }

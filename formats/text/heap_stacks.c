@@ -113,7 +113,9 @@ static void print_amount(const TextOutput *out, const HeapStacks *stacks, const 
                 stacks->slice->metric->is_estimated ? "about " : "", bytes.text,
                 units_count(blocks).text, units_plural((uint64_t)blocks));
     bool by_bytes = stacks->slice->metric->unit == UNIT_BYTES;
-    if (are_leaks(stacks))
+    if (are_leaks(stacks) && stack->values[HEAP_ALLOC_COUNT] < blocks) // some are from earlier
+        fputc('\n', out->stream);
+    else if (are_leaks(stacks))
         style_print(out, INK_FAINT, ", of %s allocated here\n",
                     units_count(stack->values[HEAP_ALLOC_COUNT]).text);
     else
@@ -143,7 +145,7 @@ static void print_meaning(const TextOutput *out, const HeapStacks *stacks)
                           units_format(UNIT_NANOSECONDS, (int64_t)profile->heap.short_life).text);
     else if (profile->stretch.to.is_set)
         buffer_put_text(&text, "live at that moment, and may have been freed later.");
-    else if (profile->recording.exited)
+    else if (profile->recording.has_ended)
         buffer_put_text(&text, "never freed: live at exit, whether still reachable or not.");
     else
         buffer_put_text(&text, "live when the recording ended. The program was still running, "
@@ -258,7 +260,7 @@ Error *heap_stacks_write(const TextOutput *out, TextFormat format, const HeapSta
     data_boolean(&writer, "estimated", slice->metric->is_estimated);
     if (are_leaks(stacks))
         data_boolean(&writer, "at_exit",
-                     slice->profile->recording.exited && !slice->profile->stretch.to.is_set);
+                     slice->profile->recording.has_ended && !slice->profile->stretch.to.is_set);
     else
         data_integer(&writer, "short_life_ns", (int64_t)slice->profile->heap.short_life);
     data_integer(&writer, "bytes", stacks->totals[type_of(stacks)->bytes]);

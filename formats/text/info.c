@@ -142,7 +142,7 @@ static void print_heap(const TextOutput *out, const Profile *profile)
     print_amount(out, heap, HEAP_ALLOC_BYTES, "");
     print_amount(out, heap, HEAP_SHORT_LIVED_BYTES, "");
     print_amount(out, heap, HEAP_LIVE_BYTES,
-                 profile->recording.exited ? ", at exit" : ", at the end");
+                 profile->recording.has_ended ? ", at exit" : ", at the end");
     buffer_clear(&text);
     buffer_put_format(&text, ", at %s", moment_time_text(profile, heap->peak_time).text);
     print_amount(out, heap, HEAP_PEAK_BYTES, buffer_text(&text));

@@ -211,7 +211,12 @@ typedef struct {
     uint64_t time, count;
 } TraceLoss;
 
-enum { TRACE_TARGET_EXITED = 1, TRACE_TARGET_KILLED = 2, TRACE_SIZE_REACHED = 4 };
+enum {
+    TRACE_TARGET_EXITED = 1,
+    TRACE_TARGET_KILLED = 2,
+    TRACE_SIZE_REACHED = 4,
+    TRACE_TARGET_GONE = 8, // it has ended, but was no child, so its status is not known
+};
 
 // The last record of a recording that ended in order.
 typedef struct {

@@ -373,28 +373,28 @@ static Error *let_go(Guests *guests, TaskMoment task)
     return call_source_thread_ends(&guests->calls, task);
 }
 
-static Error *end_process(Guests *guests, TaskMoment task)
+static Error *end_process(Guests *guests, TaskMoment task, bool has_exited)
 {
     TRY(let_go(guests, (TaskMoment){task.pid, 0, task.time}));
     const ProcessEntry *entry = table_find(&guests->sink->space.processes, &task.pid);
     if (!entry)
         return NULL;
     TRY(call_source_process_ends(&guests->calls, entry->process, task.time));
-    return heap_source_process_ends(&guests->heap, entry->process, task.time);
+    return heap_source_process_ends(&guests->heap, entry->process, task.time, has_exited);
 }
 
 Error *guests_see_exit(Guests *guests, TaskMoment task)
 {
     syscall_log_see_exit(&guests->syscalls, task.tid);
     const SpaceThread *thread = table_find(&guests->sink->space.threads, &task.tid);
-    return thread && thread->process->thread_count == 1 ? end_process(guests, task)
+    return thread && thread->process->thread_count == 1 ? end_process(guests, task, true)
                                                         : let_go(guests, task);
 }
 
 Error *guests_see_exec(Guests *guests, TaskMoment task)
 {
     TRY(syscall_log_see_exec(&guests->syscalls, task));
-    TRY(end_process(guests, task));
+    TRY(end_process(guests, task, false));
     return guests->heap.interval ? heap_blind_spots_see_exec(&guests->heap.blind_spots, task.pid)
                                  : NULL;
 }

@@ -166,13 +166,13 @@ Error *heap_log_turn_stretch(HeapLog *log, uint64_t time)
     return NULL;
 }
 
-Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time)
+Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time, bool are_leaks)
 {
     TRY(heap_log_flush(log));
     log->last_time = LARGER(log->last_time, time);
     VECTOR_EACH (site, &sites->sites) {
         HeapChange change = {.growth = amount_negated(site->live)};
-        TRY(write_row(log, sites, site, &change, log->last_time, TRACE_ABANDONED));
+        TRY(write_row(log, sites, site, &change, log->last_time, are_leaks ? TRACE_ABANDONED : 0));
         log->total = (int64_t)((uint64_t)log->total + (uint64_t)change.growth.bytes);
     }
     return release_row(log, TRACE_ENDS_MOMENT);

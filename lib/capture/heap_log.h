@@ -83,7 +83,7 @@ void site_table_free(SiteTable *sites);
 MUST_CHECK Error *heap_log_flush(HeapLog *log);
 
 // For a process that has ended: its blocks leave the total.
-MUST_CHECK Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time);
+MUST_CHECK Error *heap_log_abandon(HeapLog *log, SiteTable *sites, uint64_t time, bool are_leaks);
 
 // At the start of a segment, after a flush. This also drops the sites and threads that have nothing
 // live; `new_ids` gets each old site's id.

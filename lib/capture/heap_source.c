@@ -26,12 +26,13 @@ void heap_guest_free(HeapGuest *guest)
     vector_free(&guest->undo.ranges);
 }
 
-static Error *end_process(HeapSource *source, uint32_t pid, uint64_t time)
+static Error *end_process(HeapSource *source, uint32_t pid, uint64_t time, bool has_exited)
 {
     const HeapProcessEntry *entry = table_find(&source->processes, &pid);
     if (!entry)
         return NULL;
-    TRY(heap_log_abandon(&source->log, &entry->process->sites, time));
+    bool are_leaks = !source->service || (has_exited && scope_names(source->service, pid));
+    TRY(heap_log_abandon(&source->log, &entry->process->sites, time, are_leaks));
     heap_process_destroy(entry->process);
     table_remove(&source->processes, &pid);
     return NULL;
@@ -110,12 +111,13 @@ void heap_source_renamed(HeapSource *source, HeapGuest *guest, const SpaceProces
         guest->generation = 0;
 }
 
-Error *heap_source_process_ends(HeapSource *source, const SpaceProcess *process, uint64_t time)
+Error *heap_source_process_ends(HeapSource *source, const SpaceProcess *process, uint64_t time,
+                                bool has_exited)
 {
     if (!source->interval)
         return NULL;
     TRY(heap_blind_spots_judge(&source->blind_spots, source->log.sink, process));
-    return end_process(source, process->pid, time);
+    return end_process(source, process->pid, time, has_exited);
 }
 
 Error *heap_source_poll(HeapSource *source, uint64_t now)

@@ -3,6 +3,7 @@
 
 #include "capture/heap_blind_spots.h"
 #include "capture/heap_blocks.h"
+#include "capture/scope.h"
 
 typedef struct {
     uint32_t pid;
@@ -26,6 +27,9 @@ typedef struct {
     size_t restated_threads; // how many had live blocks then
     uint64_t next_resident;
     HeapBlindSpots blind_spots;
+    // If set, only these leave leaks as they exit. Any other's blocks are freed with it, so that a
+    // service's heap does not seem to grow with each child.
+    const Scope *service;
 } HeapSource;
 
 // Call it between drains. Before it, all the rest does nothing.
@@ -43,7 +47,7 @@ void heap_source_renamed(HeapSource *source, HeapGuest *guest, const SpaceProces
 
 // Before the space forgets the process, as it exits or runs exec.
 MUST_CHECK Error *heap_source_process_ends(HeapSource *source, const SpaceProcess *process,
-                                           uint64_t time);
+                                           uint64_t time, bool has_exited);
 
 // Writes the resident size, if it is time to.
 MUST_CHECK Error *heap_source_poll(HeapSource *source, uint64_t now);

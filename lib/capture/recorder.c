@@ -40,6 +40,7 @@ static TraceEnd describe_end(Target *target)
 {
     TraceEnd end = {.time = clock_ns(CLOCK_MONOTONIC)};
     target_read_times(target, &end.user_time, &end.system_time);
+    end.flags = target->has_ended && target_is_attached(target) ? TRACE_TARGET_GONE : 0;
     if (!target->has_ended || target_is_attached(target))
         return end;
     end.flags = TRACE_TARGET_EXITED | (target->was_killed ? TRACE_TARGET_KILLED : 0);

@@ -135,6 +135,7 @@ static Error *start_sources(Recorder *recorder)
     TRY(syscall_events_start_log(&recorder->syscalls, &options->syscalls, options->command,
                                  &recorder->guests));
     recorder->guests.heap.log.keeps_totals = options->keeps_heap_totals;
+    recorder->guests.heap.service = options->is_continuous ? &options->scope : NULL;
     if (options->heap_interval)
         TRY(guests_start_heap(&recorder->guests, options->heap_interval));
     if (needs_runtime(options) && options->command)

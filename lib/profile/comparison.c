@@ -127,21 +127,43 @@ static Error *add_threads(Merger *merger)
     return NULL;
 }
 
-static Error *add_values(Merger *merger, const Metric *source, uint32_t metric, bool normalize)
+// What the base's sums would be multiplied by, had the same share of its time been recorded.
+static double gap_factor(const Merger *merger, const ComparisonOptions *options)
+{
+    double own = 1 - merger->profile->recording.gap_share;
+    double base = 1 - merger->base->recording.gap_share;
+    return options->evens_gaps && !options->normalize && base > 0 ? own / base : 1;
+}
+
+static int64_t scaled_total(const Merger *merger, const Metric *source, const Metric *target,
+                            const ComparisonOptions *options)
+{
+    static const double LARGEST = 0x1p62;
+    double factor = HEAP_METRICS[source->heap].is_level ? 1 : gap_factor(merger, options);
+    int64_t total = metric_total(source);
+    return options->normalize ? metric_total(target)
+           : factor == 1      ? total
+                              : llround(fmax(fmin(factor * (double)total, LARGEST), 0));
+}
+
+static Error *add_values(Merger *merger, const Metric *source, uint32_t metric,
+                         const ComparisonOptions *options)
 {
     Metric *target = &merger->profile->metrics.items[metric];
     target->in_base = true;
     target->base_sample_count = source->sample_count;
-    int64_t own_total = metric_total(target), base_total = metric_total(source);
+    int64_t base_total = metric_total(source);
+    int64_t wanted_total = scaled_total(merger, source, target, options);
+    bool is_scaled = base_total > 0 && wanted_total != base_total;
     target->is_estimated |= source->is_estimated;
     target->base_grain =
-        source->grain * (normalize && base_total > 0 ? (double)own_total / (double)base_total : 1);
+        source->grain * (is_scaled ? (double)wanted_total / (double)base_total : 1);
     __int128 exact = 0; // the running sum is scaled, so that rounding does not add up
     int64_t given = 0;
     for (uint32_t i = 0; i < source->values.count; i++) {
         int64_t value = source->values.items[i];
-        if (normalize && base_total > 0) {
-            exact += (__int128)value * own_total;
+        if (is_scaled) {
+            exact += (__int128)value * wanted_total;
             value = change_of(given, (int64_t)(exact / base_total));
             given = value_add(given, value);
         }
@@ -273,7 +295,7 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
         const Metric *source = base_metric(base, profile, &profile->metrics.items[i]);
         if (!source)
             continue;
-        TRY(add_values(&merger, source, i, options->normalize));
+        TRY(add_values(&merger, source, i, options));
         TRY(measure_drift(profile, &profile->metrics.items[i], options->tolerance_percent));
     }
     const char *path = profile_text(base, base->recording.path);
@@ -281,6 +303,11 @@ Error *profile_add_base(Profile *profile, const Profile *base, const ComparisonO
     VECTOR_EACH (note, &base->notes)
         TRY(profile_add_note_on(profile, note->topic, "in %s, %s",
                                 has_same_path ? "the base" : path, profile_text(base, note->text)));
+    if (gap_factor(&merger, options) != 1)
+        TRY(profile_add_note(profile,
+                             "the base's sums are multiplied by %.3g, as if the same share of "
+                             "both times had been recorded",
+                             gap_factor(&merger, options)));
     if (base->recording.kernel_sampled != profile->recording.kernel_sampled &&
         !base->recording.format && !profile->recording.format)
         TRY(profile_add_note_on(profile, TOPIC_SAMPLES,
@@ -331,6 +358,7 @@ Error *profile_subtract_since(Profile *profile)
         }
     }
     profile->base = (Base){0};
+    profile->heap.holds_changes = true;
     VECTOR_EACH (metric, &profile->metrics)
         metric->in_base = false;
     return NULL;

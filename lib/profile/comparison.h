@@ -9,7 +9,8 @@
 enum { USUAL_TOLERANCE_PERCENT = 10 };
 
 typedef struct {
-    bool normalize; // scale each metric of the base to the profile's total
+    bool normalize;  // scale each metric of the base to the profile's total
+    bool evens_gaps; // or else make up for what one of two times lacks more than the other
     double tolerance_percent, count_tolerance_percent;
 } ComparisonOptions;
 

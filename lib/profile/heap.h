@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     bool is_recorded, is_estimated;
+    bool holds_changes;  // its metrics do, since some moment
     uint64_t interval;   // the mean bytes between samples; 1 for every allocation
     uint64_t short_life; // a block that is freed within this time is short-lived
     uint64_t lost;       // allocations and frees

@@ -95,7 +95,8 @@ static Error *note_empty_heap(const Slice *slice, Notes *notes)
     const Profile *profile = slice->profile;
     const Heap *heap = &profile->heap;
     HeapMetric kind = HEAP_METRICS[slice->metric->heap].bytes;
-    if (!kind || profile->recording.format || slice->unfiltered_total || slice->unfiltered_base)
+    if (!kind || profile->recording.format || slice->unfiltered_total || slice->unfiltered_base ||
+        heap->holds_changes)
         return NULL;
     const char *sampled = heap->interval > 1 ? "sampled " : "";
     const char *when =
@@ -113,6 +114,8 @@ static Error *note_empty_heap(const Slice *slice, Notes *notes)
         return notes_add(notes, "no %sblock was live%s%s", sampled, when, remedy);
     if (profile->stretch.to.is_set)
         return notes_add(notes, "no %sblock was live at that moment%s", sampled, remedy);
+    if (!profile->recording.exited) // then the blocks may have gone with their processes
+        return notes_add(notes, "no %sblock was left live%s", sampled, remedy);
     return notes_add(notes, "every %sblock was freed%s", sampled,
                      *remedy ? remedy : "; --at peak shows what was live before");
 }

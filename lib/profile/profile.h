@@ -161,13 +161,15 @@ typedef struct {
     TimeRange folder_span; // by the clock: the files that its times refer to
     uint64_t start_unix_ns, duration_ns, paused_ns;
     uint64_t dropped_ns; // what was recorded before the start, and not kept
+    double gap_share;    // of a time that was chosen by the clock: what was not recorded
     uint64_t samples, lost, truncated, throttled;
     bool complete;       // the recorder finished and nothing is damaged
     bool lacks_times;    // of an imported file: it has only sums
     bool lacks_mappings; // its modules are only names, which lead to no binary
     bool by_ptrace;      // time in the kernel then counts for the code that called it
     bool kernel_sampled; // time in the kernel is in the profile
-    bool exited;         // the target ended while it was recorded
+    bool has_ended;      // the target, while it was recorded
+    bool exited;         // and its status is known
     bool killed;         // by a signal
     int exit_status;     // 128+N for signal N
     uint64_t user_ns, system_ns, peak_rss;

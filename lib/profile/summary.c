@@ -21,7 +21,7 @@ void moment_describe(const Profile *profile, Moment moment, Buffer *line)
             moment_time_text(profile, moment.is_set ? moment.time : profile->recording.duration_ns)
                 .text);
     else
-        buffer_put_text(line, profile->recording.exited ? "exit" : "the end");
+        buffer_put_text(line, profile->recording.has_ended ? "exit" : "the end");
 }
 
 void heap_describe_estimate(const Heap *heap, Buffer *line)

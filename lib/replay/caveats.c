@@ -180,6 +180,7 @@ static Error *note_gaps(const RawProfile *raw, Profile *profile)
     uint64_t length = raw->window.clock.to - raw->window.clock.from;
     if (units_percent((int64_t)(length - raw->covered), (int64_t)length) < LEAST_PERCENT)
         return NULL;
+    profile->recording.gap_share = 1 - (double)raw->covered / (double)length;
     return profile_add_note(profile, "only %.3g%% of that time was recorded (%s of %s)",
                             units_percent((int64_t)raw->covered, (int64_t)length),
                             duration(raw->covered).text, duration(length).text);

@@ -343,6 +343,7 @@ void reading_tell_ending(const Reading *reading)
 {
     Recording *recording = &reading->profile->recording;
     const TraceEnd *end = &reading->end;
+    recording->has_ended = end->flags & (TRACE_TARGET_EXITED | TRACE_TARGET_GONE);
     recording->exited = end->flags & TRACE_TARGET_EXITED;
     recording->killed = end->flags & TRACE_TARGET_KILLED;
     recording->exit_status = (int)(end->exit_status & 0xff);

@@ -97,7 +97,8 @@ static bool lasts_to_the_end(const Merge *merge, const Lane *lane)
     const FolderFile *file = lane->file;
     uint64_t end = from_start(merge, file->end);
     return end >= merge->end ||
-           (!(lane->reading.end.flags & TRACE_TARGET_EXITED) && file->end > merge->latest_debut &&
+           (!(lane->reading.end.flags & (TRACE_TARGET_EXITED | TRACE_TARGET_GONE)) &&
+            file->end > merge->latest_debut &&
             end + (file->end - file->start) + NS_PER_SECOND >= merge->end);
 }
 

@@ -52,6 +52,17 @@ def test_live_heap_is_carried_over_and_allocated_once(agent, dprof, programs):
     assert set(live) == {0, BLOCK} and live.count(BLOCK) >= 2 and live[-1] == 0
 
 
+@pytest.mark.parametrize("script, live", [('"$0"; exit', 0), ('exec "$0"', BLOCK)])
+def test_only_the_service_leaves_leaks(agent, dprof, programs, script, live):
+    service = Service(agent, programs, wrapper=["sh", "-c", script])
+    service.ask("keep")
+    service.end()
+    assert totals(dprof, "keep_block", "alloc-bytes") == [BLOCK]
+    assert totals(dprof, "keep_block", "live-bytes") == [live]
+    leaks = dprof.run("report", "-i", FOLDER, "--leaks").out
+    assert ("never freed" if live else "no sampled block was left live") in leaks
+
+
 @pytest.mark.parametrize("sampler", ["perf", "ptrace"])
 def test_profiling_resumes_in_the_whole_family_after_a_crash(agent, dprof, programs, sampler):
     service = Service(agent, programs, "-l", "notice", "--sampler", sampler,

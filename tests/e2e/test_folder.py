@@ -168,7 +168,7 @@ def test_gaps_are_told(dprof, night):
 
 @pytest.mark.parametrize("options, before, after", [
     ("--time last-1m --base-time previous", 24, 96),
-    ("--time 03:10 --base-time 03:09", 8, 48),
+    ("--time 03:10 --base-time 03:09", 2 * 8, 48),  # half of that minute was recorded
     ("--time 03:10 --base-time 1d-earlier", 1, 48),
     ("--time 03:10 --base traces", 48, 48),
 ])
@@ -176,6 +176,23 @@ def test_base_has_its_own_time(dprof, night, options, before, after):
     report = dprof.report("-i", "traces", "--metric", "samples", *options.split(),
                           env={"TZ": "UTC"})
     assert (report["before"], report["after"]) == (before, after)
+
+
+def test_a_gap_in_either_time_is_no_change(dprof):
+    for start in ("03:01:00", "03:02:00", "03:03:00"):
+        add(dprof, start, cpu(5, 600, "steady"))
+    for time, expected in [("03:02-03:04", 1200), ("03:03-03:05", 600)]:
+        options = "--time", time, "--base-time", "previous", "--metric", "samples"
+        report = dprof.report("-i", "traces", *options, env={"TZ": "UTC"})
+        assert report["before"] == report["after"] == expected
+        assert "multiplied by" in text(dprof, "diff", "traces", *options, "--fail-above", 1)
+
+
+def test_the_heaps_line_is_of_the_chosen_time(dprof):
+    add(dprof, "03:00:00", "heap 1", cpu(1, 1, "a"), allocated(1000, 5000, "a"),
+        freed(2000, 5000, "a"), cpu(15, 1, "a"), allocated(15000, 300, "a"))
+    report = text(dprof, "report", "-i", "traces", "--time", "10-20")
+    assert "300 B allocated, peak 300 B" in report
 
 
 def test_diff_of_one_folder_names_both_times(dprof, night):

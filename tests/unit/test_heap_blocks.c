@@ -69,7 +69,7 @@ static void begin_segment(Bench *bench)
 
 static void end(Bench *bench, Profile *profile)
 {
-    assert_ok(heap_log_abandon(&bench->log, &bench->step.process->sites, bench->step.time));
+    assert_ok(heap_log_abandon(&bench->log, &bench->step.process->sites, bench->step.time, true));
     assert_int_equal(bench->log.total, 0);
     assert_ok(trace_flush(bench->sink.writer));
     char path[32];

@@ -195,7 +195,7 @@ static void info_gives_an_exit_status_only_after_an_exit(void **state)
     TextOutput out = {.stream = builder->stream};
     assert_ok(info_write(&out, FORMAT_JSON, slice, &(Notes){0}));
     assert_contains(builder_output(builder), "\"exit_status\": null");
-    builder->profile.recording.exited = true;
+    builder->profile.recording.exited = builder->profile.recording.has_ended = true;
     builder->profile.recording.exit_status = 3;
     assert_ok(info_write(&out, FORMAT_TABLE, slice, &(Notes){0}));
     const char *text = builder_output(builder);
