@@ -283,12 +283,19 @@ Error *space_prune(Space *space)
     return NULL;
 }
 
+static void mark_in_use(Image *image)
+{
+    for (; image && !image->is_in_use; image = image->parent)
+        image->is_in_use = true;
+}
+
 void space_close_unused(Space *space)
 {
-    VECTOR_EACH (entry, &space->processes)
+    VECTOR_EACH (entry, &space->processes) {
+        mark_in_use(entry->process->generated); // even if files have taken the place of all of it
         VECTOR_EACH (mapping, &entry->process->mappings)
-            for (Image *image = mapping->image; image && !image->is_in_use; image = image->parent)
-                image->is_in_use = true;
+            mark_in_use(mapping->image);
+    }
     VECTOR_EACH (image, &space->images.all) {
         (*image)->is_idle = !(*image)->is_in_use;
         if ((*image)->is_idle)

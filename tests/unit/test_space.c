@@ -144,6 +144,19 @@ static void a_thread_that_was_never_announced_is_unknown(void **state)
     assert_string_equal(thread_of(&space, PARENT, WORKER)->name, "parent");
 }
 
+static void generated_code_outlasts_a_sweep_while_its_process_lives(void **state)
+{
+    SCOPED(space_free) Space space = with_parent();
+    map(&space, PARENT, "//anon", 200, 1);
+    map(&space, PARENT, "/missing/in-its-place", 200, 1);
+    space_close_unused(&space);
+    assert_ok(images_sweep(&space.images));
+    map(&space, PARENT, "/missing/later", 300, 1);
+    map(&space, PARENT, "//anon", 400, 1);
+    assert_int_equal(mapping_at(&space, PARENT, 400)->image->kind, IMAGE_GENERATED);
+    assert_int_equal(mapping_at(&space, PARENT, 400)->image->pid, PARENT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +167,7 @@ int main(void)
         cmocka_unit_test(exec_ends_the_threads_and_mappings),
         cmocka_unit_test(a_reused_pid_starts_afresh_even_if_its_exit_was_lost),
         cmocka_unit_test(a_thread_that_was_never_announced_is_unknown),
+        cmocka_unit_test(generated_code_outlasts_a_sweep_while_its_process_lives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
