@@ -35,7 +35,7 @@ void service_pass_signal(Service *service, const struct signalfd_siginfo *signal
 // What waitpid told of it.
 void service_see_change(Service *service, int status);
 
-// After its end: whether the command could not be run at all.
+// Whether the command could not be run at all, which may be known before its end is.
 bool service_never_ran(const Service *service);
 
 // Ends this process by the signal that ended the service, or else gives the status as a shell does.

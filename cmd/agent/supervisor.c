@@ -114,10 +114,9 @@ static void attend_to_delivery(Supervisor *supervisor)
 {
     AgentRecording *recording = &supervisor->recording;
     Child *delivery = &supervisor->helpers[DELIVERY];
-    bool is_wanted = (supervisor->outbox || supervisor->config->folder.path ||
-                      supervisor->config->pprof_prefix) &&
-                     !(supervisor->service.has_ended && service_never_ran(&supervisor->service));
-    while (recording->waiting_count && !is_wanted)
+    bool is_wanted =
+        supervisor->outbox || supervisor->config->folder.path || supervisor->config->pprof_prefix;
+    while (recording->waiting_count && (!is_wanted || service_never_ran(&supervisor->service)))
         recording_drop_window(recording);
     if (!recording->waiting_count || !child_is_due(delivery, supervisor->now))
         return;
