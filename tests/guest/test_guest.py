@@ -4,6 +4,7 @@ import pytest
 MS = 1_000_000
 OLD_WORK = "_start;**;main;serve;work;**"
 NEW_WORK = "**;start_thread;serve;work;**"
+NEW_WORK_AS_NAMED_THERE = "libc.so.6*;libc.so.6*;serve;work;**"  # the guest has no debug files
 
 
 def assert_ms(stacks, pattern, ms):
@@ -11,11 +12,11 @@ def assert_ms(stacks, pattern, ms):
     assert 0 < stacks.value(pattern) / MS <= 1.5 * ms, stacks.summary()
 
 
-@pytest.mark.parametrize("name", ["machine", "cgroup"])
+@pytest.mark.parametrize("name", ["machine", "cgroup", "agent-machine", "agent-cgroup"])
 def test_processes_from_before_and_after_have_whole_stacks(scene, name):
     stacks = scene(name).folded()
     assert_ms(stacks, OLD_WORK, 500)
-    assert_ms(stacks, NEW_WORK, 300)
+    assert_ms(stacks, NEW_WORK_AS_NAMED_THERE if "agent" in name else NEW_WORK, 300)
 
 
 def test_no_work_is_truncated(scene):
@@ -39,12 +40,13 @@ def test_the_idle_task_and_the_recorder_are_left_out(scene):
     assert not stacks.value("dprof *;**")
 
 
-def test_a_cgroup_leaves_out_what_runs_beside_it(scene):
-    stacks = scene("cgroup").folded("--by", "process")
+@pytest.mark.parametrize("name", ["cgroup", "agent-cgroup"])
+def test_a_cgroup_leaves_out_what_runs_beside_it(scene, name):
+    stacks = scene(name).folded("--by", "process")
     assert not stacks.names() & {"old_child", "new_child", "kthread"}
 
 
-@pytest.mark.parametrize("name", ["user-machine", "user-cgroup"])
+@pytest.mark.parametrize("name", ["user-machine", "user-cgroup", "agent-user-machine"])
 def test_an_ordinary_user_is_told_what_it_takes(scene, name):
     assert scene(name).status == 125
     assert "run as root or with CAP_PERFMON" in scene(name).err
@@ -70,3 +72,10 @@ def test_wall_time_is_whole_under_yama_but_for_the_stacks_of_waits(scene):
 def test_what_yama_forbids_is_refused_with_the_remedy(scene, name):
     assert scene(name).status == 125
     assert "sysctl kernel.yama.ptrace_scope=0" in scene(name).err
+
+
+@pytest.mark.parametrize("name", ["agent-yama-perf", "agent-yama-ptrace"])
+def test_yama_lets_even_a_second_worker_read_the_service(scene, name):
+    assert_ms(scene(name).folded(), "_start;**;descend;**;work;**", 500)
+    assert "has resumed" in scene(name).err
+    assert "ptrace_scope" not in scene(name).err and "not seen" not in scene(name).err
