@@ -94,6 +94,12 @@ void child_put_off(Child *child)
     child->next_start = now + child->pause;
 }
 
+uint64_t child_cpu_time(const Child *child)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(child->pid, &clock) == 0 ? clock_ns(clock) : 0;
+}
+
 uint64_t child_memory(const Child *child)
 {
     char path[32];

@@ -31,5 +31,8 @@ bool child_see_end(Child *child, int status, bool was_killed_here);
 // The pause doubles while failures follow each other closely.
 void child_put_off(Child *child);
 
+// In ns; 0 if that is not known.
+uint64_t child_cpu_time(const Child *child);
+
 // What it has in memory that no file backs, in bytes.
 uint64_t child_memory(const Child *child);

@@ -15,7 +15,7 @@
 #include "space/proc.h"
 
 // In seconds that the supervisor has counted, since the clock also runs while all are frozen.
-enum { LONGEST_HOLD = 5, LONGEST_SILENCE = 30, LONGEST_FAREWELL = 3 };
+enum { LONGEST_HOLD = 5, LONGEST_SILENCE = 30, LONGEST_STANDSTILL = 3, LONGEST_FAREWELL = 4 };
 
 // The recording bears the supervisor's id, and the supervisor holds its descriptors, so that the
 // service's environment stays right from one worker to the next.
@@ -140,8 +140,9 @@ void recording_start_worker(AgentRecording *recording, const Child *helpers, siz
         error = error_from_errno(errno, "cannot start the agent's worker");
     recording->channel = ends[0];
     AUTO_CLOSE int far_end = ends[1];
-    recording->is_ready = recording->is_dismissed = recording->was_killed = false;
-    recording->silent_seconds = 0;
+    recording->is_ready = recording->is_tracer = recording->is_dismissed = recording->was_killed =
+        false;
+    recording->silent_seconds = recording->still_seconds = 0;
     recording->folder = folder_for_recording(&recording->config->folder);
     if (log_failure(LEVEL_ERROR, error)) {
         child_put_off(&recording->worker);
@@ -190,6 +191,7 @@ void recording_take_news(AgentRecording *recording)
     WorkerNews news;
     for (int fd; packet_receive(recording->channel, MSG_DONTWAIT, &news, sizeof news, &fd);) {
         news.window.fd = fd;
+        recording->is_tracer = news.is_tracer;
         if (!recording->is_dismissed)
             recording->silent_seconds = 0;
         file_close(&recording->begun.window.fd);
@@ -249,6 +251,34 @@ static void dismiss_worker(AgentRecording *recording)
     shutdown(recording->channel, SHUT_WR);
 }
 
+static bool holds_service(const AgentRecording *recording)
+{
+    return recording->service && recording->service->is_held;
+}
+
+static uint64_t longest_silence(const AgentRecording *recording)
+{
+    const AgentConfig *config = recording->config;
+    // The rest of the time is for delivering what it has written.
+    if (recording->is_over)
+        return LARGER(config->supervisor.exit_timeout / NS_PER_SECOND * 4 / 5, LONGEST_FAREWELL);
+    return recording->is_dismissed    ? LONGEST_FAREWELL
+           : holds_service(recording) ? LONGEST_HOLD
+                                      : config->period / NS_PER_SECOND + LONGEST_SILENCE;
+}
+
+// A sound worker runs several times a second, however idle the service is.
+static bool keeps_threads_waiting(AgentRecording *recording)
+{
+    if (!recording->is_tracer)
+        return false;
+    uint64_t before = recording->cpu_time;
+    recording->cpu_time = child_cpu_time(&recording->worker);
+    recording->still_seconds =
+        before && before == recording->cpu_time ? recording->still_seconds + 1 : 0;
+    return recording->still_seconds >= LONGEST_STANDSTILL;
+}
+
 void recording_check_worker(AgentRecording *recording)
 {
     if (!recording->worker.pid)
@@ -260,17 +290,14 @@ void recording_check_worker(AgentRecording *recording)
                     units_format(UNIT_BYTES, (int64_t)limit).text);
         dismiss_worker(recording);
     }
-    bool holds_service = recording->service && recording->service->is_held;
-    uint64_t patience = recording->is_dismissed ? LONGEST_FAREWELL
-                        : holds_service
-                            ? LONGEST_HOLD
-                            : recording->config->period / NS_PER_SECOND + LONGEST_SILENCE;
-    if (++recording->silent_seconds <= patience || recording->was_killed)
+    bool hangs = ++recording->silent_seconds >= longest_silence(recording) ||
+                 keeps_threads_waiting(recording);
+    if (!hangs || recording->was_killed)
         return;
     log_message(LEVEL_ERROR, "the agent's worker does not answer, and is ended");
     recording->was_killed = true;
     child_signal(&recording->worker, SIGKILL);
-    if (holds_service)
+    if (holds_service(recording))
         service_release(recording->service);
 }
 

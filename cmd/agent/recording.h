@@ -29,10 +29,10 @@ typedef struct {
     uint64_t next_sequence;
     WaitingWindow waiting[MOST_WAITING_WINDOWS]; // the oldest first
     size_t waiting_count, dropped_count;
-    uint64_t silent_seconds;
+    uint64_t silent_seconds, still_seconds, cpu_time; // the worker's
     bool is_ready, was_ever_ready, failed_to_start;
-    bool is_dismissed, was_killed; // the worker
-    bool is_over;                  // no other is to follow
+    bool is_tracer, is_dismissed, was_killed; // the worker
+    bool is_over;                             // no other is to follow
 } AgentRecording;
 
 // Comes before the service starts.

@@ -119,8 +119,8 @@ static void take_events(Worker *worker)
 
 static void tell(const Worker *worker, NewsKind kind, const Excerpt *excerpt, uint64_t sequence)
 {
-    WorkerNews news = {kind, window_of(excerpt, sequence),
-                       recorder_guests(worker->recorder)->limit};
+    WorkerNews news = {kind, window_of(excerpt, sequence), recorder_guests(worker->recorder)->limit,
+                       worker->plan->record.sampler == SAMPLER_PTRACE};
     if (!packet_send(worker->plan->supervisor, &news, sizeof news, excerpt->fd) &&
         kind == NEWS_FINISHED && errno != EPIPE)
         log_message(LEVEL_WARNING, "a window is dropped, because the agent's first process does "

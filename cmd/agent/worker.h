@@ -15,6 +15,7 @@ typedef struct {
     NewsKind kind;
     Window window;
     uint64_t start_time; // the window's, by CLOCK_MONOTONIC
+    bool is_tracer;      // the service's threads then wait for the worker
 } WorkerNews;
 
 typedef struct {

@@ -30,7 +30,8 @@ def test_agent_ends_by_the_signal_that_ended_the_service(agent, dprof, programs)
 
 @pytest.mark.parametrize("command, status", [("./missing", 127), ("/etc/passwd", 126)])
 def test_command_that_cannot_be_run_leaves_no_window(agent, dprof, command, status):
-    assert f"cannot run {command}" in agent.error(*TO_FOLDER, "--", command, status=status)
+    for _ in range(10):  # the window may come before the news of the command's end, or after
+        assert f"cannot run {command}" in agent.error(*TO_FOLDER, "--", command, status=status)
     assert windows(dprof) == []
 
 
@@ -92,6 +93,40 @@ def test_end_does_not_wait_for_a_worker_that_hangs(agent, programs):
     os.kill(worker, signal.SIGSTOP)
     assert "the last window is dropped" in service.end().err
     until(lambda: name_and_state(worker)[1] in ("", "Z"))
+
+
+def test_start_does_not_wait_for_a_worker_that_hangs(agent, programs):
+    result = agent.run(*TO_FOLDER, "--exit-timeout", "200ms", "--", "sh", "-c", "exit 3",
+                       before=[programs.build("agent/stall_perf.c")], status=3)
+    assert "does not answer" in result.err
+
+
+def test_service_allocates_on_while_the_worker_hangs(agent, dprof, programs):
+    service = Service(agent, programs)
+    worker = helper_of(service.process.pid, "worker")
+    service.ask("pass")
+    os.kill(worker, signal.SIGSTOP)
+    service.ask("flood")
+    assert name_and_state(worker)[1] == "T"
+    os.kill(worker, signal.SIGCONT)
+    service.ask("pass")
+    service.end()
+    notes = dprof.report("-i", FOLDER, "--metric", "alloc-bytes")["notes"]
+    assert "lost" in " ".join(notes)
+
+
+def test_tracer_that_hangs_is_replaced_and_the_signal_arrives_once(agent, programs):
+    service = Service(agent, programs, "--sampler", "ptrace", "-u", "1h", "-l", "notice")
+    worker = helper_of(service.process.pid, "worker")
+    until(lambda: name_and_state(service.pid)[1] == name_and_state(worker)[1] == "S")
+    os.kill(worker, signal.SIGSTOP)
+    until(lambda: name_and_state(worker)[1] == "T")
+    service.process.send_signal(signal.SIGUSR1)
+    assert select.select([service.process.stdout], [], [], TIMEOUT_S)[0]
+    assert service.line() == "s10"
+    service.await_log("does not answer")
+    service.await_log("profiling has resumed")
+    assert service.end().out == ""
 
 
 def test_service_outlives_the_agent(agent, programs):

@@ -10,6 +10,7 @@
 
 // Blocks this large are always sampled.
 enum { BLOCK = 64 << 20 };
+enum { FLOOD = 20000 }; // more blocks than a ring has room for
 
 static void *volatile block;
 
@@ -61,10 +62,15 @@ int main(void)
             free(block);
         else if (strcmp(line, "pass\n") == 0)
             pass_block();
+        else if (strcmp(line, "flood\n") == 0)
+            for (int i = 0; i < FLOOD; i++)
+                pass_block();
         else if (strcmp(line, "spin\n") == 0)
             spin();
         else if (strcmp(line, "fault\n") == 0)
             fault();
+        else if (strcmp(line, "quit\n") == 0)
+            break;
     }
     return 0;
 }
