@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "cmd/agent/debug_pprof.h"
+#include "cmd/agent/outbox.h"
 #include "replay/replay.h"
 
 static Surroundings surroundings_of(const AgentConfig *config)
@@ -13,6 +14,17 @@ static Surroundings surroundings_of(const AgentConfig *config)
     return (Surroundings){(uint64_t)LARGER(cpu_count, 0), *container->id ? container->id : NULL,
                           config->record.command ? getenv("DD_EXTERNAL_ENV") : NULL,
                           container->cgroup_inode};
+}
+
+// An upload has the note as a comment, which neither Datadog nor Pyroscope need show.
+static void tell_of_unsampled_time(const Profile *profile, Outbox *outbox)
+{
+    StringId note = profile->recording.unsampled_note;
+    if (!note)
+        return;
+    bool has_told = atomic_exchange(&outbox->has_told_of_unsampled_time, true);
+    log_message(has_told ? LEVEL_INFO : LEVEL_WARNING, "in an upload, %s",
+                profile_text(profile, note));
 }
 
 static Error *encode_window(const AgentConfig *config, Outbox *outbox, const Window *window)
@@ -30,6 +42,8 @@ static Error *encode_window(const AgentConfig *config, Outbox *outbox, const Win
                      .surroundings = surroundings_of(config)};
     if (config->pprof_prefix)
         log_failure(LEVEL_ERROR, debug_pprof_write(config->pprof_prefix, &upload));
+    if (outbox && config->with_cpu)
+        tell_of_unsampled_time(&profile, outbox);
     outbox_put(outbox, &upload);
     return NULL;
 }

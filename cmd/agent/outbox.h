@@ -21,6 +21,7 @@ struct Outbox {
     char path[PATH_MAX];
     uint64_t size_limit;
     atomic_uint sent, dropped;
-    atomic_uint windows;  // that were put here
+    atomic_uint windows; // that were put here
+    atomic_bool has_told_of_unsampled_time;
     atomic_bool is_stuck; // the spool failed a sender, so another is no use before the next write
 };

@@ -36,10 +36,14 @@ static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_chan
     return watched[WATCH_VISITORS].revents ? meeting_receive(&recorder->reception.meeting) : NULL;
 }
 
-static TraceEnd describe_end(Target *target)
+static TraceEnd describe_end(Recorder *recorder)
 {
+    Target *target = &recorder->target;
     TraceEnd end = {.time = clock_ns(CLOCK_MONOTONIC)};
-    target_read_times(target, &end.user_time, &end.system_time);
+    if (recorder->options->is_continuous)
+        running_read_family_times(&target->running, &end.user_time, &end.system_time);
+    else
+        target_read_times(target, &end.user_time, &end.system_time);
     end.flags = target->has_ended && target_is_attached(target) ? TRACE_TARGET_GONE : 0;
     if (!target->has_ended || target_is_attached(target))
         return end;
@@ -54,7 +58,7 @@ Error *recorder_save_snapshot(void *context)
 {
     Recorder *recorder = context;
     recorder->saved_snapshots = recorder->guests.snapshot_count;
-    TraceEnd end = describe_end(&recorder->target);
+    TraceEnd end = describe_end(recorder);
     const char *path = recorder->destination.path;
     return path ? flight_save(&recorder->flight, path, &end) : NULL;
 }
@@ -206,7 +210,7 @@ static Error *finish(Recorder *recorder)
     perf_session_stop(&recorder->session);
     perf_session_stop(&recorder->syscalls.session);
     TRY(drain(recorder));
-    recorder->end = describe_end(&recorder->target);
+    recorder->end = describe_end(recorder);
     TRY(ptrace_sampler_settle(&recorder->sampler, recorder->end.time));
     tracer_leave(&recorder->tracer);
     TRY(perf_drain_finish(&recorder->drain));
@@ -256,7 +260,7 @@ Error *recorder_write_stretch(Recorder *recorder, int fd)
     TRY(ptrace_sampler_flush(&recorder->sampler));
     TRY(guests_flush(&recorder->guests, recorder->now));
     TRY(sink_publish(&recorder->sink));
-    TraceEnd end = describe_end(&recorder->target);
+    TraceEnd end = describe_end(recorder);
     return flight_write(&recorder->flight, fd, &end);
 }
 
@@ -283,7 +287,7 @@ Error *recorder_cut(Recorder *recorder)
     Sink *sink = &recorder->sink;
     Excerpts *excerpts = &recorder->excerpts;
     TRY(drain(recorder));
-    TraceEnd end = describe_end(&recorder->target);
+    TraceEnd end = describe_end(recorder);
     end.time = recorder->guests.limit; // all from before it has been taken, and nothing later
     recorder->now = LARGER(recorder->now, end.time);
     sink->recap.earlier = (TraceEarlier){end.user_time, end.system_time};

@@ -206,9 +206,7 @@ static Error *take_target(Recorder *recorder)
 {
     const RecordOptions *options = recorder->options;
     if (!options->command || options->scope.pids.count) {
-        // A child's time counts as it ends, though it may have been spent in earlier excerpts.
-        TRY(target_attach(&recorder->target, &options->scope,
-                          !options->no_inherit && !options->is_continuous));
+        TRY(target_attach(&recorder->target, &options->scope, !options->no_inherit));
         recorder->target.is_held = options->is_held;
         recorder->target.ignores_signals = options->is_continuous;
         return NULL;

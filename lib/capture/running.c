@@ -101,18 +101,62 @@ bool running_have_all_ended(Running *running)
     return ended && ended == running->count;
 }
 
-void running_read_times(Running *running, uint64_t *user, uint64_t *system)
+typedef struct {
+    uint64_t user, system;
+} Times;
+
+typedef bool TimeReader(const RunningProcess *process, Times *times);
+
+static bool read_own_times(const RunningProcess *process, Times *times)
+{
+    return proc_read_times(process->pid, process->counts_children, &times->user, &times->system);
+}
+
+// A child that is reaped meanwhile takes its time to its parent, and is missed.
+static Times add_up_family(uint32_t pid)
+{
+    AUTO_VECTOR IdVector family = {0};
+    error_free(vector_push(&family, pid));
+    Times sum = {0}, own;
+    for (size_t i = 0; i < family.count; i++) {
+        if (proc_read_times(family.items[i], true, &own.user, &own.system))
+            sum = (Times){sum.user + own.user, sum.system + own.system};
+        error_free(proc_list_children(family.items[i], &family));
+    }
+    return sum;
+}
+
+static bool read_family_times(const RunningProcess *process, Times *times)
+{
+    if (!process->counts_children)
+        return read_own_times(process, times);
+    // The same child cannot be missed twice.
+    Times first = add_up_family(process->pid), second = add_up_family(process->pid);
+    *times = (Times){LARGER(first.user, second.user), LARGER(first.system, second.system)};
+    return true;
+}
+
+static void read_times(Running *running, TimeReader *reader, uint64_t *user, uint64_t *system)
 {
     *user = *system = 0;
     VECTOR_EACH (process, running) {
-        uint64_t all_user, all_system;
+        Times all;
         // Once it has ended, its id may be another's.
-        if (proc_read_times(process->pid, process->counts_children, &all_user, &all_system) &&
-            !has_ended(process)) {
-            process->user = all_user - SMALLER(all_user, process->earlier_user);
-            process->system = all_system - SMALLER(all_system, process->earlier_system);
+        if (reader(process, &all) && !has_ended(process)) {
+            process->user = all.user - SMALLER(all.user, process->earlier_user);
+            process->system = all.system - SMALLER(all.system, process->earlier_system);
         }
         *user += process->user;
         *system += process->system;
     }
+}
+
+void running_read_times(Running *running, uint64_t *user, uint64_t *system)
+{
+    read_times(running, read_own_times, user, system);
+}
+
+void running_read_family_times(Running *running, uint64_t *user, uint64_t *system)
+{
+    read_times(running, read_family_times, user, system);
 }

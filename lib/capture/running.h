@@ -23,3 +23,6 @@ bool running_have_all_ended(Running *running);
 
 // Their CPU time since they were added, in ns. For one that has ended, what the last call found.
 void running_read_times(Running *running, uint64_t *user, uint64_t *system);
+
+// The same with their live descendants, whose time would otherwise count all at once as they end.
+void running_read_family_times(Running *running, uint64_t *user, uint64_t *system);

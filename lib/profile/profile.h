@@ -173,6 +173,7 @@ typedef struct {
     bool killed;         // by a signal
     int exit_status;     // 128+N for signal N
     uint64_t user_ns, system_ns, peak_rss;
+    StringId unsampled_note; // if much of that time has no samples, the note that says so
 } Recording;
 
 // A source file that came with the trace. Its bytes lie in Profile.arena.

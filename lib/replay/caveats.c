@@ -218,8 +218,7 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
     static const uint64_t LEAST_PERIODS = 50;
     const Recording *recording = &profile->recording;
     // A child's time is counted as it ends, though it may have been spent before the stretch.
-    if (recording->paused_ns || recording->dropped_ns || recording->file_count ||
-        !profile->metrics.count)
+    if (recording->paused_ns || recording->dropped_ns || !profile->metrics.count)
         return NULL;
     if ((raw->flags & TRACE_CHILDREN_LEFT_OUT) && !recording->samples)
         return profile_add_note_on(profile, TOPIC_SAMPLES,
@@ -232,11 +231,12 @@ static Error *note_unsampled_time(const RawProfile *raw, Profile *profile)
     double percent = units_percent((int64_t)missed, (int64_t)spent);
     if (percent < LEAST_PERCENT || missed < LEAST_PERIODS * period || recording->throttled)
         return NULL;
-    return profile_add_note_on(
-        profile, TOPIC_SAMPLES,
-        "%s of CPU time (%.0f%%) has no samples, as when threads or processes "
-        "end within their first period; raise -F",
-        duration(missed).text, percent);
+    TRY(profile_add_note_on(profile, TOPIC_SAMPLES,
+                            "%s of CPU time (%.0f%%) has no samples, as when threads or processes "
+                            "end within their first period; raise --frequency, or use --cgroup",
+                            duration(missed).text, percent));
+    profile->recording.unsampled_note = vector_last(&profile->notes)->text;
+    return NULL;
 }
 
 Error *add_caveats(const RawProfile *raw, Profile *profile)

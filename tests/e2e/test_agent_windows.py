@@ -3,10 +3,12 @@ import errno
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
 from agent_service import BLOCK, FOLDER, Service, helper_of, started, until, windows
+from backends import Datadog
 
 
 def total(dprof, trace, function, metric="cpu"):
@@ -39,6 +41,37 @@ def test_windows_join_and_each_is_whole(agent, dprof, programs):
     for start, each, following in zip(starts, facts, starts[1:]):
         assert following == pytest.approx(start + each["duration_ns"] / 1e9, abs=0.02)
     assert sum(totals(dprof, "spin")) == pytest.approx(300e6, rel=0.25)
+
+
+def notes(dprof, trace):
+    return " ".join(dprof.report("-i", trace)["notes"])
+
+
+def test_time_of_brief_threads_is_reported_missing(agent, dprof, programs):
+    script = 'while :; do "$0" brief; done & read line; kill $!'
+    with Datadog() as datadog:
+        process = agent.start("--trace-dir", FOLDER, "-U", datadog.url, "--spool", "spool", "-u", 1,
+                              "--frequency", 499, "--exit-timeout", 100, "--", "sh", "-c", script,
+                              programs.build("blind_spots.c"), stdin=subprocess.PIPE)
+        until(lambda: sum("has no samples" in notes(dprof, each) for each in windows(dprof)) >= 2)
+        log = agent.finish(process).err
+        comments = [line for upload in datadog.wait_for(2) for line in upload.profile.comments]
+    assert log.count("has no samples") == 1
+    assert "has no samples" in " ".join(comments)
+    assert "has no samples" in notes(dprof, FOLDER)
+
+
+def test_time_of_a_child_is_not_missed_in_the_window_of_its_end(agent, dprof, programs):
+    service = Service(agent, programs, "-u", "100ms", "--frequency", 999,
+                      wrapper=["sh", "-c", '"$0"; echo done; read line; exit 0'])
+    service.ask("spin")
+    service.let_windows_pass(1)
+    earlier = windows(dprof)
+    service.ask("quit")
+    service.let_windows_pass(1)
+    service.end()
+    for trace in windows(dprof)[len(earlier):]:
+        assert "has no samples" not in notes(dprof, trace)
 
 
 def test_live_heap_is_carried_over_and_allocated_once(agent, dprof, programs):
