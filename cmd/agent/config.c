@@ -215,6 +215,10 @@ void agent_config_describe(const AgentConfig *config, Buffer *text)
                           event->name,
                           units_count((int64_t)(event->period ? event->period : frequency)).text);
     }
+    if (config->folder.path)
+        buffer_put_format(text, "folder: %s\n", config->folder.path);
+    if (config->listen.address)
+        buffer_put_format(text, "listener: %s\n", config->listen.address);
     destinations_describe(&config->destinations, text);
 }
 

@@ -41,11 +41,10 @@ const Option folder_options[] = {
 Error *folder_settle_options(FolderOptions *options)
 {
     if (options->path && !*options->path)
-        return error_with_code(ERROR_USAGE, "--trace-dir is empty; name a folder");
+        return error_new("--trace-dir is empty; name a folder");
     if (!options->path && (options->max_age || options->max_size))
-        return error_with_code(ERROR_USAGE,
-                               "--%s limits a folder of traces; name one with --trace-dir",
-                               options->max_age ? "max-age" : "max-size");
+        return error_new("--%s limits a folder of traces; name one with --trace-dir",
+                         options->max_age ? "max-age" : "max-size");
     if (options->path) {
         options->max_age = options->max_age ?: DEFAULT_MAX_AGE;
         options->max_size = options->max_size ?: DEFAULT_MAX_SIZE;

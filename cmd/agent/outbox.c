@@ -10,6 +10,21 @@
 enum { USUAL_SPOOL_SIZE = 64 << 20 };
 #define LONGEST_STAY (NS_PER_SECOND * 24 * 60 * 60)
 
+// For this agent's destinations, or else for any others.
+static unsigned count_waiting(const Outbox *outbox, bool are_own)
+{
+    SCOPED(upload_spool_close) UploadSpool spool;
+    error_free(upload_spool_open(&spool, outbox->path));
+    unsigned count = 0;
+    VECTOR_EACH (entry, &spool.entries) {
+        bool is_own = false;
+        for (size_t i = 0; i < outbox->destinations->count; i++)
+            is_own |= entry->addressee == outbox->addressees[i];
+        count += is_own == are_own;
+    }
+    return count;
+}
+
 Error *outbox_open(const Destinations *destinations, const DestinationOptions *options,
                    Outbox **outbox)
 {
@@ -30,24 +45,19 @@ Error *outbox_open(const Destinations *destinations, const DestinationOptions *o
     for (size_t i = 0; i < destinations->count; i++)
         shared->addressees[i] = upload_spool_addressee(&destinations->items[i]);
     log_message(LEVEL_INFO, "uploads wait in %s", path);
+    unsigned others = count_waiting(shared, false);
+    if (others)
+        log_message(LEVEL_WARNING,
+                    "%s has %u upload%s for another address or key; only an agent with those "
+                    "sends them, and they are dropped after a day",
+                    path, others, units_plural(others));
     *outbox = shared;
     return NULL;
 }
 
-static unsigned count_waiting(const Outbox *outbox)
-{
-    SCOPED(upload_spool_close) UploadSpool spool;
-    error_free(upload_spool_open(&spool, outbox->path));
-    unsigned count = 0;
-    VECTOR_EACH (entry, &spool.entries)
-        for (size_t i = 0; i < outbox->destinations->count; i++)
-            count += entry->addressee == outbox->addressees[i];
-    return count;
-}
-
 bool outbox_has_work(const Outbox *outbox)
 {
-    return outbox && !outbox->is_stuck && count_waiting(outbox);
+    return outbox && !outbox->is_stuck && count_waiting(outbox, true);
 }
 
 void outbox_close(Outbox *outbox, uint64_t window_count)
@@ -55,7 +65,7 @@ void outbox_close(Outbox *outbox, uint64_t window_count)
     if (!outbox)
         return;
     unsigned sent = atomic_load(&outbox->sent), dropped = atomic_load(&outbox->dropped),
-             waiting = count_waiting(outbox);
+             waiting = count_waiting(outbox, true);
     uint64_t lost = window_count - SMALLER(atomic_load(&outbox->windows), window_count);
     char losses[80] = "";
     if (lost)

@@ -242,6 +242,9 @@ static void end_helpers(Supervisor *supervisor)
     if (!all_is_delivered(supervisor))
         log_message(LEVEL_ERROR, "the last window is dropped, because it was not ready in time; "
                                  "raise --exit-timeout");
+    else if (supervisor->helpers[SENDER].pid)
+        log_message(LEVEL_WARNING, "the uploads were not answered in time; check the destination, "
+                                   "or raise --exit-timeout");
     child_signal(&supervisor->recording.worker, SIGKILL);
     for (size_t i = 0; i < HELPER_COUNT; i++)
         child_signal(&supervisor->helpers[i], SIGKILL);

@@ -223,6 +223,15 @@ static Error *create_recorder(RecordOptions *options, bool is_first, Recorder **
     TRY(check_proc());
     TRY(sampler_choose(options, &refusal));
     Error *error = recorder_create(options, recorder);
+    // One event that this machine lacks should not cost the other profiles.
+    if (error && options->events.count) {
+        Error *cause = error;
+        options->events.count = 0;
+        recorder_destroy(TAKE(*recorder));
+        error = recorder_create(options, recorder);
+        log_failure(is_first && !error ? LEVEL_WARNING : LEVEL_DEBUG,
+                    error_wrap(cause, "going on without the further events"));
+    }
     if (refusal && is_first)
         log_message(
             error ? LEVEL_ERROR : LEVEL_WARNING, "%s%s",
@@ -265,6 +274,8 @@ static Error *record(Worker *worker)
     TRY(recorder_finish(recorder));
     RecordProgress progress = recorder_progress(recorder);
     log_warnings(worker, &progress);
+    if (progress.has_survivors && worker->plan->record.command)
+        log_message(LEVEL_WARNING, RECORD_SURVIVORS_NOTE ", or profile it with -p");
     hand_on_window(worker, window_at(worker, worker->sequence), worker->sequence);
     answer_requests(worker);
     return NULL;

@@ -6,7 +6,7 @@
 #include "abi/invitation.h"
 #include "object/layout.h"
 
-#define RESTART "restart it under 'dprof record --heap'"
+#define RESTART "restart it under 'dprof record --heap' or 'dprof agent'"
 
 // Where the process has its invitation; 0 if it has none.
 static uint64_t locate(const Space *space, uint32_t pid, bool *has_runtime)
@@ -46,7 +46,7 @@ static Error *check(const Space *space, uint32_t pid, uint64_t *address)
     bool has_runtime = false;
     *address = locate(space, pid, &has_runtime);
     if (!has_runtime)
-        return error_new("--heap needs " RUNTIME_FILE_NAME
+        return error_new("recording the heap needs " RUNTIME_FILE_NAME
                          ", which process %u has not loaded; " RESTART
                          ", or with that library in LD_PRELOAD to attach later",
                          pid);
@@ -118,7 +118,8 @@ static Error *bring_in_all(Guests *guests, const Scope *scope, const char *meeti
 Error *late_runtime_invite(Guests *guests, const Scope *scope, const char *meeting)
 {
     TRY((scope->is_loose ? bring_in_any : bring_in_all)(guests, scope, meeting));
-    return sink_note(guests->sink, "blocks that were allocated before the attaching are not seen");
+    return sink_note(guests->sink,
+                     "blocks that were allocated before this recording began are not seen");
 }
 
 Error *late_runtime_review(Sink *sink, const Scope *scope)

@@ -192,6 +192,10 @@ static Error *explain(const Exchange *exchange, CURLcode code)
             EFBIG, "the reply is larger than the limit of %s; ask for less",
             units_format(UNIT_BYTES, (int64_t)exchange->query->largest_body).text);
     const char *cause = *exchange->failure ? exchange->failure : exchange->describe(code);
+    // libcurl would blame the URL's host, which it never tried.
+    if (code == CURLE_COULDNT_CONNECT && exchange->query->unix_socket)
+        return error_new("nothing accepts connections on that socket; check its path and its "
+                         "permissions, and that the server is running");
     switch (code) {
     case CURLE_URL_MALFORMAT:
         return error_new("the URL is malformed; write special characters as %%XX");

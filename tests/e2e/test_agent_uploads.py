@@ -171,7 +171,8 @@ def test_a_profile_is_not_sent_with_another_agents_key(agent, kind, keyword, var
         words = ["--preset", "cpu_only", *words, server.url]
         once(agent, *words, "-V", "theirs", env={variable: KEY[::-1]})
         server.outage = None
-        once(agent, *words, "-V", "ours", env={variable: KEY})
+        log = once(agent, *words, "-V", "ours", env={variable: KEY})
+    assert "has 1 upload for another address or key" in log
     assert [upload.tags["version"] for upload in server.uploads] == ["ours"]
 
 

@@ -197,3 +197,17 @@ def test_names_stay_right_while_libraries_come_and_go(agent, dprof, programs):
                 allocated[int(match[1])] = allocated.get(int(match[1]), 0) + row["self"]
     assert allocated == {round: 16 << 20 for round in range(rounds)}
     assert total(dprof, windows(dprof)[-2], "in_red", "live-bytes") >= 16 << 20
+
+
+def test_an_event_that_cannot_be_opened_costs_no_other_profile(agent, dprof, programs):
+    if dprof.run("record", "-e", "cycles", "true", status=None).status == 0:
+        pytest.skip("this machine has hardware counters")
+    service = Service(agent, programs, "-e", "sCPU;hCPU")
+    service.ask("spin")
+    assert "going on without the further events" in service.end().err
+    assert sum(totals(dprof, "spin")) > 150e6
+
+
+def test_a_daemon_is_pointed_out(agent):
+    result = agent.run("--trace-dir", FOLDER, "--", "sh", "-c", "sleep 2 >&- 2>&- & sleep 0.2")
+    assert "left processes running" in result.err

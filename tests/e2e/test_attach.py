@@ -230,7 +230,7 @@ def test_an_idle_runtime_joins_each_time(dprof, running):
         interrupt(dprof, recorder)
         live = dprof.folded("--metric", "live-bytes")
         assert live.value("_start;**;main;keep_blocks;**") == 1000 * count
-        assert "before the attaching" in dprof.run("report", "--metric", "live-bytes").out
+        assert "before this recording began" in dprof.run("report", "--metric", "live-bytes").out
         (dprof.folder / "dprof.data").unlink()
     service.end()
 
