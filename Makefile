@@ -148,7 +148,7 @@ lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy 
 lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
-	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init
+	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init shell/dprof.bash
 	mandoc -Tlint man/*.[1-8]
 
 lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
@@ -162,13 +162,42 @@ $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
 format: | $(AFTER_SETUP) ## format the C sources in place
 	@clang-format -i $(FORMATTED)
 
+# dprof looks for its runtime in ../lib, so only the shells' folders can be chosen.
+BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
+FISH_COMPLETIONS ?= $(PREFIX)/share/fish/vendor_completions.d
+DEST = $(DESTDIR)$(PREFIX)
+RUNTIME_LIBRARIES := $(filter-out %.h,$(RUNTIME))
+OCAML_FILES := $(wildcard lib/runtime/ocaml/*) $(BUILD)/dprof.h
+
 install: $(BUILD)/dprof ## install the program, its runtime and the manual under DESTDIR and PREFIX
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dprof"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(filter-out %.h,$(RUNTIME))
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" $(BUILD)/dprof.h
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/dprof/ocaml" lib/runtime/ocaml/* $(BUILD)/dprof.h
+	install -D -m 755 $< "$(DEST)/bin/dprof"
+	install -D -m 644 -t "$(DEST)/lib" $(RUNTIME_LIBRARIES)
+	install -D -m 644 -t "$(DEST)/include" $(BUILD)/dprof.h
+	install -D -m 644 -t "$(DEST)/share/dprof/ocaml" $(OCAML_FILES)
+	install -D -m 644 /dev/null "$(DEST)/lib/pkgconfig/dprof.pc"
+	{ printf 'prefix=%s\n' "$(PREFIX)" | sed 's/ /\\ /g' && \
+	    sed -e 's/@VERSION@/$(VERSION)/' -e "s/@WRAP@/$$(cat $(BUILD)/libdprof.wrap)/" \
+	    lib/runtime/dprof.pc.in; } >"$(DEST)/lib/pkgconfig/dprof.pc"
+	install -D -m 644 shell/dprof.bash "$(DESTDIR)$(BASH_COMPLETIONS)/dprof"
+	install -D -m 644 shell/dprof.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_dprof"
+	install -D -m 644 shell/dprof.fish "$(DESTDIR)$(FISH_COMPLETIONS)/dprof.fish"
 	for page in man/*.[1-8]; do \
-	    install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" $$page || exit; \
+	    install -D -m 644 -t "$(DEST)/share/man/man$${page##*.}" $$page || exit; \
+	done
+
+# Folders that other programs share, such as bin, stay.
+uninstall: ## remove what install put under the same DESTDIR and PREFIX
+	rm -f "$(DEST)/bin/dprof" "$(DEST)/include/dprof.h" "$(DEST)/lib/pkgconfig/dprof.pc" \
+	    $(foreach file,$(notdir $(RUNTIME_LIBRARIES)),"$(DEST)/lib/$(file)") \
+	    $(foreach file,$(notdir $(OCAML_FILES)),"$(DEST)/share/dprof/ocaml/$(file)") \
+	    "$(DESTDIR)$(BASH_COMPLETIONS)/dprof" "$(DESTDIR)$(ZSH_COMPLETIONS)/_dprof" \
+	    "$(DESTDIR)$(FISH_COMPLETIONS)/dprof.fish"
+	for page in man/*.[1-8]; do \
+	    rm -f "$(DEST)/share/man/man$${page##*.}/$${page#man/}" || exit; \
+	done
+	for folder in "$(DEST)/share/dprof/ocaml" "$(DEST)/share/dprof"; do \
+	    test ! -d "$$folder" || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \
 	done
 
 help: ## list the targets
@@ -182,4 +211,4 @@ clean: ## remove all that was built
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
-    lint-scripts format install help clean
+    lint-scripts format install uninstall help clean

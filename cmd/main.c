@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cmd/command.h"
+#include "cmd/completion.h"
 #include "cmd/gperftools.h"
 #include "cmd/output.h"
 #include "cmd/settings.h"
@@ -105,6 +106,8 @@ static Error *dispatch(char **argv, int *status)
         *status = gperftools_serve();
         return NULL;
     }
+    if (strcmp(name, COMPLETION_COMMAND) == 0)
+        return completion_answer(commands, COUNT_OF(commands));
     if (strcmp(name, "help") == 0 && argv[1]) {
         name = argv[1];
         argv[1] = "--help";

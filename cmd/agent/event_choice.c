@@ -186,10 +186,11 @@ Error *event_choice_parse(const Option *option, const char *text, void *field)
     return error;
 }
 
+const char *const EVENT_PRESETS[] = {"default",       "cpu_only",        "alloc_only",
+                                     "cpu_live_heap", "alloc_live_heap", NULL};
+
 Error *event_choice_parse_preset(const Option *option, const char *text, void *field)
 {
-    static const char *const names[] = {"default",       "cpu_only",        "alloc_only",
-                                        "cpu_live_heap", "alloc_live_heap", NULL};
     static const char *const events[] = {"sCPU;sALLOC", "sCPU", "sALLOC", "sCPU;sALLOC mode=sl",
                                          "sALLOC mode=sl"};
     AUTO_FREE char *name = NULL;
@@ -197,7 +198,7 @@ Error *event_choice_parse_preset(const Option *option, const char *text, void *f
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
     int index = 0;
-    TRY(option_choice(&(Option){.choices = names}, name, &index));
+    TRY(option_choice(&(Option){.choices = EVENT_PRESETS}, name, &index));
     *(EventChoice *)field = (EventChoice){0};
     return add_events(field, events[index]);
 }

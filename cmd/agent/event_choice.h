@@ -16,4 +16,6 @@ typedef struct {
 // For an EventChoice. The first takes a list such as "sCPU freq=49;sALLOC mode=sl;page-faults".
 OptionParser event_choice_parse, event_choice_parse_preset;
 
+extern const char *const EVENT_PRESETS[]; // ends in NULL
+
 void event_choice_free(EventChoice *choice);

@@ -38,6 +38,11 @@ static const struct {
     {"ref-cycles", "", HARDWARE(REF_CPU_CYCLES)},
 };
 
+const char *event_common_name(size_t index)
+{
+    return index < COUNT_OF(named_events) ? named_events[index].name : NULL;
+}
+
 static bool find_named(const char *name, EventSpec *event)
 {
     for (size_t i = 0; *name && i < COUNT_OF(named_events); i++) {

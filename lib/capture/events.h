@@ -18,6 +18,9 @@ typedef struct {
 // rHEX, or SUBSYSTEM:TRACEPOINT.
 MUST_CHECK Error *event_parse(const char *text, EventSpec *event);
 
+// The names of the software and hardware events, in turn; NULL after the last.
+const char *event_common_name(size_t index);
+
 bool event_is_clock(const EventSpec *event);
 bool event_is_hardware(const EventSpec *event);
 

@@ -3,13 +3,13 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 
 import pytest
 
 from cases import HEAP_WARNING, Case
-from harness import IS_ROOT, NOBODY, ROOT, TIMEOUT_S, require, require_sampling
+from harness import IS_ROOT, NOBODY, TIMEOUT_S, require, require_sampling
 from heap_server import HeapServer
+from installing import make
 
 
 @pytest.fixture
@@ -104,9 +104,7 @@ def test_the_target_outlives_a_killed_recorder(dprof, programs, flag):
 def test_an_installed_copy_finds_its_runtime(dprof, leak, name):
     require_sampling()
     prefix = dprof.folder / name
-    build = os.path.relpath(os.path.dirname(os.environ.get("DPROF") or ROOT / "build/dprof"), ROOT)
-    subprocess.run([require("make"), "-s", "-C", ROOT, "-o", f"{build}/dprof", "install",
-                    f"BUILD={build}", f"PREFIX={prefix}"], check=True, env=dprof.environment)
+    make("install", PREFIX=prefix)
     (dprof.folder / "link").symlink_to(prefix / "bin/dprof")
     result = dprof.run_program("./link", "record", "--heap=1", "sh", "-c", f"{leak}; exec {leak}")
     assert not HEAP_WARNING.search(result.err)
