@@ -62,11 +62,20 @@ static Error *parse_roots(const Option *option, const char *text, void *field)
     return NULL;
 }
 
+// pprof would merge them, so taking the last would mislead.
+static Error *parse_input(const Option *option, const char *text, void *field)
+{
+    const char *earlier = *(const char **)field;
+    if (earlier && strcmp(earlier, text) != 0)
+        return error_new("only one profile is read at a time; to compare two, use --base");
+    return option_text(option, text, field);
+}
+
 #define FIELD(member) offsetof(InputOptions, member)
 
 const Option trace_options[] = {
     {"input", 'i', "FILE",
-     "a trace, folder, other profile or URL (default: dprof.data; - is stdin)", option_text,
+     "a trace, folder, other profile or URL (default: dprof.data; - is stdin)", parse_input,
      FIELD(path)},
     {0},
 };

@@ -36,6 +36,13 @@ static const Kind others[] = {
     {0},
 };
 
+// These would pass for folded stacks at first.
+static const Kind texts[] = {
+    {0, MAGIC("# callgrind format"),
+     "in callgrind's format, which dprof only writes; use KCachegrind"},
+    {0},
+};
+
 static Error *refuse_kinds(const Kind *kind, const char *name, Bytes input)
 {
     for (; kind->magic; kind++)
@@ -70,6 +77,15 @@ static bool heads_go_stacks(Bytes line)
            bytes_end_with(line, "]:");
 }
 
+// "v 10400 3", and then the command.
+static bool heads_heaptrack(Bytes input)
+{
+    Lines lines = lines_over(input);
+    return lines_next_data(&lines) && bytes_start_with(lines.text, "v 1") &&
+           lines_next_data(&lines) &&
+           (bytes_start_with(lines.text, "X ") || bytes_start_with(lines.text, "x "));
+}
+
 // "app 7f3a1c0bff86 main": nothing tells where a thread's name ends and the address begins.
 static bool is_like_perf_without_heading(Bytes line)
 {
@@ -85,6 +101,10 @@ static bool is_like_perf_without_heading(Bytes line)
 Error *foreign_check(const char *name, Bytes input)
 {
     TRY(refuse_kinds(containers, name, input));
+    TRY(refuse_kinds(texts, name, input));
+    if (heads_heaptrack(input))
+        return error_new("%s is heaptrack's own file; record again with 'dprof record --heap'",
+                         name);
     Bytes line = first_line(input);
     if (heads_go_counts(line))
         return error_new("%s is " GO_TEXT("1"), name);

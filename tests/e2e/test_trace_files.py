@@ -41,6 +41,8 @@ def test_a_missing_trace_gives_one_line_and_no_file(dprof, reader):
     (b"", "is empty; check that the command"),
     (b"some notes\n" * 10, "not a dprof trace"),
     (b"PERFILE2" + bytes(100), "perf.data"),
+    (b"# callgrind format\nversion: 1\n", "callgrind's format"),
+    (gzip.compress(b"v 10400 3\nX /bin/true\n"), "heaptrack's own file"),
     (b"\x7fELF" + bytes(100), "a program"),
     (gzip.compress(b"profile"), "not a dprof trace"),
     (gzip.compress(b""), "is empty; check that the command"),

@@ -112,3 +112,7 @@ def test_a_mistake_gets_one_line_and_status_2(dprof, line, message):
 def test_without_a_trace_nothing_is_written(dprof, command):
     assert "dprof.data" in dprof.error(*command.split())
     assert list(dprof.folder.iterdir()) == []
+
+
+def test_a_second_input_is_refused(dprof):
+    assert "only one profile" in dprof.error("report", "-i", "a", "-i", "b", status=2)
