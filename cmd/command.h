@@ -37,4 +37,4 @@ typedef struct {
 extern const Command record_command, report_command, graph_command, flame_command,
     export_pprof_command, export_command, info_command, diff_command, annotate_command, tui_command,
     pack_command, snapshot_command, top_command, replay_command, serve_command, agent_command,
-    upload_command;
+    upload_command, doctor_command;

@@ -12,7 +12,7 @@ static const Command *const commands[] = {
     &record_command, &report_command,   &graph_command,    &replay_command, &flame_command,
     &tui_command,    &annotate_command, &diff_command,     &info_command,   &export_pprof_command,
     &export_command, &pack_command,     &snapshot_command, &top_command,    &serve_command,
-    &agent_command,  &upload_command,
+    &agent_command,  &upload_command,   &doctor_command,
 };
 
 static void print_overview(FILE *stream)

@@ -84,7 +84,7 @@ static int set_tripwire(uint32_t tid, uint64_t address)
 }
 
 // An emulator may accept a watchpoint and never fire it.
-static bool tripwires_work(void)
+bool deep_stacks_tripwires_work(void)
 {
     static volatile uint64_t bait;
     uint64_t touches = 0;
@@ -114,7 +114,7 @@ static Error *arm(DeepStacks *stacks, DeepStack *stack, uint32_t pid, uint64_t f
 {
     disarm(stacks, stack);
     if (!stacks->is_tested)
-        stacks->is_impossible = !tripwires_work();
+        stacks->is_impossible = !deep_stacks_tripwires_work();
     stacks->is_tested = true;
     if (stacks->is_impossible || stacks->armed_count == MOST_ARMED ||
         (stack->tripwire = set_tripwire(stack->tid, frame + (uint64_t)RETURN_ADDRESS_OFFSET)) < 0)

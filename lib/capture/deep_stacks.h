@@ -50,3 +50,6 @@ void deep_stacks_bridge_holes(uint32_t pid, StackCopy copy);
 
 // Drops the wires that have not served for a while.
 void deep_stacks_tidy(DeepStacks *stacks, uint64_t now);
+
+// Tries one on this thread.
+bool deep_stacks_tripwires_work(void);

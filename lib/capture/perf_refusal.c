@@ -65,7 +65,7 @@ Error *perf_explain_wide_refusal(int code, const char *cgroup)
 Error *perf_explain_locked_memory(const LockLimits *limits)
 {
     return error_new("no locked memory is left for sample buffers (the limit is %s, and other "
-                     "recorders hold the shared allowance); end one, or raise 'ulimit -l' to 8192",
+                     "recorders hold the shared allowance); end one, or " PERF_MORE_LOCKED_MEMORY,
                      units_format(UNIT_BYTES, (int64_t)limits->own).text);
 }
 

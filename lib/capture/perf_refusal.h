@@ -7,6 +7,8 @@
 // `code` is perf_event_open's errno. `event` is NULL if even the plainest event was refused.
 MUST_CHECK Error *perf_explain_refusal(int code, const EventSpec *event);
 
+#define PERF_MORE_LOCKED_MEMORY "raise 'ulimit -l' to 8192"
+
 MUST_CHECK Error *perf_explain_locked_memory(const LockLimits *limits);
 
 // Fails if the kernel allows no such rate.

@@ -98,6 +98,12 @@ static Error *load_curl(Exchange *exchange)
     return (exchange->handle = exchange->init()) ? NULL : error_no_memory();
 }
 
+Error *http_check_library(void)
+{
+    SCOPED(exchange_free) Exchange exchange = {0};
+    return load_curl(&exchange);
+}
+
 static size_t take_body(char *data, size_t one, size_t size, void *context)
 {
     Exchange *exchange = context;

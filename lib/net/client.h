@@ -33,6 +33,9 @@ void http_reply_free(HttpReply *reply);
 // then the reply has its status, if that arrived.
 MUST_CHECK Error *http_send(const HttpQuery *query, HttpReply *reply);
 
+// Loads libcurl, and sends nothing.
+MUST_CHECK Error *http_check_library(void);
+
 // It is printable ASCII without spaces, and so cannot break a header or the request's line.
 bool http_is_word(const char *text);
 

@@ -274,6 +274,11 @@ static Error *load_library(Server *server)
     return library_load("libmicrohttpd.so.12", functions, "install libmicrohttpd12 to serve HTTP");
 }
 
+Error *server_check_library(void)
+{
+    return load_library(&(Server){0});
+}
+
 static Error *make_token(Server *server)
 {
     uint8_t secret[TOKEN_BYTES];

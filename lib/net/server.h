@@ -58,6 +58,9 @@ typedef struct {
 
 enum { MOST_CONNECTIONS = 64 };
 
+// Loads libmicrohttpd, and listens nowhere.
+MUST_CHECK Error *server_check_library(void);
+
 // Takes the address. Clients wait until server_start.
 MUST_CHECK Error *server_open(const ServerOptions *options, Server **server);
 

@@ -27,6 +27,12 @@ static bool is_own(const char *path)
     return stat(path, &status) == 0 && status.st_uid == geteuid();
 }
 
+static bool may_hold_own_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+}
+
 // Under sudo, HOME may be another user's: root must neither litter it nor trust what is in it.
 static void make_own_folder(char *path)
 {
@@ -35,8 +41,7 @@ static void make_own_folder(char *path)
         return;
     *slash = '\0';
     make_own_folder(path);
-    struct stat status;
-    bool may = stat(path, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+    bool may = may_hold_own_folder(path);
     *slash = '/';
     if (may)
         mkdir(path, 0700);
@@ -57,6 +62,35 @@ static Error *find_folder(bool create, char folder[PATH_MAX])
         (S_ISDIR(status.st_mode) && (status.st_mode & (S_IWGRP | S_IWOTH))))
         return error_new("%s is not this user's own folder", folder);
     return NULL;
+}
+
+// Whether make_own_folder would make the missing folder.
+static bool could_make(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", folder);
+    struct stat status;
+    for (char *slash; lstat(path, &status) != 0 && (slash = strrchr(path, '/'));)
+        *slash = '\0';
+    return strcmp(path, folder) != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+           may_hold_own_folder(path) && access(path, W_OK | X_OK) == 0;
+}
+
+Error *cache_check(char **result)
+{
+    char folder[PATH_MAX] = "";
+    Error *error = find_folder(false, folder);
+    bool is_usable = error ? could_make(folder) : access(folder, W_OK | X_OK) == 0;
+    error_free(error);
+    if (!size_limit())
+        return error_new("DPROF_CACHE_SIZE is 0; unset it");
+    if (!*folder)
+        return error_new("neither XDG_CACHE_HOME nor HOME is an absolute path; set one");
+    if (!is_usable)
+        return error_new("%s is not a folder that this user alone can write; set XDG_CACHE_HOME "
+                         "to one that is",
+                         folder);
+    return memory_format(result, "%s", folder);
 }
 
 Error *cache_find(const char *name, char **result)

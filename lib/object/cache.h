@@ -10,6 +10,9 @@
 // The path of an entry that exists, which counts as a use of it. Release it with free().
 MUST_CHECK Error *cache_find(const char *name, char **path);
 
+// The folder, if entries could be kept in it. This makes nothing. Release it with free().
+MUST_CHECK Error *cache_check(char **folder);
+
 // An entry being written. Start from CACHE_NO_DRAFT.
 typedef struct {
     int fd;

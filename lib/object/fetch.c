@@ -99,6 +99,15 @@ static bool connect_library(Fetcher *fetcher)
     return true;
 }
 
+Error *fetcher_check_library(void)
+{
+    Fetcher fetcher = {0};
+    if (!connect_library(&fetcher))
+        return error_new("%s cannot be loaded; install libdebuginfod1", DEBUGINFOD_SONAME);
+    fetcher.end(fetcher.client);
+    return NULL;
+}
+
 static char *download(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name)
 {
     if (!fetcher->client && !connect_library(fetcher)) {

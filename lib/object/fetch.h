@@ -13,6 +13,9 @@ typedef void FetchProgress(void *context, const char *activity, double percent);
 // *fetcher stays NULL if no server is named.
 MUST_CHECK Error *fetcher_create(Fetcher **fetcher);
 
+// Loads libdebuginfod, and asks no server.
+MUST_CHECK Error *fetcher_check_library(void);
+
 // `progress` may be NULL, and so may the fetcher, here and below.
 void fetcher_watch(Fetcher *fetcher, FetchProgress *progress, void *context);
 

@@ -22,6 +22,7 @@ MAY_INCLUDE = {
     "naming": {"object", "profile"},
     "replay": {"formats/trace", "naming", "space", "object", "profile", "syscalls"},
     "capture": {"formats/trace", "abi", "space", "unwind", "object", "disasm", "syscalls"},
+    "doctor": {"capture", "object", "disasm", "net"},
     "tui": VIEW,
     "formats/trace": set(),
     "formats/export": VIEW,
