@@ -148,7 +148,8 @@ lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy 
 lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
-	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init shell/dprof.bash
+	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init \
+	    cmd/shell/dprof.bash
 	mandoc -Tlint man/*.[1-8]
 
 lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
@@ -179,9 +180,9 @@ install: $(BUILD)/dprof ## install the program, its runtime and the manual under
 	{ printf 'prefix=%s\n' "$(PREFIX)" | sed 's/ /\\ /g' && \
 	    sed -e 's/@VERSION@/$(VERSION)/' -e "s/@WRAP@/$$(cat $(BUILD)/libdprof.wrap)/" \
 	    lib/runtime/dprof.pc.in; } >"$(DEST)/lib/pkgconfig/dprof.pc"
-	install -D -m 644 shell/dprof.bash "$(DESTDIR)$(BASH_COMPLETIONS)/dprof"
-	install -D -m 644 shell/dprof.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_dprof"
-	install -D -m 644 shell/dprof.fish "$(DESTDIR)$(FISH_COMPLETIONS)/dprof.fish"
+	install -D -m 644 cmd/shell/dprof.bash "$(DESTDIR)$(BASH_COMPLETIONS)/dprof"
+	install -D -m 644 cmd/shell/dprof.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_dprof"
+	install -D -m 644 cmd/shell/dprof.fish "$(DESTDIR)$(FISH_COMPLETIONS)/dprof.fish"
 	for page in man/*.[1-8]; do \
 	    install -D -m 644 -t "$(DEST)/share/man/man$${page##*.}" $$page || exit; \
 	done

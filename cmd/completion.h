@@ -1,4 +1,4 @@
-// What the scripts in shell/ ask of dprof when the user presses Tab.
+// What the scripts in cmd/shell/ ask of dprof when the user presses Tab.
 //
 // Standard input has the words after the program's name, up to the cursor, each ending in NUL.
 // They are not arguments since they may hold secrets. The answer is in lines:
