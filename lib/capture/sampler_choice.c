@@ -7,10 +7,11 @@
 
 #include "base/file.h"
 #include "capture/perf_refusal.h"
+#include "capture/trial_call.h"
 
-// NULL unless even the plainest event is forbidden.
-static Error *try_perf_events(void)
+Error *sampler_try_perf_events(void)
 {
+    TRY(trial_check_survival(SYS_perf_event_open, "perf_event_open"));
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = sizeof attributes,
                                          .config = PERF_COUNT_SW_DUMMY,
@@ -23,16 +24,8 @@ static Error *try_perf_events(void)
     return is_forbidden ? perf_explain_refusal(errno, NULL) : NULL;
 }
 
-Error *sampler_choose(RecordOptions *options, Error **refusal)
+static Error *check_ptrace(const RecordOptions *options, bool is_wide)
 {
-    bool is_wide = scope_is_wide(&options->scope);
-    *refusal = NULL;
-    if (options->sampler == SAMPLER_AUTO) {
-        *refusal = options->events.count || is_wide ? NULL : try_perf_events();
-        options->sampler = *refusal ? SAMPLER_PTRACE : SAMPLER_PERF;
-    }
-    if (options->sampler != SAMPLER_PTRACE)
-        return NULL;
     if (options->events.count)
         return error_new(
             "the ptrace sampler sees only CPU time; leave out -e, or use --sampler perf");
@@ -42,7 +35,23 @@ Error *sampler_choose(RecordOptions *options, Error **refusal)
     if (is_wide)
         return error_new("the ptrace sampler cannot record a cgroup or the machine; name processes "
                          "with -p, or use --sampler perf");
+    return trial_check_survival(SYS_ptrace, "ptrace");
+}
+
+Error *sampler_choose(RecordOptions *options, Error **refusal)
+{
+    bool is_wide = scope_is_wide(&options->scope);
+    *refusal = NULL;
+    if (options->sampler == SAMPLER_AUTO) {
+        *refusal = options->events.count || is_wide ? NULL : sampler_try_perf_events();
+        options->sampler = *refusal ? SAMPLER_PTRACE : SAMPLER_PERF;
+    }
+    if (options->sampler != SAMPLER_PTRACE)
+        return trial_check_survival(SYS_perf_event_open, "perf_event_open");
     if (options->has_default_frequency)
         options->frequency = PTRACE_DEFAULT_FREQUENCY;
-    return NULL;
+    Error *error = check_ptrace(options, is_wide);
+    if (error)
+        error_free(TAKE(*refusal));
+    return error;
 }

@@ -128,8 +128,7 @@ static Error *run_check(Checkup *checkup, const Check *check)
 static const char *choose_sampler(const Finding *found)
 {
     if (found[PERF_EVENTS].verdict != FOUND_YES)
-        return !found[PERF_EVENTS].is_fatal && found[PTRACE_COMMAND].verdict == FOUND_YES ? "ptrace"
-                                                                                          : NULL;
+        return found[PTRACE_COMMAND].verdict == FOUND_YES ? "ptrace" : NULL;
     return found[LOCKED_MEMORY].verdict != FOUND_NO && found[SAMPLE_RATE].verdict != FOUND_NO
                ? "perf"
                : NULL;

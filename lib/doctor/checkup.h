@@ -9,7 +9,6 @@ typedef enum { FOUND_YES, FOUND_PARTLY, FOUND_NO, FOUND_UNTESTED } FindingVerdic
 typedef struct {
     const char *name, *purpose;
     FindingVerdict verdict;
-    bool is_fatal;                   // a command that tries it is killed
     char *detail, *remedy, *command; // each may be NULL
 } Finding;
 

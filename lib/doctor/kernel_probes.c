@@ -12,46 +12,15 @@
 #include "capture/sampler_choice.h"
 #include "capture/syscall_events.h"
 #include "capture/tracer_refusal.h"
+#include "capture/trial_call.h"
 #include "doctor/probes.h"
 #include "object/kallsyms.h"
 
 enum { ENOUGH_LOCKED = 8 << 20 };
 
-// The child exits with the call's errno, or 0.
-static Error *call_in_child(long number, long first, long second, int *status)
-{
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0); // no core file, if a filter kills it
-        _exit(syscall(number, first, second, 0L, 0L, 0L) < 0 ? errno : 0);
-    }
-    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
-        return error_from_errno(errno, "cannot run a child to try it");
-    return NULL;
-}
-
-// systemd's filters kill the caller by default. The arguments make no sense to either call.
-static Error *check_survival(const MachineSettings *settings, long number, const char *name,
-                             Finding *finding)
-{
-    int status = 0;
-    if (settings->has_seccomp_filter)
-        TRY(error_tolerate(call_in_child(number, -1, -1, &status)));
-    finding->is_fatal = WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
-    if (!finding->is_fatal)
-        return NULL;
-    return error_new("a seccomp filter kills a process that calls %s; allow the call in its "
-                     "profile, or under systemd add SystemCallFilter=%s",
-                     name, name);
-}
-
 Error *probe_perf_events(const MachineSettings *settings, Finding *finding)
 {
-    TRY(check_survival(settings, SYS_perf_event_open, "perf_event_open", finding));
-    RecordOptions options = {.sampler = SAMPLER_AUTO};
-    Error *refusal;
-    TRY(sampler_choose(&options, &refusal));
-    return refusal;
+    return sampler_try_perf_events();
 }
 
 // The events wait for an exec of this process, which never comes, so they take no sample.
@@ -145,9 +114,9 @@ static pid_t start_idle_child(void)
 }
 
 // Yama tells descendants from other processes, so for a running one, a sibling does the tracing.
-static Error *try_ptrace(const MachineSettings *settings, bool is_running, Finding *finding)
+static Error *try_ptrace(bool is_running, Finding *finding)
 {
-    TRY(check_survival(settings, SYS_ptrace, "ptrace", finding));
+    TRY(trial_check_survival(SYS_ptrace, "ptrace"));
     finding->verdict = FOUND_UNTESTED;
     SCOPED(child_end) pid_t target = start_idle_child();
     if (target < 0)
@@ -155,7 +124,7 @@ static Error *try_ptrace(const MachineSettings *settings, bool is_running, Findi
     int code = 0;
     if (is_running) {
         int status = 0;
-        TRY(call_in_child(SYS_ptrace, PTRACE_SEIZE, target, &status));
+        TRY(trial_call(SYS_ptrace, PTRACE_SEIZE, target, &status));
         code = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
     } else if (ptrace(PTRACE_SEIZE, target, 0, 0) != 0) {
         code = errno;
@@ -166,12 +135,12 @@ static Error *try_ptrace(const MachineSettings *settings, bool is_running, Findi
 
 Error *probe_ptrace_command(const MachineSettings *settings, Finding *finding)
 {
-    return try_ptrace(settings, false, finding);
+    return try_ptrace(false, finding);
 }
 
 Error *probe_ptrace_attach(const MachineSettings *settings, Finding *finding)
 {
-    return try_ptrace(settings, true, finding);
+    return try_ptrace(true, finding);
 }
 
 Error *probe_kernel_symbols(const MachineSettings *settings, Finding *finding)

@@ -105,7 +105,8 @@ def test_without_perf_events(dprof, programs, code):
 
 
 @pytest.mark.parametrize("perf, ptrace, sampler", [
-    (None, "deny", "perf"), (None, "kill", "perf"), ("deny", "deny", None), ("kill", None, None)])
+    (None, "deny", "perf"), (None, "kill", "perf"), ("deny", "deny", None),
+    ("kill", None, "ptrace"), ("kill", "kill", None)])
 def test_filters_that_deny_or_kill(dprof, programs, perf, ptrace, sampler):
     forbid = programs.build("forbid_call.c")
     before = [word for call, action in (("perf", perf), ("ptrace", ptrace)) if action

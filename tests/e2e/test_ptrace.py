@@ -195,3 +195,12 @@ def test_a_snapshot_has_a_wait_that_goes_on(dprof, confined):
     assert dprof.folded("--metric", "off-cpu").value("**") > 100_000_000
     recorder.terminate()
     dprof.finish(recorder, 128 + signal.SIGTERM)
+
+
+def test_a_filter_that_kills_gets_the_fallback_or_an_error(dprof, programs):
+    forbid = programs.build("forbid_call.c")
+    record = forbid, "perf", "kill", dprof.binary, "record"
+    assert "ptrace" in dprof.run_program(*record, programs.build("shares.c")).err
+    dprof.folded().assert_share("**;main;early;**", 10)
+    refused = dprof.run_program(*record, "-e", "page-faults", "true", status=125)
+    assert "SystemCallFilter=perf_event_open" in refused.err
