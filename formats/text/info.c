@@ -28,12 +28,31 @@ static ShortText count(uint64_t value)
     return units_count((int64_t)value);
 }
 
-static void print_tasks(const TextOutput *out, const Profile *profile)
+typedef struct {
+    const Profile *profile;
+    size_t thread_count;
+} Subject;
+
+// The profile has a thread once for each of its names.
+static Error *count_threads(const Profile *profile, size_t *count)
+{
+    AUTO_TABLE TABLE(TaskKey) keys = {0};
+    size_t without_id = 0;
+    VECTOR_EACH (thread, &profile->threads) {
+        without_id += !thread->key.id;
+        if (thread->key.id)
+            TRY(table_intern(&keys, &thread->key, &(uint32_t){0}));
+    }
+    *count = keys.count + without_id;
+    return NULL;
+}
+
+static void print_tasks(const TextOutput *out, const Profile *profile, size_t thread_count)
 {
     if (profile_tells_tasks(profile))
-        style_fact(out, "seen in", "%s thread%s of %s process%s",
-                   count(profile->threads.count).text, units_plural(profile->threads.count),
-                   count(profile->processes.count).text, profile->processes.count == 1 ? "" : "es");
+        style_fact(out, "seen in", "%s thread%s of %s process%s", count(thread_count).text,
+                   units_plural(thread_count), count(profile->processes.count).text,
+                   profile->processes.count == 1 ? "" : "es");
 }
 
 static void print_import(const TextOutput *out, const Profile *profile)
@@ -221,7 +240,8 @@ static void write_text(DataWriter *writer, const Profile *profile, const char *n
 
 static void write_recording(DataWriter *writer, const void *context, uint32_t index)
 {
-    const Profile *profile = context;
+    const Subject *subject = context;
+    const Profile *profile = subject->profile;
     const Recording *recording = &profile->recording;
     data_text(writer, "path", profile_text(profile, recording->path));
     data_integer(writer, "file_bytes", (int64_t)recording->file_size);
@@ -248,7 +268,7 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
         data_boolean(writer, "kernel_sampled", recording->kernel_sampled);
     bool has_tasks = profile_tells_tasks(profile);
     write_number(writer, profile, "processes", has_tasks ? profile->processes.count : 0);
-    write_number(writer, profile, "threads", has_tasks ? profile->threads.count : 0);
+    write_number(writer, profile, "threads", has_tasks ? subject->thread_count : 0);
     const struct {
         const char *name;
         int64_t value;
@@ -311,9 +331,11 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     SCOPED(totals_free) Totals modules = {0};
     TRY(totals_compute(&modules, slice, BY_MODULE));
     totals_sort(&modules, SORT_SELF);
+    Subject subject = {profile};
+    TRY(count_threads(profile, &subject.thread_count));
     if (format == FORMAT_TABLE) {
         (profile->recording.format ? print_import : print_recording)(out, profile);
-        print_tasks(out, profile);
+        print_tasks(out, profile, subject.thread_count);
         print_metrics(out, profile);
         print_heap(out, profile);
         TRY(print_snapshots(out, profile));
@@ -328,9 +350,9 @@ Error *info_write(const TextOutput *out, TextFormat format, const Slice *slice, 
     DataWriter writer;
     data_begin(&writer, out->stream, format);
     if (format == FORMAT_CSV)
-        data_main_list(&writer, "recording", 1, write_recording, profile);
+        data_main_list(&writer, "recording", 1, write_recording, &subject);
     else
-        write_recording(&writer, profile, 0);
+        write_recording(&writer, &subject, 0);
     data_list(&writer, "metrics", profile->metrics.count, write_metric, profile);
     heap_write_snapshots(&writer, profile);
     data_list(&writer, "modules", modules.groups.count, write_module, &modules);

@@ -45,6 +45,7 @@ def test_samples_keep_the_name_that_their_thread_had(dprof, program):
     dprof.record(program, "first", "second", "second")
     shares = {row["name"]: row["self_percent"] for row in dprof.report("--by", "thread")["rows"]}
     assert 20 < shares["first"] < 45 and 55 < shares["second"] < 80
+    assert dprof.info()["threads"] == 1
 
 
 def test_children_that_were_left_out_are_not_called_system_time(dprof, program):

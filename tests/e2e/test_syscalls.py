@@ -83,7 +83,12 @@ def test_a_pipeline_agrees_with_strace(tracer):
     command = ["sh", "-c", "echo b a | tr ' ' '\\n' | cksum; ls /nowhere; exec true"]
     tracer.record("--syscalls", *command)
     racing = ["wait4", "rt_sigreturn"]  # the ends of children may come together
-    assert without(tracer.counts(), *racing) == without(tracer.strace_counts(*command), *racing)
+    ours, theirs = tracer.counts(), tracer.strace_counts(*command)
+    # The end of one child may also interrupt the start of the next, which is then tried again.
+    for counts in ours, theirs:
+        for name in counts.keys() & {"clone", "vfork"}:
+            counts[name] = counts[name][0] - counts[name][1]
+    assert without(ours, *racing) == without(theirs, *racing)
 
 
 def test_time_includes_waiting(tracer):
