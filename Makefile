@@ -23,8 +23,8 @@ sources_in = $(filter-out $(foreach arch,$(OTHER_ARCHS),%_$(arch).c), \
 RUNTIME_SOURCES := $(call sources_in,lib/runtime)
 LIBRARY_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(call sources_in,lib/* formats formats/* tui))
 COMMAND_SOURCES := $(call sources_in,cmd cmd/agent)
-UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
-UNIT_HELPER_SOURCES := $(filter-out $(UNIT_TEST_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_TEST_SOURCES := $(filter tests/unit/test_%,$(call sources_in,tests/unit))
+UNIT_HELPER_SOURCES := $(filter-out $(UNIT_TEST_SOURCES),$(call sources_in,tests/unit))
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(UNIT_TEST_SOURCES))
 
@@ -100,6 +100,7 @@ $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(call objects_of,$(UNIT_HELPER_SOU
 
 # The tests and the benchmarks look for these beside dprof.
 TOOLS := $(BUILD)/make-trace $(BUILD)/resolve $(BUILD)/trace-addresses $(BUILD)/first-sample
+tools: $(TOOLS)
 test-e2e bench: | $(TOOLS)
 $(BUILD)/make-trace: $(BUILD)/obj/tests/tools/make_trace.o
 $(BUILD)/resolve: $(BUILD)/obj/tests/tools/resolve.o
@@ -120,7 +121,7 @@ demo: $(BUILD)/dprof ## profile the C++ compiler; show the report and write a fl
 test: test-unit test-e2e ## run all tests but those that need a guest
 
 test-unit: $(UNIT_TESTS) ## run the cmocka tests
-	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+	@status=0; for test in $^; do $(EMULATOR) $$test || status=1; done; exit $$status
 
 # Tests that sample should not compete with the compiler for the CPU.
 test-e2e: $(BUILD)/dprof | $(if $(filter test,$(MAKECMDGOALS)),test-unit)
@@ -133,6 +134,31 @@ $(BUILD)/guest/vmlinuz: | $(AFTER_SETUP)
 test-guest: $(BUILD)/dprof $(BUILD)/guest/vmlinuz ## test -a, --cgroup and Yama in a qemu guest
 	DPROF=$(abspath $<) GUEST_KERNEL=$(abspath $(BUILD)/guest/vmlinuz) \
 	    $(PYTHON) -B -m pytest tests/guest $(PYTEST_FLAGS)
+
+# Debian's arm64 libraries and guest are unpacked here, and nothing of them is installed.
+ARM64_SYSTEM ?= build/arm64
+ARM64_BUILD ?= build/arm64
+SYSROOT := $(abspath $(ARM64_SYSTEM)/sysroot)
+ARM64_TESTS ?= tests/e2e
+FOR_ARM64 := --no-print-directory BUILD=$(ARM64_BUILD) CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
+    AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy EMULATOR='qemu-aarch64 -L $(SYSROOT)'
+
+$(SYSROOT): | $(AFTER_SETUP)
+	tests/arm64/make-sysroot $@
+
+arm64-guest: $(ARM64_SYSTEM)/guest/root.img
+$(ARM64_SYSTEM)/guest/root.img: | $(AFTER_SETUP)
+	tests/arm64/make-guest $(@D)
+
+arm64: | $(SYSROOT) ## cross-build for arm64, under build/arm64
+	$(MAKE) $(FOR_ARM64) all tools
+
+test-arm64-unit: arm64 ## run the cmocka tests for arm64 under qemu-user
+	$(MAKE) $(FOR_ARM64) test-unit
+
+test-arm64: arm64 arm64-guest ## run end-to-end tests on Debian's arm64 kernel in qemu-system
+	ARM64_SYSTEM=$(ARM64_SYSTEM) tests/arm64/run DPROF=/checkout/$(ARM64_BUILD)/dprof \
+	    python3 -B -m pytest $(ARM64_TESTS) '$(subst ','\'',$(PYTEST_FLAGS))'
 
 bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
@@ -148,7 +174,7 @@ lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy 
 lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, which is slow
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
-	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init \
+	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init tests/arm64/* \
 	    cmd/shell/dprof.bash
 	mandoc -Tlint man/*.[1-8]
 
@@ -212,4 +238,5 @@ clean: ## remove all that was built
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
+    tools arm64 arm64-guest test-arm64 test-arm64-unit \
     lint-scripts format install uninstall help clean

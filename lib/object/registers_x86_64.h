@@ -30,3 +30,11 @@ enum {
                           1 << REGISTER_R13 | 1 << REGISTER_R14 | 1 << REGISTER_R15,
     PRESERVED_REGISTER_COUNT = 6,
 };
+
+// A call leaves its return address on the stack, as it is.
+enum { HAS_LINK_REGISTER = 0, REGISTER_LINK = REGISTER_PC };
+
+static inline uint64_t without_signature(uint64_t address)
+{
+    return address;
+}

@@ -1,0 +1,31 @@
+// The registers that unwinding deals in, by their DWARF numbers: xN is N.
+#pragma once
+
+#define ARCHITECTURE_NAME "aarch64"
+
+enum {
+    REGISTER_X0,
+    REGISTER_X8 = 8,
+    REGISTER_X19 = 19,
+    REGISTER_FP = 29,
+    REGISTER_LINK, // where a call leaves its return address
+    REGISTER_SP,
+    REGISTER_PC,
+    REGISTER_COUNT,
+};
+
+// Those that a call leaves as they were, besides the stack pointer: x19 to x29.
+enum {
+    PRESERVED_REGISTER_COUNT = 11,
+    PRESERVED_REGISTERS = ((1 << PRESERVED_REGISTER_COUNT) - 1) << REGISTER_X19,
+};
+
+enum { HAS_LINK_REGISTER = 1 };
+
+// A saved return address may bear a signature in its upper bits.
+static inline uint64_t without_signature(uint64_t address)
+{
+    register uint64_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link)); // xpaclri, which older CPUs pass over
+    return link;
+}
