@@ -1,6 +1,5 @@
 #include "runtime/channel.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 enum {
@@ -46,11 +45,10 @@ static bool wait_until_unread_is(Session *session, const Channel *channel, uint3
 // A child of vfork runs as its parent's thread does, on the same heap, and must speak for it.
 static uint32_t owning_thread(void)
 {
-    clockid_t clock; // made from the id that libc remembers
-    if ((uint32_t)system_call(SYS_getpid) != process_identity.pid &&
-        pthread_getcpuclockid(pthread_self(), &clock) == 0)
-        return (uint32_t) ~(clock >> 3);
-    return (uint32_t)system_call(SYS_gettid);
+    if ((uint32_t)system_call(SYS_getpid) == process_identity.pid)
+        return (uint32_t)system_call(SYS_gettid);
+    uint32_t remembered = libc_thread_id();
+    return remembered ? remembered : process_identity.pid;
 }
 
 static bool take_ring(Session *session, Channel *channel)

@@ -1,9 +1,8 @@
 // A thread's way to the recorder.
 #pragma once
 
-#include <sys/single_threaded.h>
-
 #include "abi/events.h"
+#include "runtime/libc.h"
 #include "runtime/process.h"
 
 // One ring, as its writer sees it.
@@ -138,5 +137,6 @@ INLINED void message_add(Message *message, Event event)
 INLINED uint64_t message_ticks(const Message *message)
 {
     bool uses_counter = message->session->uses_counter;
-    return uses_counter && __libc_single_threaded ? counter_read() : session_ticks(uses_counter);
+    return uses_counter && libc_is_surely_single_threaded() ? counter_read()
+                                                            : session_ticks(uses_counter);
 }

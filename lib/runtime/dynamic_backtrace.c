@@ -2,13 +2,14 @@
 
 #include "runtime/dynamic_backtrace.h"
 
-#include <execinfo.h>
 #include <string.h>
 #include <unwind.h>
 
 #include "runtime/dynamic_binding.h"
 #include "runtime/dynamic_hooks.h"
 #include "runtime/thunks.h"
+
+EXPORTED int backtrace(void **frames, int most); // musl has no execinfo.h
 
 static Code *find_real(const char *name, Code **known)
 {
@@ -38,8 +39,7 @@ INLINED int backtrace_without_thunks(void **frames, int most, typeof(backtrace) 
     return kept;
 }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): those of libc are reserved
-EXPORTED int backtrace(void **frames, int most)
+int backtrace(void **frames, int most)
 {
     static Code *known;
     typeof(backtrace) *real = (typeof(backtrace) *)find_real("backtrace", &known);

@@ -20,6 +20,9 @@ typedef struct {
     bool is_present;
 } Module;
 
+// Only glibc's. musl's loader calls its debugger with a lock held that dl_iterate_phdr takes too.
+extern struct r_debug loader_state __asm__("_r_debug") IF_PRESENT;
+
 // Only changed under the loader's lock, or before there is a second thread.
 static Module modules[MOST_MODULES];
 static int preparation_failure;
@@ -183,11 +186,16 @@ static uint64_t first_code(const LoadedObject *object)
     return 0;
 }
 
+static void *loader_code(void)
+{
+    // In musl, the loader and libc are one file.
+    return &loader_state ? as_pointer(loader_state.r_brk) : (void *)dl_iterate_phdr;
+}
+
 // The loader runs before the runtime can, and the vDSO cannot be written.
 static bool is_off_limits(const LoadedObject *object)
 {
-    return loaded_holds(object, (const void *)patch) ||
-           loaded_holds(object, as_pointer(_r_debug.r_brk)) ||
+    return loaded_holds(object, (const void *)patch) || loaded_holds(object, loader_code()) ||
            loaded_holds(object, as_pointer(getauxval(AT_SYSINFO_EHDR)));
 }
 
@@ -215,7 +223,7 @@ static bool see_object(const LoadedObject *object, void *wants_libraries)
 // any constructor of theirs.
 static void see_loaded_objects(void)
 {
-    if (_r_debug.r_state != RT_CONSISTENT)
+    if (&loader_state && loader_state.r_state != RT_CONSISTENT)
         return;
     int saved = errno;
     loaded_visit(see_object, modules);
@@ -248,7 +256,7 @@ void patches_begin(void)
         loaded_visit(see_object, NULL);
         return;
     }
-    if (!divert_empty_function(as_pointer(_r_debug.r_brk), see_loaded_objects))
+    if (!&loader_state || !divert_empty_function(loader_code(), see_loaded_objects))
         session->misses_later_libraries = true;
     see_loaded_objects();
 }

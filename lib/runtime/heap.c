@@ -1,7 +1,5 @@
 #include "runtime/heap.h"
 
-#include <pthread.h>
-
 #include "runtime/stack.h"
 
 PER_THREAD uint64_t heap_bytes_left;
@@ -53,15 +51,18 @@ NOT_INLINED static uint64_t compute_gap(uint64_t interval)
     return gap > 0 ? (uint64_t)gap + 1 : 1;
 }
 
-// Or all children of one parent would take their first sample at the same byte.
-static void forget_gap(void)
+static void after_fork_in_child(void)
 {
+    process_see_fork();
+    // Or all children of one parent would take their first sample at the same byte.
     heap_bytes_left = 0;
 }
 
-__attribute__((constructor)) static void draw_anew_after_forks(void)
+__attribute__((constructor)) static void watch_for_forks(void)
 {
-    pthread_atfork(NULL, NULL, forget_gap);
+    heap_bytes_left = UINT32_MAX; // musl allocates for this, and that block is not the program's
+    libc_call_after_fork(after_fork_in_child);
+    heap_bytes_left = 0;
 }
 
 // The caller of an allocator inside the program may be keeping values in the vector registers.

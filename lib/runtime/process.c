@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "abi/meeting.h"
 #include "runtime/gperftools_variables.h"
 #include "runtime/join.h"
+#include "runtime/libc.h"
 #include "runtime/sampled_blocks.h"
 #include "runtime/thunks.h"
 
@@ -134,7 +133,7 @@ bool process_start(void)
     if (name)
         join(join_by_name(name));
     // No other thread may be in the code that is changed.
-    if (patches_begin && __libc_single_threaded)
+    if (patches_begin && process_session && libc_is_single_threaded())
         patches_begin();
     errno = saved;
     return true;
@@ -172,7 +171,7 @@ Session *process_find_session(void)
     return process_current_session();
 }
 
-static void after_fork_in_child(void)
+void process_see_fork(void)
 {
     Session *session = atomic_load(&process_session);
     if (!session)
@@ -181,9 +180,4 @@ static void after_fork_in_child(void)
         forget_identity();
     // Later might be in a child of vfork, which would pass for this process.
     process_identify(session);
-}
-
-__attribute__((constructor)) static void watch_for_forks(void)
-{
-    pthread_atfork(NULL, NULL, after_fork_in_child);
 }

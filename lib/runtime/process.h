@@ -35,6 +35,9 @@ bool process_adopt_session(int fd);
 // Fills in process_identity if a fork has wiped it. False if this process is to stay out.
 bool process_identify(Session *session);
 
+// To be called in the child.
+void process_see_fork(void);
+
 // The ring's memory in this process; NULL if it cannot be mapped.
 RingHead *process_map_ring(Session *session, uint32_t index);
 

@@ -1,18 +1,21 @@
 // The allocator functions of libdprof.a, which the linker's --wrap puts in place.
 
 #include <errno.h>
+#include <pthread.h>
 
 #include "abi/allocators.h"
+#include "runtime/libc.h"
 #include "runtime/shapes.h"
 
-#define IF_LINKED __attribute__((weak, visibility("default")))
-
 extern const char program_start[] __asm__("__executable_start"), program_end[] __asm__("_end");
-extern const char dprof_is_preloaded[] IF_LINKED;
-extern const char mallctl[] IF_LINKED, tc_malloc[] IF_LINKED, mi_malloc[] IF_LINKED;
+extern const char dprof_is_preloaded[] IF_PRESENT;
+extern const char mallctl[] IF_PRESENT, tc_malloc[] IF_PRESENT, mi_malloc[] IF_PRESENT;
 
 // jemalloc lacks it, and asking for it would bring in libc's malloc as well.
-extern const char real_pvalloc[] __asm__("__real_pvalloc") IF_LINKED;
+extern const char real_pvalloc[] __asm__("__real_pvalloc") IF_PRESENT;
+
+// libc.c asks for these weakly, for which the linker takes nothing from an archive.
+__attribute__((used)) static const void *const wanted[] = {pthread_atfork, pthread_getcpuclockid};
 
 INLINED bool is_in_program(const char *code)
 {

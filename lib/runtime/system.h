@@ -3,7 +3,6 @@
 #pragma once
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/mman.h>
@@ -19,6 +18,9 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 // Other models may allocate on first use.
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+
+// From linux/futex.h, which musl does not bring along.
+enum { FUTEX_WAIT, FUTEX_WAKE, FUTEX_TID_MASK = 0x3fffffff };
 
 #define system_call(...) SYSTEM_CALL_OF_SIX(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define SYSTEM_CALL_OF_SIX(number, a, b, c, d, e, f, ...) \

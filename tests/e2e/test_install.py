@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from harness import ROOT, require
-from installing import make
+from installing import make, self_costs
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +29,6 @@ def build(dprof, programs, *flags):
                       programs.sources / "installed.c", *flags)
 
 
-def self_cost(dprof, function, metric):
-    lines = dprof.run("export", "--format", "folded", "--metric", metric).out.splitlines()
-    rows = (line.rsplit(" ", 1) for line in lines)
-    return sum(int(value) for stack, value in rows if stack.split(";")[-1] == function)
-
-
 def files_under(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 
@@ -43,21 +37,21 @@ def test_it_records_cpu_heap_and_calls_of_a_program_built_with_pkg_config(instal
     build(installed, programs, *pkg_config(installed, "--cflags", "--libs"))
     installed.run_program("./program")
     installed.record("./program")
-    assert self_cost(installed, "work", "samples") > 0
-    assert self_cost(installed, "all work", "calls") == 1
+    assert self_costs(installed, "samples")["work"] > 0
+    assert self_costs(installed, "calls")["all work"] == 1
     assert "work" in installed.run("report").out
     installed.record("--heap=1", "./program")
-    assert self_cost(installed, "work", "live-bytes") == 7000
+    assert self_costs(installed, "live-bytes")["work"] == 7000
     assert "work" in installed.run("report", "--leaks").out
     installed.record("--calls", "./program")
-    assert self_cost(installed, "work", "calls") == 7
+    assert self_costs(installed, "calls")["work"] == 7
     assert "work" in installed.run("report").out
 
 
 def test_pkg_config_links_the_static_runtime(installed, programs):
     build(installed, programs, "-static", *pkg_config(installed, "--static", "--cflags", "--libs"))
     installed.record("--heap=1", "./program")
-    assert self_cost(installed, "work", "live-bytes") == 7000
+    assert self_costs(installed, "live-bytes")["work"] == 7000
 
 
 def test_pkg_config_gives_the_version_of_the_program(installed):
