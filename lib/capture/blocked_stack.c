@@ -1,9 +1,6 @@
 #include "capture/blocked_stack.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "capture/wait_kinds.h"
@@ -15,26 +12,16 @@ void blocked_reader_free(BlockedReader *reader)
     vector_free(&reader->memory);
 }
 
-// The file has the call's number, its arguments unless the number is -1, and then sp and pc.
-static BlockedResult read_call(TaskMoment task, BlockedCall *call, Registers *registers)
+static BlockedResult read_call(TaskMoment task, ProcCall *call, Registers *registers)
 {
-    char text[256];
-    snprintf(text, sizeof text, "/proc/%u/task/%u/syscall", task.pid, task.tid);
-    AUTO_CLOSE int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
-    if (size <= 0)
-        return !size || errno == ENOENT || errno == ESRCH ? BLOCKED_IS_GONE : BLOCKED_IS_HIDDEN;
-    text[size] = '\0';
-    char *at;
-    call->number = strtol(text, &at, 10);
-    if (at == text)
+    int failure = proc_read_call(task.tid, call);
+    if (failure == EAGAIN)
         return BLOCKED_IS_RUNNING;
-    for (size_t i = 0; call->number >= 0 && i < COUNT_OF(call->arguments); i++)
-        call->arguments[i] = strtoull(at, &at, 16);
-    registers->values[REGISTER_SP] = strtoull(at, &at, 16);
-    registers->values[REGISTER_PC] = strtoull(at, &at, 16);
-    registers->known = 1u << REGISTER_SP | 1u << REGISTER_PC;
-    return registers->values[REGISTER_SP] ? BLOCKED_READ : BLOCKED_IS_GONE;
+    if (failure)
+        return failure == ENOENT || failure == ESRCH ? BLOCKED_IS_GONE : BLOCKED_IS_HIDDEN;
+    register_set(registers, REGISTER_SP, call->sp);
+    register_set(registers, REGISTER_PC, call->pc);
+    return call->sp ? BLOCKED_READ : BLOCKED_IS_GONE;
 }
 
 // Most stacks are short, so the copy grows only while the walk runs off its end.
@@ -96,7 +83,7 @@ Error *blocked_stack_read(BlockedReader *reader, WallLog *log, TaskMoment task,
                           BlockedResult *result, uint32_t *stack)
 {
     Sink *sink = log->sink;
-    BlockedCall call = {0};
+    ProcCall call = {0};
     SampledStack sampled = {.is_fresh = true, .lacks_registers = true};
     *stack = 0;
     *result = read_call(task, &call, &sampled.registers);
@@ -113,8 +100,7 @@ Error *blocked_stack_read(BlockedReader *reader, WallLog *log, TaskMoment task,
         vector_free(&reader->memory);
     TRY(blocked_stack_keep(log, thread->process, task.time, cut, stack));
     // A 32-bit program numbers its calls differently.
-    const uint64_t *registers = sampled.registers.values;
-    bool is_foreign = (registers[REGISTER_SP] | registers[REGISTER_PC]) <= UINT32_MAX;
+    bool is_foreign = (call.sp | call.pc) <= UINT32_MAX;
     return blocked_stack_add_leaf(log, is_foreign ? TRACE_LEAF_BLOCKED : wait_kind_of(&call),
                                   stack);
 }

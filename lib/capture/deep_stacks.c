@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "abi/machine.h"
 #include "base/units.h"
 
 enum {
@@ -56,8 +55,7 @@ DeepStack *deep_stacks_find(DeepStacks *stacks, TaskMoment task)
 
 StackCopy deep_stack_memory(const DeepStack *stack)
 {
-    return (StackCopy){stack->frame - SAVED_REGISTERS, buffer_size(&stack->memory),
-                       stack->memory.bytes.items};
+    return (StackCopy){stack->memory_start, buffer_size(&stack->memory), stack->memory.bytes.items};
 }
 
 // It costs the thread one trap at most: the first touch turns it off.
@@ -102,7 +100,7 @@ static Error *read_outer_stack(DeepStack *stack, uint32_t pid)
     typeof(stack->memory.bytes) *bytes = &stack->memory.bytes;
     for (size_t size = FIRST_READ; size <= LARGEST_STACK; size *= 2) {
         TRY(vector_reserve(bytes, size));
-        bytes->count += proc_read_memory(pid, stack->frame - SAVED_REGISTERS + bytes->count,
+        bytes->count += proc_read_memory(pid, stack->memory_start + bytes->count,
                                          bytes->items + bytes->count, size - bytes->count);
         if (bytes->count < size)
             break;
@@ -110,35 +108,36 @@ static Error *read_outer_stack(DeepStack *stack, uint32_t pid)
     return NULL;
 }
 
-static Error *arm(DeepStacks *stacks, DeepStack *stack, uint32_t pid, uint64_t frame)
+static Error *arm(DeepStacks *stacks, DeepStack *stack, uint32_t pid, FramePlace frame)
 {
     disarm(stacks, stack);
     if (!stacks->is_tested)
         stacks->is_impossible = !deep_stacks_tripwires_work();
     stacks->is_tested = true;
     if (stacks->is_impossible || stacks->armed_count == MOST_ARMED ||
-        (stack->tripwire = set_tripwire(stack->tid, frame + (uint64_t)RETURN_ADDRESS_OFFSET)) < 0)
+        (stack->tripwire = set_tripwire(stack->tid, frame.return_slot)) < 0)
         return NULL;
     stacks->armed_count++;
-    stack->frame = frame;
+    stack->frame = frame.address;
+    stack->memory_start = frame.return_slot - SAVED_REGISTERS;
     stack->armed_at = stack->held_at = clock_ns(CLOCK_MONOTONIC);
     TRY(read_outer_stack(stack, pid));
     // A coroutine may move to another thread, whose touches the wire does not feel.
     size_t size = buffer_size(&stack->memory);
-    if (!size || !proc_stack_is_own(pid, stack->tid, frame - SAVED_REGISTERS, size))
+    if (!size || !proc_stack_is_own(pid, stack->tid, stack->memory_start, size))
         disarm(stacks, stack);
     return NULL;
 }
 
-Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, uint64_t frame)
+Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, FramePlace frame)
 {
     DeepStack *stack = table_find(&stacks->threads, &task.tid);
-    if (!stack && frame && !stacks->is_impossible)
+    if (!stack && frame.address && !stacks->is_impossible)
         TRY(table_put(&stacks->threads, &task.tid, &stack));
     if (!stack)
         return NULL;
-    bool stays_deep = frame && stack->was_cut;
-    stack->was_cut = frame != 0;
+    bool stays_deep = frame.address && stack->was_cut;
+    stack->was_cut = frame.address != 0;
     if (!stays_deep || task.time < stack->next_attempt)
         return NULL;
     // Frames that come and go quickly cannot be caught, so those tries grow rare.

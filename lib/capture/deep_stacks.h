@@ -16,7 +16,8 @@ typedef struct {
     int tripwire;   // valid if `frame` is set
     uint64_t frame; // the canonical frame address of the one that is watched
     uint64_t armed_at, held_at;
-    Buffer memory;               // from just below it; dropped once it has been unwound
+    uint64_t memory_start;       // just below its return address
+    Buffer memory;               // dropped once it has been unwound
     VECTOR(PlacedFrame) callers; // leaf first
     bool has_callers;
     TraceMarker cut;                    // if even they do not reach the root
@@ -41,8 +42,8 @@ DeepStack *deep_stacks_find(DeepStacks *stacks, TaskMoment task);
 // The memory that was read, for the one walk that finds the callers.
 StackCopy deep_stack_memory(const DeepStack *stack);
 
-// After each sample that was not joined. `frame` is where a wire would help, or 0 if it was whole.
-MUST_CHECK Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, uint64_t frame);
+// After each sample that was not joined. `frame` is where a wire would help, or zeroed.
+MUST_CHECK Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, FramePlace frame);
 
 // The kernel's copy stops at a page that is not mapped in, as in a large buffer that is mostly
 // unused. Reading such pages maps the shared page of zeros there, so later copies go on past them.

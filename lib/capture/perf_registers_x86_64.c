@@ -20,14 +20,13 @@ static const struct {
 static const uint8_t syscall_arguments[] = {REGISTER_DI,  REGISTER_SI, REGISTER_DX,
                                             REGISTER_R10, REGISTER_R8, REGISTER_R9};
 enum {
-    EVERY_REGISTER = (1u << REGISTER_COUNT) - 1,
     // The others hold a system call's arguments, or have been overwritten on the way in.
     BESIDE_SYSCALL = 1u << REGISTER_BX | 1u << REGISTER_FP | 1u << REGISTER_SP | 1u << REGISTER_PC |
                      1u << REGISTER_R12 | 1u << REGISTER_R13 | 1u << REGISTER_R14 |
                      1u << REGISTER_R15,
 };
 
-static uint64_t mask_of(uint32_t wanted)
+static uint64_t mask_of(RegisterSet wanted)
 {
     uint64_t mask = 0;
     for (size_t i = 0; i < COUNT_OF(sampled); i++)
@@ -35,7 +34,7 @@ static uint64_t mask_of(uint32_t wanted)
     return mask;
 }
 
-static void read_some(Cursor *sample, uint32_t wanted, Registers *registers)
+static void read_some(Cursor *sample, RegisterSet wanted, Registers *registers)
 {
     for (size_t i = 0; i < COUNT_OF(sampled); i++)
         if (wanted >> sampled[i].dwarf & 1)
@@ -66,8 +65,6 @@ void perf_registers_read(Cursor *sample, Registers *registers)
 void perf_registers_read_syscall(Cursor *sample, const uint64_t *arguments, Registers *registers)
 {
     read_some(sample, BESIDE_SYSCALL, registers);
-    for (size_t i = 0; i < COUNT_OF(syscall_arguments); i++) {
-        registers->values[syscall_arguments[i]] = arguments[i];
-        registers->known |= 1u << syscall_arguments[i];
-    }
+    for (size_t i = 0; i < COUNT_OF(syscall_arguments); i++)
+        register_set(registers, syscall_arguments[i], arguments[i]);
 }

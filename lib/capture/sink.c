@@ -286,7 +286,8 @@ static Error *push_user_frames(Sink *sink, const SpaceProcess *process, const Ra
     if (*cut == TRACE_CUT_AT_HOLE)
         deep_stacks_bridge_holes(sample->task.pid, sample->user.copy);
     bool is_too_deep = *cut == TRACE_CUT_TOO_DEEP || *cut == TRACE_CUT_AT_HOLE;
-    return deep_stacks_learn(&sink->deep, sample->task, is_too_deep ? unwinder->midway : 0);
+    return deep_stacks_learn(&sink->deep, sample->task,
+                             is_too_deep ? unwinder->midway : (FramePlace){0});
 }
 
 bool sink_wants_prompt_drain(Sink *sink, uint64_t now)

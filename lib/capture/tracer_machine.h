@@ -4,6 +4,7 @@
 #include "unwind/step.h"
 
 enum { CALL_ARGUMENTS = 6 };
+enum { RESTART_UNLESS_HANDLED = -514 }; // the kernel's ERESTARTNOHAND
 
 typedef struct {
     Registers registers;
@@ -11,9 +12,18 @@ typedef struct {
     long call;       // the system call that it is entering or leaving; negative for none
     uint64_t arguments[CALL_ARGUMENTS];
     int64_t result;
+    bool is_before_call; // it has yet to make it, or to make it again
 } ThreadState;
 
 // False if the thread has been killed.
 bool thread_state_read(uint32_t tid, ThreadState *state);
 
 void thread_set_result(uint32_t tid, int64_t result);
+
+// At a stop for a signal or an interrupt: has the call made again, or ends it with a result.
+void thread_repeat_call(uint32_t tid, const ThreadState *state);
+void thread_skip_call(uint32_t tid, const ThreadState *state, int64_t result);
+
+// Whether the kernel has decided on a call's restart by such a stop. If not, it will still fail a
+// repeated call when a handler runs.
+extern const bool RESTART_PRECEDES_STOP;

@@ -6,6 +6,8 @@
 
 enum { CODE_SEGMENT_32 = 0x23 };
 
+const bool RESTART_PRECEDES_STOP = false;
+
 bool thread_state_read(uint32_t tid, ThreadState *state)
 {
     struct user_regs_struct all;
@@ -15,7 +17,7 @@ bool thread_state_read(uint32_t tid, ThreadState *state)
         .registers = {{all.rax, all.rdx, all.rcx, all.rbx, all.rsi, all.rdi, all.rbp, all.rsp,
                        all.r8, all.r9, all.r10, all.r11, all.r12, all.r13, all.r14, all.r15,
                        all.rip},
-                      (1u << REGISTER_COUNT) - 1},
+                      EVERY_REGISTER},
         .is_foreign = all.cs == CODE_SEGMENT_32,
         .call = (long)all.orig_rax,
         .arguments = {all.rdi, all.rsi, all.rdx, all.r10, all.r8, all.r9},
@@ -27,4 +29,14 @@ bool thread_state_read(uint32_t tid, ThreadState *state)
 void thread_set_result(uint32_t tid, int64_t result)
 {
     ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
+}
+
+void thread_repeat_call(uint32_t tid, const ThreadState *state)
+{
+    thread_set_result(tid, RESTART_UNLESS_HANDLED);
+}
+
+void thread_skip_call(uint32_t tid, const ThreadState *state, int64_t result)
+{
+    thread_set_result(tid, result);
 }

@@ -14,8 +14,6 @@
 #include "base/units.h"
 #include "space/proc.h"
 
-enum { RESTART_UNLESS_HANDLED = -514 }; // the kernel's ERESTARTNOHAND
-
 typedef enum { UNTIMED, IN_MILLISECONDS, IN_TIMESPEC, TO_RECEIVE, TO_SEND } TimeoutKind;
 
 typedef struct {
@@ -131,17 +129,43 @@ static uint64_t start_of_wait(const Restart *restart, uint32_t tid, uint64_t now
 void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now)
 {
     restart->entered_at = now;
+    restart->is_repeated = false;
+    if (restart->calls_to_watch && call == SYS_rt_sigreturn)
+        restart->handlers -= restart->handlers != 0;
+    else if (restart->calls_to_watch)
+        restart->calls_to_watch = restart->handlers ? restart->calls_to_watch - 1 : 0;
     if (call != restart->call || sp != restart->sp) // a handler has run
         restart->deadline = 0;
 }
 
-void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now)
+// Where the kernel has settled on EINTR before the stop, the tracer must tell by itself whether a
+// handler will run. Once one has, its return looks like a call that has just failed; so the thread
+// stops at calls until the next one, and those that fail meanwhile are repaired at their exits.
+static bool may_repeat_call(Restart *restart, uint32_t tid, int signal, const ThreadState *state)
+{
+    enum { MOST_CALLS_WATCHED = 1000 }; // a handler may never return
+    uint64_t sp = state->registers.values[REGISTER_SP];
+    bool is_fragile = find_fragile(state->call);
+    if ((!is_fragile && !restart->calls_to_watch) || !signal ||
+        !(proc_read_status(tid).caught >> (signal - 1) & 1))
+        return !restart->calls_to_watch;
+    if (is_fragile && state->is_before_call && restart->is_repeated && sp == restart->sp)
+        thread_skip_call(tid, state, -EINTR);
+    restart->is_repeated = false;
+    restart->handlers = restart->calls_to_watch ? restart->handlers + 1 : 1;
+    restart->calls_to_watch = MOST_CALLS_WATCHED;
+    return false;
+}
+
+void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop stop, uint64_t now)
 {
     ThreadState state;
-    if (!thread_state_read(tid, &state) || state.is_foreign || state.result != -EINTR)
+    bool is_at_exit = stop.is_at_exit, is_settled = RESTART_PRECEDES_STOP && !is_at_exit;
+    if (!thread_state_read(tid, &state) || state.is_foreign ||
+        (is_settled && !may_repeat_call(restart, tid, stop.signal, &state)))
         return;
     const FragileCall *call = find_fragile(state.call);
-    if (!call)
+    if (!call || state.result != -EINTR)
         return;
     if (!restart->deadline) {
         uint64_t timeout = read_timeout(pid, tid, call, state.arguments[call->argument]);
@@ -154,9 +178,13 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exi
         restart->deadline = 0;
         return;
     }
+    restart->is_repeated = is_settled;
+    if (!is_at_exit) {
+        thread_repeat_call(tid, &state);
+        return;
+    }
     // The kernel looks at this result only on its way through signal handling.
-    if (is_at_exit)
-        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    ptrace(PTRACE_INTERRUPT, tid, 0, 0);
     thread_set_result(tid, RESTART_UNLESS_HANDLED);
 }
 
@@ -208,21 +236,14 @@ bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CAL
 
 WaitKind restart_judge_wait(uint32_t tid)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%u/syscall", tid);
-    SCOPED(buffer_free) Buffer contents = {0};
-    error_free(file_read_all(path, &contents));
-    char *at;
-    long number = strtol(buffer_text(&contents), &at, 10);
-    if (*at != ' ')
+    ProcCall wait;
+    if (proc_read_call(tid, &wait) != 0)
         return WAIT_STURDY;
-    uint64_t arguments[CALL_ARGUMENTS];
-    for (size_t i = 0; i < CALL_ARGUMENTS; i++)
-        arguments[i] = strtoull(at, &at, 16);
-    if (restart_may_cut_short(tid, number, arguments))
+    if (restart_may_cut_short(tid, wait.number, wait.arguments))
         return WAIT_PARTIAL;
-    const FragileCall *call = find_fragile(number);
-    return call && read_timeout(proc_read_status(tid).pid, tid, call, arguments[call->argument])
+    const FragileCall *call = find_fragile(wait.number);
+    return call && read_timeout(proc_read_status(tid).pid, tid, call,
+                                wait.arguments[call->argument])
                ? WAIT_TIMED
                : WAIT_STURDY;
 }

@@ -17,12 +17,25 @@ typedef struct {
     long call;
     uint64_t sp;
     int64_t timeout_result;
+    // Only where RESTART_PRECEDES_STOP:
+    bool is_repeated;                  // the tracer has put the thread back before its call
+    uint32_t handlers, calls_to_watch; // since a signal's handler cut into a call
 } Restart;
+
+static inline bool restart_watches_calls(const Restart *restart)
+{
+    return restart->deadline || restart->calls_to_watch;
+}
 
 void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now);
 
+typedef struct {
+    bool is_at_exit;
+    int signal; // that is about to be delivered, if any
+} RestartStop;
+
 // At a call's exit with EINTR, and at a stop for a signal or an interrupt.
-void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, bool is_at_exit, uint64_t now);
+void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop stop, uint64_t now);
 
 // At any other exit.
 void restart_see_exit(Restart *restart, uint32_t tid, int64_t result);

@@ -109,12 +109,13 @@ static Error *see_syscall(Tracer *tracer, TracerStop *stop)
     return NULL;
 }
 
-static void repair_call(TracerStop *stop, bool is_in_signal_handling)
+static void repair_call(TracerStop *stop, bool is_in_signal_handling, int signal)
 {
     Restart *restart = &stop->tracee->restart;
     bool is_at_exit = stop->call.op == PTRACE_SYSCALL_INFO_EXIT;
     if (is_in_signal_handling || (is_at_exit && stop->call.exit.rval == -EINTR))
-        restart_repair(restart, stop->task.pid, stop->task.tid, is_at_exit, stop->task.time);
+        restart_repair(restart, stop->task.pid, stop->task.tid, (RestartStop){is_at_exit, signal},
+                       stop->task.time);
     else if (is_at_exit)
         restart_see_exit(restart, stop->task.tid, stop->call.exit.rval);
     if (is_at_exit)
@@ -149,8 +150,8 @@ static void resume(Tracer *tracer, const TracerStop *stop, int event, long signa
     }
     bool is_wanted = tracer->wants_syscalls || tracee->wants_syscalls ||
                      (event == PTRACE_EVENT_SECCOMP ? stop->wants_exit : tracee->is_in_call);
-    bool stops_at_calls =
-        owes_exit || tracee->restart.deadline || (is_wanted && is_recorded(tracer, tracee));
+    bool stops_at_calls = owes_exit || restart_watches_calls(&tracee->restart) ||
+                          (is_wanted && is_recorded(tracer, tracee));
     if (!stops_at_calls) {
         tracee->is_in_call = false;
         tracee->restart.entered_at = 0;
@@ -190,10 +191,10 @@ Error *tracer_answer_stop(Tracer *tracer, TracerReport report)
     tracee->is_listening = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     // First, since the thread would see the EINTR if this process were killed before.
     if (is_delivery || event == PTRACE_EVENT_STOP)
-        repair_call(&stop, true);
+        repair_call(&stop, true, is_delivery ? signal : 0);
     Error *error = see_stop(tracer, &stop, signal, event);
     if (signal == SYSCALL_STOP)
-        repair_call(&stop, false);
+        repair_call(&stop, false, 0);
     follow_job_control(tracer, &stop, signal, event);
     resume(tracer, &stop, event, is_delivery ? signal : 0);
     return error;

@@ -2,10 +2,6 @@
 #pragma once
 
 #include "formats/trace/format.h"
+#include "space/proc.h"
 
-typedef struct {
-    long number; // -1 outside any call, as in a page fault
-    uint64_t arguments[6];
-} BlockedCall;
-
-TraceMarker wait_kind_of(const BlockedCall *call);
+TraceMarker wait_kind_of(const ProcCall *call);

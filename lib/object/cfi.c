@@ -112,6 +112,10 @@ static bool read_row(Dwarf_Frame *frame, CfiRow *row)
         !add_expression(row, &row->cfa, ops, count) ||
         !read_register(frame, return_column, row, &row->registers[REGISTER_PC]))
         return false;
+    CfiRule *pc = &row->registers[REGISTER_PC];
+    if (HAS_LINK_REGISTER && pc->how == CFI_UNCHANGED &&
+        !add_expression(row, pc, &(Dwarf_Op){DW_OP_regx, (Dwarf_Word)return_column}, 1))
+        return false;
     for (int reg = 0; reg < REGISTER_PC; reg++) {
         CfiRule *rule = &row->registers[reg];
         bool is_preserved = PRESERVED_REGISTERS >> reg & 1;

@@ -266,9 +266,31 @@ TaskStatus proc_read_status(uint32_t tid)
     const char *status = buffer_text(&contents), *state = strstr(status, label);
     if (!state)
         return (TaskStatus){0};
+    const char *caught = strstr(status, "\nSigCgt:");
     return (TaskStatus){state[strlen(label)], last_number_of(status, "\nTgid:", 0),
                         last_number_of(status, "\nTracerPid:", 0),
-                        last_number_of(status, "\nvoluntary_ctxt_switches:", 0)};
+                        last_number_of(status, "\nvoluntary_ctxt_switches:", 0),
+                        caught ? strtoull(strchr(caught, ':') + 1, NULL, 16) : 0};
+}
+
+// The file has the call's number, its arguments unless the number is -1, and then sp and pc.
+int proc_read_call(uint32_t tid, ProcCall *call)
+{
+    char text[256], *at;
+    snprintf(text, sizeof text, "/proc/%u/task/%u/syscall", tid, tid);
+    AUTO_CLOSE int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+    if (size <= 0)
+        return size ? errno : ESRCH;
+    text[size] = '\0';
+    *call = (ProcCall){strtol(text, &at, 10)};
+    if (at == text)
+        return EAGAIN;
+    for (size_t i = 0; call->number >= 0 && i < COUNT_OF(call->arguments); i++)
+        call->arguments[i] = strtoull(at, &at, 16);
+    call->sp = strtoull(at, &at, 16);
+    call->pc = strtoull(at, &at, 16);
+    return 0;
 }
 
 uint64_t proc_read_pid_namespace(uint32_t tid)

@@ -50,9 +50,19 @@ typedef struct {
     char state; // as ps shows it; 0 if the thread is gone
     uint32_t pid, tracer;
     uint64_t sleeps; // how often it has given up the CPU of its own accord
+    uint64_t caught; // the signals that have handlers: bit N - 1 for signal N
 } TaskStatus;
 
 TaskStatus proc_read_status(uint32_t tid);
+
+// Where a thread stands that is not running.
+typedef struct {
+    long number; // of its system call; -1 outside any, as in a page fault
+    uint64_t arguments[6], sp, pc;
+} ProcCall;
+
+// Gives 0, EAGAIN if the thread is running, or why the file cannot be read.
+int proc_read_call(uint32_t tid, ProcCall *call);
 
 // Whether this memory reaches the top of the stack that the thread was born with.
 bool proc_stack_is_own(uint32_t pid, uint32_t tid, uint64_t start, uint64_t size);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "syscalls/forms.h"
+#include "syscalls/machine.h"
 
 typedef struct {
     const char *name;
@@ -20,11 +21,13 @@ typedef struct {
 // Of flags that share bits, the wider comes first.
 // clang-format off
 #define NAMED(constant) {#constant, (uint32_t)(constant)}
+#define PORTABLE(constant) {#constant, PORTABLE_##constant}
 static const Constant open_flags[] = {
     NAMED(O_CREAT), NAMED(O_EXCL), NAMED(O_NOCTTY), NAMED(O_TRUNC), NAMED(O_APPEND),
-    NAMED(O_NONBLOCK), NAMED(O_SYNC), NAMED(O_DSYNC), NAMED(O_ASYNC), NAMED(O_DIRECT),
-    NAMED(O_TMPFILE), NAMED(O_DIRECTORY), NAMED(O_NOFOLLOW), NAMED(O_NOATIME), NAMED(O_CLOEXEC),
-    NAMED(O_PATH), {0},
+    NAMED(O_NONBLOCK), NAMED(O_SYNC), NAMED(O_DSYNC), NAMED(O_ASYNC), PORTABLE(O_DIRECT),
+    {"O_TMPFILE", (O_TMPFILE & ~O_DIRECTORY) | PORTABLE_O_DIRECTORY}, PORTABLE(O_DIRECTORY),
+    PORTABLE(O_NOFOLLOW), PORTABLE(O_LARGEFILE), NAMED(O_NOATIME), NAMED(O_CLOEXEC), NAMED(O_PATH),
+    {0},
 };
 static const Constant open_modes[] = {
     NAMED(O_RDONLY), NAMED(O_WRONLY), NAMED(O_RDWR), {0},

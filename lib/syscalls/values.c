@@ -2,6 +2,8 @@
 
 #include <sys/uio.h>
 
+#include "syscalls/machine.h"
+
 // Two paths and the words still fit the values of one event.
 enum { LONGEST_PATH = 1024, LONGEST_BUFFER = 32, LONGEST_ADDRESS = 128, MOST_WORDS = 32 };
 
@@ -62,7 +64,9 @@ void syscall_store_arguments(Buffer *out, const char *form, const uint64_t *argu
                              const SyscallMemory *memory)
 {
     for (size_t i = 0; form_is_argument(form[i]); i++) {
-        buffer_put_signed(out, (int64_t)arguments[i]);
+        bool is_flags = form[i] == FORM_OPEN_FLAGS || form[i] == FORM_DESCRIPTOR_FLAGS;
+        buffer_put_signed(out, is_flags ? syscall_portable_open_flags((uint32_t)arguments[i])
+                                        : (int64_t)arguments[i]);
         if (form[i] == FORM_PATH)
             store_path(out, memory, arguments[i]);
         else if (form[i] == FORM_WORDS)

@@ -30,4 +30,7 @@ bool bare_follows_call(const SpaceProcess *process, uint64_t address, uint64_t *
 // Whether it is where a signal handler returns to.
 bool bare_returns_from_signal(const SpaceProcess *process, uint64_t address);
 
+// Whether the thread has only just come out of clone, where a table still describes its parent.
+bool bare_is_new_thread(const Mapping *mapping, const Registers *registers);
+
 StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *registers);

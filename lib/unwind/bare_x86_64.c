@@ -1,17 +1,13 @@
-#include "unwind/bare.h"
+#include "unwind/bare_internal.h"
 
 #include "base/cursor.h"
-#include "object/extents.h"
 
 enum {
     WORD = 8,
     DIRECT_CALL_SIZE = 5,
     LONGEST_CALL = 7,
-    LONGEST_FUNCTION = 1 << 18,
     LONGEST_PROLOGUE = 32,
-    LONGEST_ENTRY_CODE = 128,
     SLOTS_SEARCHED = 64,
-    LARGEST_FRAME = 1 << 20,
 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -37,15 +33,7 @@ static bool sets_frame_pointer(Bytes code)
 Error *bare_survey(Object *object, uint64_t address, BareCode *result)
 {
     enum { SETUP_SIZE = 3 };
-    uint64_t floor;
-    *result = (BareCode){0};
-    TRY(object_function_floor(object, address, &floor, &result->floor_is_start));
-    const ObjectIdentity *identity = object_identity(object);
-    for (size_t i = 0; i < identity->range_count; i++)
-        if (identity->ranges[i].address <= address)
-            floor = LARGER(floor, identity->ranges[i].address);
-    result->floor_is_start &= address - floor <= LONGEST_FUNCTION;
-    result->to_floor = (uint32_t)SMALLER(address - floor, LONGEST_FUNCTION);
+    TRY(bare_find_floor(object, address, result));
     Bytes code = object_code(object, address - result->to_floor);
     for (size_t end = SMALLER(result->to_floor, code.size); end > SETUP_SIZE; end--) {
         // A compiler may schedule other instructions between the push and the move.
@@ -110,26 +98,8 @@ static StepResult step_signal_frame(const StackCopy *stack, Registers *registers
     for (size_t i = 0; i < COUNT_OF(order); i++)
         if (!stack_read(stack, context + i * WORD, &registers->values[order[i]]))
             return STEP_BEYOND_COPY;
-    registers->known = (1u << REGISTER_COUNT) - 1;
+    registers->known = EVERY_REGISTER;
     return STEP_INTERRUPTED;
-}
-
-// Takes the step only if it leads to a return address.
-static StepResult try_rule(const BareFrame *frame, const SimpleRule *rule, const StackCopy *stack,
-                           Registers *registers)
-{
-    Registers caller = *registers;
-    StepResult result = step_simple(rule, stack, &caller);
-    // A frame pointer that leads far away is no frame pointer.
-    uint64_t distance = registers->values[rule->cfa_register] - registers->values[REGISTER_SP];
-    if (result != STEP_CALLER)
-        return distance > LARGEST_FRAME ? STEP_FAILED : result;
-    uint64_t pc = caller.values[REGISTER_PC], callee;
-    if (!bare_follows_call(frame->process, pc, &callee) &&
-        !bare_returns_from_signal(frame->process, pc))
-        return STEP_FAILED;
-    *registers = caller;
-    return STEP_CALLER;
 }
 
 static const SimpleRule at_entry = {
@@ -138,8 +108,7 @@ static const SimpleRule at_entry = {
 static void note_saved(SimpleRule *rule, unsigned reg, int32_t offset)
 {
     if (PRESERVED_REGISTERS >> reg & 1)
-        rule->saved_offsets[__builtin_popcount(PRESERVED_REGISTERS & ((1u << reg) - 1))] =
-            (int16_t)offset;
+        rule->saved_offsets[saved_index(reg)] = (int16_t)offset;
 }
 
 // Follows the pushes and the one subtraction with which a function starts, as far as they have run.
@@ -180,17 +149,6 @@ static uint64_t find_start_on_stack(const BareFrame *frame, uint64_t floor, uint
     return start;
 }
 
-static StepResult step_frame_pointer(const BareFrame *frame, const StackCopy *stack,
-                                     Registers *registers)
-{
-    SimpleRule rule = {.cfa_register = REGISTER_FP, .cfa_offset = 2 * WORD, .return_offset = -WORD};
-    note_saved(&rule, REGISTER_FP, -2 * WORD);
-    StepResult result = try_rule(frame, &rule, stack, registers);
-    // Where the others were saved is unknown.
-    registers->known &= ~(uint32_t)PRESERVED_REGISTERS | 1u << REGISTER_FP;
-    return result;
-}
-
 // Generated code is taken to keep a frame pointer, but for the ends of each function. Those show in
 // the live process's code.
 static StepResult step_generated(const BareFrame *frame, const StackCopy *stack,
@@ -205,8 +163,8 @@ static StepResult step_generated(const BareFrame *frame, const StackCopy *stack,
     rule.cfa_offset += sets_frame_pointer(code) ? WORD : 0;
     bool is_at_an_end = sets_frame_pointer(code) || STARTS_WITH(code, PUSH_FP) ||
                         STARTS_WITH(code, RETURN) || STARTS_WITH(code, RETURN_AND_POP);
-    return is_at_an_end ? try_rule(frame, &rule, stack, registers)
-                        : step_frame_pointer(frame, stack, registers);
+    return is_at_an_end ? bare_try_rule(frame, &rule, stack, registers)
+                        : bare_step_frame_pointer(frame, stack, registers);
 }
 
 // A function may set up its frame on some paths only, and takes it down before a tail call. Then
@@ -225,16 +183,6 @@ static bool is_outside_frame(const BareFrame *frame, uint64_t start, const Stack
            bare_follows_call(frame->process, framed_return, &framed_function) &&
            framed_function != start && top - framed_function < LONGEST_FUNCTION &&
            (top < start || framed_function > start);
-}
-
-static bool is_entry_code(const BareFrame *frame, uint64_t floor, uint64_t address)
-{
-    const Object *object = frame->mapping->image->object;
-    uint64_t linked;
-    if (!object_address_of(object, mapping_offset(frame->mapping, address), &linked))
-        return false;
-    uint64_t distance = linked - object_entry(object);
-    return distance <= address - floor && distance < LONGEST_ENTRY_CODE;
 }
 
 // libc's clone ends its table before the system call, because two threads come out of it.
@@ -257,9 +205,9 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
     if (is_signal_return(code))
         return step_signal_frame(stack, registers);
     if (frame->is_exact && (STARTS_WITH(code, RETURN) || STARTS_WITH(code, RETURN_AND_POP)))
-        return try_rule(frame, &at_entry, stack, registers);
+        return bare_try_rule(frame, &at_entry, stack, registers);
     if (frame->is_exact && is_after_clone(mapping, pc))
-        return registers->values[REGISTER_AX] ? try_rule(frame, &at_entry, stack, registers)
+        return registers->values[REGISTER_AX] ? bare_try_rule(frame, &at_entry, stack, registers)
                                               : STEP_OUTERMOST;
 
     uint64_t floor = address - frame->code.to_floor, start = floor;
@@ -267,15 +215,21 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
     if (!frame->code.floor_is_start)
         start = find_start_on_stack(frame, LARGER(floor, setup), address, stack,
                                     registers->values[REGISTER_SP]);
-    if (is_entry_code(frame, LARGER(floor, start), address))
+    if (bare_is_entry_code(frame, LARGER(floor, start), address))
         return STEP_OUTERMOST;
     if (setup > start && frame->code.floor_is_start &&
         is_outside_frame(frame, start, stack, registers))
-        return try_rule(frame, &at_entry, stack, registers);
+        return bare_try_rule(frame, &at_entry, stack, registers);
     if (setup > start)
-        return step_frame_pointer(frame, stack, registers);
+        return bare_step_frame_pointer(frame, stack, registers);
     if (!start)
         return STEP_FAILED;
     SimpleRule rule = read_prologue(mapping_code(mapping, start), pc - start);
-    return try_rule(frame, &rule, stack, registers);
+    return bare_try_rule(frame, &rule, stack, registers);
+}
+
+// There is no table for such a thread, so bare_step sees to it.
+bool bare_is_new_thread(const Mapping *mapping, const Registers *registers)
+{
+    return false;
 }

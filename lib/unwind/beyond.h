@@ -1,5 +1,5 @@
 // Carries a walk on where the copy of the stack does not reach: onto another stack, or further out.
-// Written once for each kind of CPU.
+// Mostly written once for each kind of CPU.
 #pragma once
 
 #include "unwind/walk.h"
@@ -9,8 +9,8 @@
 // from there on. They are right only as far as each function keeps a frame pointer.
 Bytes beyond_chain_from(const SampledStack *sample, uint64_t frame_pointer);
 
-// Whether the frame pointer is that of the frame that the rule is for.
-bool beyond_has_frame_pointer(const Rule *rule);
+// Whether the frame pointer is that of the frame, which the rule is for.
+bool beyond_has_frame_pointer(const Rule *rule, UnwoundFrame frame);
 
 // For a function that may have moved the stack pointer: whether it has a frame of its own, and the
 // step through that.

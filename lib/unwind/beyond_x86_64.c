@@ -5,23 +5,12 @@
 
 enum { WORD = 8, LONGEST_WRAPPER = 64, GOROUTINE_STACK_TOP = 8 };
 
-Bytes beyond_chain_from(const SampledStack *sample, uint64_t frame_pointer)
-{
-    Cursor chain = cursor_over(sample->chain);
-    cursor_u64(&chain); // where the thread stood
-    for (uint64_t at = sample->registers.values[REGISTER_FP], address; at != frame_pointer;)
-        if (!stack_read(&sample->copy, at + WORD, &address) || address != cursor_u64(&chain) ||
-            chain.failed || !stack_read(&sample->copy, at, &at))
-            return (Bytes){0};
-    return cursor_bytes(&chain, cursor_left(&chain));
-}
-
 bool beyond_is_framed(const Rule *rule)
 {
     return rule->simple.cfa_offset > WORD;
 }
 
-bool beyond_has_frame_pointer(const Rule *rule)
+bool beyond_has_frame_pointer(const Rule *rule, UnwoundFrame frame)
 {
     if (rule->kind != RULE_SIMPLE)
         return false;

@@ -4,7 +4,7 @@
 
 enum { OFFSET_BITS = 36, MOST_RULES = 1 << 20 };
 
-_Static_assert(sizeof(Rule) == 32, "two rules to a cache line");
+_Static_assert(sizeof(Rule) <= 32 || PRESERVED_REGISTER_COUNT > 6, "two rules to a cache line");
 
 void rules_free(Rules *rules)
 {

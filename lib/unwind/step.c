@@ -1,6 +1,7 @@
 #include "unwind/step.h"
 
-enum { MOST_OPERANDS = 16, ALWAYS_KNOWN = 1 << REGISTER_SP | 1 << REGISTER_PC };
+enum { MOST_OPERANDS = 16 };
+static const RegisterSet ALWAYS_KNOWN = REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC);
 
 static const CfiOp *only_op(const CfiRow *row, CfiRule rule, CfiHow how, CfiCode code)
 {
@@ -15,6 +16,13 @@ static bool reduce_saved(const CfiRow *row, unsigned reg, int16_t *offset)
     return op && op->operand && op->operand == *offset;
 }
 
+static bool reduce_return(const CfiRow *row, int16_t *offset)
+{
+    const CfiOp *op = only_op(row, row->registers[REGISTER_PC], CFI_VALUE_OF, CFI_REGISTER);
+    return reduce_saved(row, REGISTER_PC, offset) ||
+           (HAS_LINK_REGISTER && op && op->reg == REGISTER_LINK && !op->operand);
+}
+
 RuleKind rule_reduce(const CfiRow *row, SimpleRule *rule)
 {
     if (row->registers[REGISTER_PC].how == CFI_UNDEFINED)
@@ -22,7 +30,7 @@ RuleKind rule_reduce(const CfiRow *row, SimpleRule *rule)
     const CfiOp *cfa = only_op(row, row->cfa, CFI_VALUE_OF, CFI_REGISTER);
     const CfiOp *sp = only_op(row, row->registers[REGISTER_SP], CFI_VALUE_OF, CFI_CFA);
     if (!cfa || !sp || sp->operand || row->is_signal_frame ||
-        !reduce_saved(row, REGISTER_PC, &rule->return_offset))
+        !reduce_return(row, &rule->return_offset))
         return RULE_GENERAL;
     rule->cfa_register = cfa->reg;
     rule->cfa_offset = cfa->operand;
@@ -40,9 +48,9 @@ static void restore(const StackCopy *stack, uint64_t address, unsigned reg, Regi
     // An epilogue has popped a slot below the stack pointer, though tables go on naming it: the
     // register holds the value again.
     if (stack_read(stack, address, &registers->values[reg]))
-        registers->known |= 1u << reg;
+        registers->known |= REGISTER_BIT(reg);
     else if (address >= stack->address)
-        registers->known &= ~(1u << reg);
+        registers->known &= ~REGISTER_BIT(reg);
 }
 
 StepResult step_simple(const SimpleRule *rule, const StackCopy *stack, Registers *registers)
@@ -50,16 +58,19 @@ StepResult step_simple(const SimpleRule *rule, const StackCopy *stack, Registers
     if (!register_is_known(registers, rule->cfa_register))
         return STEP_FAILED;
     uint64_t cfa = registers->values[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-    if (cfa <= registers->values[REGISTER_SP])
+    uint64_t sp = registers->values[REGISTER_SP], pc = registers->values[REGISTER_LINK];
+    bool is_in_link = HAS_LINK_REGISTER && !rule->return_offset;
+    if (is_in_link ? cfa < sp || !register_is_known(registers, REGISTER_LINK) : cfa <= sp)
         return STEP_FAILED;
-    if (!stack_read(stack, cfa + (uint64_t)rule->return_offset, &registers->values[REGISTER_PC]))
+    if (!is_in_link && !stack_read(stack, cfa + (uint64_t)rule->return_offset, &pc))
         return STEP_BEYOND_COPY;
+    registers->values[REGISTER_PC] = without_signature(pc);
     const int16_t *offset = rule->saved_offsets;
     for (unsigned left = PRESERVED_REGISTERS; left; left &= left - 1, offset++)
         if (*offset)
             restore(stack, cfa + (uint64_t)*offset, (unsigned)__builtin_ctz(left), registers);
     registers->values[REGISTER_SP] = cfa;
-    registers->known &= PRESERVED_REGISTERS | ALWAYS_KNOWN;
+    registers->known = (registers->known & PRESERVED_REGISTERS) | ALWAYS_KNOWN;
     return STEP_CALLER;
 }
 
@@ -147,13 +158,12 @@ static void recover(Machine *machine, unsigned reg, Registers *caller)
     if (rule.how == CFI_UNCHANGED)
         return;
     if (rule.how == CFI_UNDEFINED || !evaluate(machine, rule, &value)) {
-        caller->known &= ~(1u << reg);
+        caller->known &= ~REGISTER_BIT(reg);
     } else if (rule.how == CFI_VALUE_OF) {
-        caller->values[reg] = value;
-        caller->known |= 1u << reg;
+        register_set(caller, reg, value);
     } else {
         if (reg == REGISTER_PC)
-            caller->known &= ~(1u << reg);
+            caller->known &= ~REGISTER_BIT(reg);
         restore(machine->stack, value, reg, caller);
         machine->beyond_copy |= !register_is_known(caller, reg) && value >= machine->stack->address;
     }
@@ -165,11 +175,12 @@ StepResult step_general(const CfiRow *row, const StackCopy *stack, Registers *re
     if (!evaluate(&machine, row->cfa, &machine.cfa))
         return machine.beyond_copy ? STEP_BEYOND_COPY : STEP_FAILED;
     Registers caller = *registers;
-    caller.values[REGISTER_SP] = machine.cfa;
+    register_set(&caller, REGISTER_SP, machine.cfa);
     for (unsigned reg = 0; reg < REGISTER_COUNT; reg++)
         recover(&machine, reg, &caller);
     if ((caller.known & ALWAYS_KNOWN) != ALWAYS_KNOWN)
         return machine.beyond_copy ? STEP_BEYOND_COPY : STEP_FAILED;
+    caller.values[REGISTER_PC] = without_signature(caller.values[REGISTER_PC]);
     if (caller.values[REGISTER_PC] == registers->values[REGISTER_PC] &&
         caller.values[REGISTER_SP] == registers->values[REGISTER_SP])
         return STEP_FAILED;

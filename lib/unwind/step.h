@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t values[REGISTER_COUNT];
-    uint32_t known; // a bit for each
+    RegisterSet known;
 } Registers;
 
 // The top of a thread's stack, as it was when the sample was taken.
@@ -20,7 +20,7 @@ typedef enum { RULE_NONE, RULE_SIMPLE, RULE_GENERAL, RULE_OUTERMOST } RuleKind;
 // address and some registers are saved near it.
 typedef struct {
     int32_t cfa_offset;
-    int16_t return_offset;
+    int16_t return_offset;                           // 0 while it is still in the link register
     int16_t saved_offsets[PRESERVED_REGISTER_COUNT]; // in register order; 0 for not saved
     uint8_t cfa_register;
 } SimpleRule;
@@ -45,6 +45,18 @@ static inline bool stack_read(const StackCopy *stack, uint64_t address, uint64_t
 static inline bool register_is_known(const Registers *registers, unsigned reg)
 {
     return registers->known >> reg & 1;
+}
+
+static inline void register_set(Registers *registers, unsigned reg, uint64_t value)
+{
+    registers->values[reg] = value;
+    registers->known |= REGISTER_BIT(reg);
+}
+
+// A preserved register's place in SimpleRule.saved_offsets.
+static inline unsigned saved_index(unsigned reg)
+{
+    return (unsigned)__builtin_popcountll(PRESERVED_REGISTERS & (REGISTER_BIT(reg) - 1));
 }
 
 // Fills in `rule` if the row is that simple.

@@ -16,6 +16,7 @@ typedef struct {
     Mapping *mapping;   // of the last frame
     Rule rule;          // likewise
     size_t sure_frames; // if not 0, those beyond count only if they lead to the root
+    size_t vague_frame; // if not 0, the index of one whose function is known, but not its place
 } Walk;
 
 void unwinder_free(Unwinder *unwinder)
@@ -50,6 +51,11 @@ static Bytes chain_from_here(const Walk *walk)
                : (Bytes){0};
 }
 
+static bool has_frame_pointer(const Walk *walk)
+{
+    return beyond_has_frame_pointer(&walk->rule, *vector_last(&walk->unwinder->frames));
+}
+
 // Finishes the walk with the kernel's chain of frame pointers, as far as that can be trusted.
 static Error *follow_chain(Walk *walk)
 {
@@ -59,7 +65,7 @@ static Error *follow_chain(Walk *walk)
     bool skips_caller = walk->rule.hint >= HINT_SWITCHES_STACK && !beyond_is_framed(&walk->rule);
     if (skips_caller && cursor_left(&chain))
         TRY(vector_push(&unwinder->frames, (UnwoundFrame){0}));
-    while (cursor_left(&chain) && (skips_caller || beyond_has_frame_pointer(&walk->rule))) {
+    while (cursor_left(&chain) && (skips_caller || has_frame_pointer(walk))) {
         skips_caller = false;
         uint64_t address = cursor_u64(&chain);
         detours_find(walk->process->detours, &address);
@@ -95,21 +101,61 @@ static Error *step_across(Walk *walk, StepResult *result)
     return NULL;
 }
 
+static void doubt_the_rest(Walk *walk)
+{
+    if (!walk->sure_frames)
+        walk->sure_frames = walk->unwinder->frames.count;
+}
+
+static LostFrame last_frame(const Walk *walk)
+{
+    return (LostFrame){walk->process, walk->mapping, &walk->rule.simple,
+                       vector_last(&walk->unwinder->frames)->address};
+}
+
 static Error *find_frame_pointer(Walk *walk, StepResult *result)
 {
-    const Unwinder *unwinder = walk->unwinder;
-    LostFrame frame = {walk->process, walk->mapping, &walk->rule.simple,
-                       vector_last(&unwinder->frames)->address};
+    LostFrame frame = last_frame(walk);
     bool is_searched = false;
     TRY(lost_frame_find(&frame, &walk->stack, &walk->registers, result, &is_searched));
-    if (is_searched && !walk->sure_frames)
-        walk->sure_frames = unwinder->frames.count;
+    if (is_searched)
+        doubt_the_rest(walk);
     return NULL;
+}
+
+static Error *step_without_link(Walk *walk, StepResult *result)
+{
+    LostFrame frame = last_frame(walk);
+    LostLink found;
+    TRY(lost_link_find(&frame, &walk->stack, &walk->registers, &found));
+    *result = found == LINK_NOT_FOUND ? STEP_FAILED : STEP_CALLER;
+    doubt_the_rest(walk);
+    if (found == LINK_IN_CALLER)
+        walk->vague_frame = walk->unwinder->frames.count;
+    return found == LINK_PASSED ? vector_push(&walk->unwinder->frames, (UnwoundFrame){0}) : NULL;
+}
+
+// Where a frame record may lie anywhere in its frame, a step through it gives only a lower bound
+// for the stack pointer. If the caller has a record too, its rule tells the rest.
+static void find_stack_pointer(Walk *walk)
+{
+    const SimpleRule *rule = &walk->rule.simple;
+    uint64_t sp = walk->registers.values[REGISTER_SP];
+    if (!has_frame_pointer(walk) || !register_is_known(&walk->registers, REGISTER_FP))
+        doubt_the_rest(walk);
+    else if (rule->cfa_register == REGISTER_SP)
+        sp = walk->registers.values[REGISTER_FP] + sizeof sp -
+             (uint64_t)(rule->return_offset + rule->cfa_offset);
+    register_set(&walk->registers, REGISTER_SP, sp);
 }
 
 static Error *step(Walk *walk, bool is_exact, StepResult *result)
 {
     const Rule *rule = &walk->rule;
+    if (HAS_LINK_REGISTER && is_exact && bare_is_new_thread(walk->mapping, &walk->registers)) {
+        *result = STEP_OUTERMOST;
+        return NULL;
+    }
     if (rule->kind == RULE_SIMPLE && rule->hint >= HINT_SWITCHES_STACK)
         return step_across(walk, result);
     if (walk->sample->lacks_registers && rule->kind == RULE_SIMPLE &&
@@ -119,6 +165,9 @@ static Error *step(Walk *walk, bool is_exact, StepResult *result)
         if (*result != STEP_CALLER)
             return NULL;
     }
+    if (HAS_LINK_REGISTER && walk->sample->lacks_registers && rule->kind == RULE_SIMPLE &&
+        !rule->simple.return_offset && !register_is_known(&walk->registers, REGISTER_LINK))
+        return step_without_link(walk, result);
     if (rule->kind == RULE_SIMPLE)
         *result = step_simple(&rule->simple, &walk->stack, &walk->registers);
     else if (rule->kind == RULE_GENERAL)
@@ -224,7 +273,7 @@ static Error *walk_frames(Walk *walk)
     unwinder->frames.count = 0;
     unwinder->end = WALK_NO_RULE;
     unwinder->wanted_live_stack = false;
-    unwinder->midway = 0;
+    unwinder->midway = (FramePlace){0};
     // Twice what fits into the copy, should a walk go round in circles.
     size_t most_frames = LARGER(sample->copy.size, LIVE_STACK_SIZE) / 4;
     if (sample->stopped_tid) {
@@ -242,14 +291,18 @@ static Error *walk_frames(Walk *walk)
         TRY(add_frame(walk, pc - !is_exact));
         if (!walk->mapping)
             return NULL;
+        if (HAS_LINK_REGISTER && walk->rule.kind != RULE_NONE &&
+            !register_is_known(&walk->registers, REGISTER_SP))
+            find_stack_pointer(walk);
         uint64_t frame = frame_address(walk);
         if (frame && frame == sample->stop_at) {
             unwinder->end = WALK_STOPPED;
             unwinder->rest = (SampledStack){walk->registers, .is_in_call = !is_exact};
             return NULL;
         }
-        if (frame && unwinder->midway < sample->copy.address + HALF_A_COPY)
-            unwinder->midway = frame;
+        int16_t return_offset = walk->rule.simple.return_offset;
+        if (frame && return_offset && unwinder->midway.address < sample->copy.address + HALF_A_COPY)
+            unwinder->midway = (FramePlace){frame, frame + (uint64_t)return_offset};
         TRY((sample->stopped_tid ? step_stopped : step)(walk, is_exact, &result));
         // Nothing called a signal handler: it returns to the start of a function.
         if (result == STEP_INTERRUPTED)
@@ -271,5 +324,9 @@ Error *unwinder_walk(Unwinder *unwinder, const SpaceProcess *process, const Samp
     TRY(walk_frames(&walk));
     if (walk.sure_frames && unwinder->end != WALK_WHOLE)
         unwinder->frames.count = walk.sure_frames;
+    if (walk.vague_frame && walk.vague_frame < unwinder->frames.count) {
+        UnwoundFrame *frame = &unwinder->frames.items[walk.vague_frame];
+        TRY(lost_frame_move_to_start(frame->mapping, &frame->address));
+    }
     return NULL;
 }

@@ -19,6 +19,11 @@ typedef struct {
     uint64_t address; // in a caller, the return address less one
 } UnwoundFrame;
 
+typedef struct {
+    uint64_t address;     // the canonical frame address
+    uint64_t return_slot; // where its return address is kept
+} FramePlace;
+
 typedef enum { WALK_WHOLE, WALK_BEYOND_COPY, WALK_OTHER_STACK, WALK_NO_RULE, WALK_STOPPED } WalkEnd;
 
 // Zeroed is ready.
@@ -29,8 +34,8 @@ typedef struct {
     VECTOR(UnwoundFrame) frames; // leaf first
     WalkEnd end;
     bool wanted_live_stack; // so samples like it are best unwound at once
-    // The address of a frame about half a copy out, or else of the last: a good place to stop at.
-    uint64_t midway;
+    // A frame about half a copy out, or else of the last: a good place to stop at.
+    FramePlace midway;
     SampledStack rest; // after WALK_STOPPED, the registers in the last frame
 } Unwinder;
 
