@@ -111,7 +111,7 @@ typedef struct {
     uint64_t jemalloc_control; // the address of mallctl, to install hooks with; or 0
 } PlanHead;
 
-// Changes the module's code. The last four bytes are a distance.
+// Changes the module's code. The last four bytes hold a distance.
 typedef struct {
     uint64_t address;
     uint8_t size;

@@ -79,7 +79,8 @@ typedef struct {
     uint32_t end;        // a StackEnd
     uint32_t pc_is_exact;
     uint64_t pc, sp, fp;
-    uint64_t frames[]; // return addresses less one
+    uint64_t link[LINK_REGISTERS]; // only with an exact pc
+    uint64_t frames[];             // return addresses less one
 } StackEvent;
 
 // For a free, the record ends after the address; `weight` is only in EVENT_ALLOCATE_WEIGHED.

@@ -3,4 +3,6 @@
 
 #if defined(__x86_64__)
 #include "abi/machine_x86_64.h"
+#elif defined(__aarch64__)
+#include "abi/machine_aarch64.h"
 #endif

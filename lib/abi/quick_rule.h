@@ -2,38 +2,37 @@
 // and the return address. The recorder works them out, and the runtime caches them.
 #pragma once
 
-#include <stdint.h>
+#include "abi/machine.h"
 
 typedef enum {
     QUICK_UNKNOWN,
-    QUICK_FROM_SP, // the canonical frame address (CFA) is so many words above this register
+    QUICK_FROM_SP, // the canonical frame address (CFA) is some way above this register
     QUICK_FROM_FP,
     QUICK_OUTERMOST,
     QUICK_SIGNAL, // a ucontext_t lies on the stack
     QUICK_NEVER,  // only the recorder can take this step, on a copy of the stack
 } QuickKind;
 
+// A kind, below a shape that each CPU packs in its own way.
 typedef uint32_t QuickRule;
 
-enum { QUICK_MOST_FP_WORDS = 0xff, QUICK_MOST_CFA_WORDS = (1 << 21) - 1 };
+enum { QUICK_KIND_BITS = 3 };
 
-// The caller's frame pointer is saved `fp_words` below the CFA, or for 0 is unchanged.
-static inline QuickRule quick_rule(QuickKind kind, uint32_t cfa_words, uint32_t fp_words)
+// The CFA is `cfa` bytes above the register. The return address and the caller's frame pointer are
+// saved so many bytes below the CFA; for 0, the latter is unchanged.
+static inline QuickRule quick_rule(QuickKind kind, int64_t cfa, int64_t return_address, int64_t fp)
 {
-    return kind | fp_words << 3 | cfa_words << 11;
+    uint32_t shape;
+    return shape_pack(cfa, return_address, fp, &shape) ? kind | shape << QUICK_KIND_BITS
+                                                       : QUICK_NEVER;
 }
 
 static inline QuickKind quick_kind(QuickRule rule)
 {
-    return (QuickKind)(rule & 7);
+    return (QuickKind)(rule & ((1 << QUICK_KIND_BITS) - 1));
 }
 
-static inline uint64_t quick_fp_distance(QuickRule rule)
+static inline uint32_t quick_shape(QuickRule rule)
 {
-    return (rule >> 3 & QUICK_MOST_FP_WORDS) * sizeof(uint64_t);
-}
-
-static inline uint64_t quick_cfa_distance(QuickRule rule)
-{
-    return (rule >> 11) * sizeof(uint64_t);
+    return rule >> QUICK_KIND_BITS;
 }

@@ -35,5 +35,5 @@ typedef struct __attribute__((packed)) {
     RecipeStep steps[MOST_RECIPE_STEPS]; // the stub holds only those in use
 } Recipe;
 
-// A result's kind is a ValueTake above a size.
+// A result's kind is a ValueTake above a size, of which only the low bits are kept.
 enum { RESULT_TAKE_SHIFT = 4, RESULT_SIZE_MASK = 15 };

@@ -21,6 +21,13 @@ static const char *const machinery[] = {"*mcount",
                                         "_mcleanup",
                                         "__x86_*thunk*",
                                         "__llvm_retpoline*",
+                                        "__aarch64_*",
+                                        "__AArch64*Thunk_*",
+                                        "__*_veneer",
+                                        "__CortexA53843419_*",
+                                        "e843419",
+                                        "OUTLINED_FUNCTION_*",
+                                        "call_weak_fn",
                                         "__morestack*",
                                         "__tls_get_addr",
                                         "__libc_start_*",
@@ -167,7 +174,8 @@ static Error *plan_imports(Planning *planning)
         // In such builds every function passes its return address to a hook, and no further.
         const char *symbol = planning->layout.imports.items[i].symbol;
         planning->may_read_return |= strcmp(symbol, "__cyg_profile_func_enter") == 0 ||
-                                     strcmp(symbol, "__tsan_func_entry") == 0;
+                                     strcmp(symbol, "__tsan_func_entry") == 0 ||
+                                     strcmp(symbol, "_mcount") == 0;
         if (is_called[i] && planning->is_traced)
             TRY(plan_import(planning, i));
     }

@@ -7,22 +7,16 @@ enum { SAVED_FP = __builtin_popcount(PRESERVED_REGISTERS & ((1 << REGISTER_FP) -
 
 static QuickRule quicken(const Rules *rules, const Rule *rule)
 {
-    enum { WORD = sizeof(uint64_t) };
     if (rule->kind == RULE_OUTERMOST)
         return QUICK_OUTERMOST;
     if (rule->kind == RULE_GENERAL && rules->rows.items[rule->general].is_signal_frame)
         return QUICK_SIGNAL;
     const SimpleRule *simple = &rule->simple;
     if (rule->kind != RULE_SIMPLE || rule->hint >= HINT_SWITCHES_STACK ||
-        simple->return_offset != RETURN_ADDRESS_OFFSET ||
         (simple->cfa_register != REGISTER_SP && simple->cfa_register != REGISTER_FP))
         return QUICK_NEVER;
-    int32_t cfa = simple->cfa_offset, fp = -simple->saved_offsets[SAVED_FP];
-    if (cfa < 0 || cfa % WORD || cfa / WORD > QUICK_MOST_CFA_WORDS || fp < 0 || fp % WORD ||
-        fp / WORD > QUICK_MOST_FP_WORDS)
-        return QUICK_NEVER;
     return quick_rule(simple->cfa_register == REGISTER_SP ? QUICK_FROM_SP : QUICK_FROM_FP,
-                      (uint32_t)cfa / WORD, (uint32_t)fp / WORD);
+                      simple->cfa_offset, -simple->return_offset, -simple->saved_offsets[SAVED_FP]);
 }
 
 static Error *reply(Unwinder *unwinder, RingHead *ring, uint32_t generation)
@@ -52,13 +46,18 @@ static Error *unwind_copy(Sink *sink, const SpaceProcess *process, const StackEv
                           Bytes copy)
 {
     SampledStack sample = {
-        .registers.known = 1 << REGISTER_PC | 1 << REGISTER_SP | 1 << REGISTER_FP,
+        .registers.known =
+            REGISTER_BIT(REGISTER_PC) | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_FP),
         .copy = {event->sp, copy.size, copy.data},
         .is_in_call = !event->pc_is_exact,
     };
     sample.registers.values[REGISTER_PC] = event->pc;
     sample.registers.values[REGISTER_SP] = event->sp;
     sample.registers.values[REGISTER_FP] = event->fp;
+    if (LINK_REGISTERS && event->pc_is_exact) {
+        memcpy(&sample.registers.values[REGISTER_LINK], event->link, sizeof event->link);
+        sample.registers.known |= REGISTER_BIT(REGISTER_LINK);
+    }
     return unwinder_walk(&sink->unwinder, process, &sample);
 }
 

@@ -194,7 +194,7 @@ static ValueType type_of(char letter)
         return scalar_type(TYPE_FLOAT, sizeof(double));
     case 'D':
         return (ValueType){TYPE_FLOAT, sizeof(long double), _Alignof(long double),
-                           .long_double_bytes = UINT16_MAX};
+                           .long_double_bytes = UINT16_MAX, .float_sizes = sizeof(long double)};
     case 'p':
         return scalar_type(TYPE_POINTER, sizeof(void *));
     case 's':

@@ -158,7 +158,7 @@ static ValueFormat add_step(ValuePlanner *values, ValueSpec spec, ValuePlace len
     }
     if (!translate_place(spec.place, &step.places[0]) ||
         (spec.take == TAKE_SLICE && !translate_place(length_place, &step.places[1])) ||
-        (spec.size > sizeof(uint64_t) && spec.place.kind != PLACE_STACK))
+        (spec.size > sizeof(uint64_t) && !convention_takes_long_double(spec.place)))
         return VALUE_UNKNOWN;
     values->recipe.steps[values->recipe.step_count++] = step;
     return spec.format;
@@ -194,7 +194,8 @@ static void add_result(ValuePlanner *values, const Wishes *wishes, const Prototy
             spec = (ValueSpec){VALUE_UNKNOWN};
         list_enumerators(values, prototype, &prototype->result);
     }
-    values->recipe.result_kind = (uint8_t)(spec.take << RESULT_TAKE_SHIFT | spec.size);
+    values->recipe.result_kind =
+        (uint8_t)(spec.take << RESULT_TAKE_SHIFT | (spec.size & RESULT_SIZE_MASK));
     add_field(values, spec.format, spec.size, "");
 }
 

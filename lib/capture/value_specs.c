@@ -121,8 +121,8 @@ static Error *parse(const char *text, ValueSpec *spec)
     else if (spec->number)
         spec->place = spec->format == VALUE_FLOAT ? convention_float_place(spec->number - 1)
                                                   : convention_integer_place(spec->number - 1);
-    if (spec->number && spec->place.kind != PLACE_STACK &&
-        (!spec->place.kind || spec->size > sizeof(double)))
+    if (spec->number && (!spec->place.kind || (spec->size > sizeof(double) &&
+                                               !convention_takes_long_double(spec->place))))
         return error_new("that float is passed on the stack; say where, as in %%stack+1");
     return NULL;
 }

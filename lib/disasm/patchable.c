@@ -4,17 +4,14 @@
 #include "disasm/stubs.h"
 #include "object/cfi.h"
 
-// Whether the unwind table shows nothing but a return address on the stack.
+// Whether the unwind table shows the stack as a call leaves it.
 static Error *check_entry(const Survey *survey, const LayoutFunction *function,
                           const char **refusal)
 {
     CfiRow row;
     bool found;
     TRY(object_cfi_row(survey->object, function->start, &row, &found));
-    const CfiOp *cfa = &row.ops[found ? row.cfa.first_op : 0];
-    if (found && (row.is_signal_frame || row.registers[REGISTER_PC].how != CFI_SAVED_AT ||
-                  row.cfa.op_count != 1 || cfa->code != CFI_REGISTER || cfa->reg != REGISTER_SP ||
-                  cfa->operand != -RETURN_ADDRESS_OFFSET))
+    if (found && (row.is_signal_frame || !code_is_at_entry(&row)))
         *refusal = "is not entered as by a call";
     else if (!found && !(survey_marks(survey, function->start) & MARK_CALLED))
         *refusal = "has no unwind table, and no call of it is seen";
@@ -55,7 +52,8 @@ static const char *displace(const Survey *survey, const LayoutFunction *function
         displaced->goes_on =
             step.kind != MOVE_JUMP && step.kind != MOVE_STOP && step.kind != MOVE_CALL;
     }
-    for (uint64_t address = function->start + 1; address < limit; address++)
+    for (uint64_t address = function->start + INSTRUCTION_ALIGNMENT; address < limit;
+         address += INSTRUCTION_ALIGNMENT)
         if (survey_marks(survey, address))
             return address < function->start + function->size ? "has a jump into its first bytes"
                                                               : "is too short for a jump";

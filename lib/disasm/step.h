@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "object/cfi_row.h"
 
 typedef enum {
     MOVE_PLAIN,
@@ -26,6 +27,20 @@ typedef struct {
     // If it loads a word from a fixed distance above one of these registers:
     bool reads_by_sp, reads_by_fp;
     int64_t read_distance;
+    bool reads_link; // it takes the return address from the register that a call puts it in
 } CodeStep;
 
 CodeStep code_step(Bytes code, uint64_t address);
+
+// What a function's instructions so far have left in the registers, where it takes several to form
+// an address. It goes by their order alone, and so is only a guess. Zeroed at the function's start.
+typedef struct {
+    uint64_t pages[32], slots[32];
+    bool has_replaced_link, has_frame_pointer;
+} CodeTrail;
+
+// The same, for the next instruction along the trail.
+CodeStep code_step_along(CodeTrail *trail, Bytes code, uint64_t address);
+
+// Whether the row is that of a function that has just been called.
+bool code_is_at_entry(const CfiRow *row);

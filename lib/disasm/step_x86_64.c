@@ -1,5 +1,6 @@
 #include "disasm/step.h"
 
+#include "abi/machine.h"
 #include "disasm/decoding_x86_64.h"
 
 static MoveKind kind_in_two_byte_map(const Decoding *decoding)
@@ -97,4 +98,17 @@ CodeStep code_step(Bytes code, uint64_t address)
     if (is_plain_map)
         see_stack(&decoding, &step);
     return step;
+}
+
+CodeStep code_step_along(CodeTrail *trail, Bytes code, uint64_t address)
+{
+    return code_step(code, address);
+}
+
+bool code_is_at_entry(const CfiRow *row)
+{
+    const CfiOp *cfa = &row->ops[row->cfa.first_op];
+    return row->registers[REGISTER_PC].how == CFI_SAVED_AT && row->cfa.op_count == 1 &&
+           cfa->code == CFI_REGISTER && cfa->reg == REGISTER_SP &&
+           cfa->operand == -RETURN_ADDRESS_OFFSET;
 }

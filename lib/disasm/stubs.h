@@ -4,8 +4,6 @@
 #include "abi/calls.h"
 #include "disasm/patchable.h"
 
-enum { PATCH_SIZE = 5 };
-
 // From this offset in the stubs on, the stack is as it would be at `address` in the module. For 0,
 // the return address is on top.
 typedef struct {

@@ -2,35 +2,11 @@
 
 #include "disasm/decoding_x86_64.h"
 #include "disasm/step.h"
+#include "disasm/stubs_writing.h"
 
-enum { OP_TRAP = 0xcc, ALIGNMENT = 16, DISTANCE_SIZE = 4 };
+enum { OP_TRAP = 0xcc, DISTANCE_SIZE = 4 };
 
 #define PUT(stubs, bytes) buffer_put(&(stubs)->code, bytes, sizeof(bytes) - 1)
-
-void stubs_free(Stubs *stubs)
-{
-    buffer_free(&stubs->code);
-    vector_free(&stubs->distances);
-    vector_free(&stubs->writes);
-    vector_free(&stubs->places);
-    vector_free(&stubs->import_stubs);
-}
-
-static uint32_t here(const Stubs *stubs)
-{
-    return (uint32_t)buffer_size(&stubs->code);
-}
-
-static void put_number(Stubs *stubs, uint64_t number)
-{
-    buffer_put(&stubs->code, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
-}
-
-static void set_number(Stubs *stubs, uint32_t at, uint64_t number)
-{
-    if (!stubs->code.failed)
-        memcpy(stubs->code.bytes.items + at, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
-}
 
 static void put_distance_in_stubs(Stubs *stubs, uint64_t offset)
 {
@@ -42,18 +18,6 @@ static Error *put_distance_to_module(Stubs *stubs, uint64_t address)
     TRY(vector_push(&stubs->distances, here(stubs)));
     put_distance_in_stubs(stubs, address);
     return NULL;
-}
-
-static Error *note_place(Stubs *stubs, uint64_t address)
-{
-    return vector_push(&stubs->places, (StubPlace){here(stubs), address});
-}
-
-static void align(Stubs *stubs)
-{
-    while (!stubs->code.failed &&
-           (here(stubs) % ALIGNMENT || here(stubs) < HOOK_KINDS * sizeof(uint64_t)))
-        buffer_put(&stubs->code, &(uint8_t){OP_TRAP}, 1);
 }
 
 // Returns where the hook will return to.
@@ -85,7 +49,7 @@ Error *stubs_add_import(Stubs *stubs, uint32_t import, const StubOrder *order)
 {
     const Layout *layout = stubs->survey->layout;
     TRY(vector_resize(&stubs->import_stubs, layout->imports.count));
-    align(stubs);
+    align(stubs, OP_TRAP);
     stubs->import_stubs.items[import] = here(stubs);
     TRY(note_place(stubs, 0));
     uint32_t from = put_entry_hook(stubs, order);
@@ -171,7 +135,7 @@ static Error *add_write(Stubs *stubs, uint64_t end, const char *opcode, uint32_t
 Error *stubs_add_function(Stubs *stubs, uint64_t start, const Displaced *displaced,
                           const StubOrder *order, uint32_t *body)
 {
-    align(stubs);
+    align(stubs, OP_TRAP);
     TRY(add_write(stubs, displaced->start + PATCH_SIZE, "\xe9", here(stubs)));
     TRY(note_place(stubs, start));
     uint32_t from = put_entry_hook(stubs, order);
@@ -203,7 +167,7 @@ Error *stubs_divert(Stubs *stubs, const Transfer *transfer, uint32_t offset)
 }
 
 // A call or jump through a slot is as long as a direct one with a prefix that does nothing.
-static Error *divert_import_sites(Stubs *stubs, const Extents *moved)
+Error *stubs_end_code(Stubs *stubs, const Extents *moved)
 {
     VECTOR_EACH (site, &stubs->survey->import_sites) {
         uint32_t stub = stubs->import_stubs.count ? stubs->import_stubs.items[site->import] : 0;
@@ -211,22 +175,6 @@ static Error *divert_import_sites(Stubs *stubs, const Extents *moved)
             TRY(add_write(stubs, site->address + site->size,
                           site->is_call ? "\x67\xe8" : "\x67\xe9", stub));
     }
+    align(stubs, OP_TRAP);
     return NULL;
-}
-
-Error *stubs_finish(Stubs *stubs, const Extents *moved, PlanHead head, Buffer *plan)
-{
-    TRY(divert_import_sites(stubs, moved));
-    align(stubs);
-    TRY(buffer_check(&stubs->code));
-    if (stubs->distances.count % 2)
-        TRY(vector_push(&stubs->distances, NO_ID));
-    head.stub_size = here(stubs);
-    head.distance_count = (uint32_t)stubs->distances.count;
-    head.write_count = (uint32_t)stubs->writes.count;
-    buffer_put(plan, &head, sizeof head);
-    buffer_put(plan, stubs->code.bytes.items, head.stub_size);
-    buffer_put(plan, stubs->distances.items, head.distance_count * sizeof(uint32_t));
-    buffer_put(plan, stubs->writes.items, head.write_count * sizeof(PlanWrite));
-    return buffer_check(plan);
 }

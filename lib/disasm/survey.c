@@ -117,10 +117,11 @@ static Error *sweep(Survey *survey, Extent function, FunctionFacts *facts)
     facts->is_undecodable = code.size < function.end - function.start;
     code.size = SMALLER(code.size, function.end - function.start);
     Frame frame = {0};
+    CodeTrail trail = {0};
     CodeStep step;
     for (uint64_t at = 0; at < code.size; at += step.size) {
         uint64_t address = function.start + at;
-        step = code_step((Bytes){code.data + at, code.size - at}, address);
+        step = code_step_along(&trail, (Bytes){code.data + at, code.size - at}, address);
         if (!step.size) {
             facts->is_undecodable = true;
             break;
@@ -132,6 +133,7 @@ static Error *sweep(Survey *survey, Extent function, FunctionFacts *facts)
         if (step.reference)
             TRY(see_reference(survey, function, step.reference, facts));
         facts->jumps_indirectly |= step.kind == MOVE_JUMP && !step.target && !step.slot;
+        facts->reads_return_address |= step.reads_link;
         TRY(reads_return_address(survey->object, address, &step, &frame,
                                  &facts->reads_return_address));
         frame.is_built |= frame.size && (step.pushed < 0 || step.kind == MOVE_CALL);

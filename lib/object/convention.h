@@ -18,6 +18,12 @@ ValuePlace convention_register_numbered(uint64_t dwarf_number);
 // The distance to the first argument on the stack from this register, if it is the frame pointer.
 bool convention_arguments_above(uint64_t dwarf_number, int64_t *distance);
 
+// Whether clang bases the frames of unoptimized functions on this register.
+bool convention_is_plain_frame_base(uint64_t dwarf_number);
+
+// Whether a long double can be passed there.
+bool convention_takes_long_double(ValuePlace place);
+
 // The bytes of a long double that count.
 size_t convention_long_double_size(void);
 

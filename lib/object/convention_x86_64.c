@@ -132,6 +132,16 @@ bool convention_arguments_above(uint64_t dwarf_number, int64_t *distance)
     return dwarf_number == REGISTER_FP;
 }
 
+bool convention_is_plain_frame_base(uint64_t dwarf_number)
+{
+    return dwarf_number == REGISTER_FP;
+}
+
+bool convention_takes_long_double(ValuePlace place)
+{
+    return place.kind == PLACE_STACK;
+}
+
 size_t convention_long_double_size(void)
 {
     return 10;

@@ -44,10 +44,10 @@ static bool find_arguments(Dwarf_Die *function, uint64_t entry, int64_t *distanc
                                convention_arguments_above(register_of(base.ops), distance));
 }
 
-bool dwarf_has_frame_pointer(Dwarf_Die *function)
+bool dwarf_has_plain_frame(Dwarf_Die *function)
 {
-    int64_t distance;
-    return find_arguments(function, 0, &distance) && distance;
+    Expression base = expression_at(function, DW_AT_frame_base, 0);
+    return base.count == 1 && convention_is_plain_frame_base(register_of(base.ops));
 }
 
 static ValuePlace on_stack(Dwarf_Die *function, uint64_t entry, uint64_t offset)

@@ -9,5 +9,5 @@
 // register, a word of the caller's stack or a constant. Its type must be set.
 void dwarf_locate(Dwarf_Die *function, uint64_t entry, Dwarf_Die *die, Parameter *parameter);
 
-// Whether the function addresses its variables by a frame pointer.
-bool dwarf_has_frame_pointer(Dwarf_Die *function);
+// Whether the function addresses its variables as clang does in unoptimized code.
+bool dwarf_has_plain_frame(Dwarf_Die *function);

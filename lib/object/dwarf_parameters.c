@@ -85,7 +85,7 @@ static bool is_unoptimized(Dwarf_Die *die, Entries *parameters)
         if (!dwarf_hasattr(&parameters->items[i], DW_AT_location))
             return false;
     return version >= 4 && !dwarf_hasattr(die, DW_AT_call_all_calls) &&
-           !dwarf_hasattr(die, DW_AT_GNU_all_call_sites) && dwarf_has_frame_pointer(die);
+           !dwarf_hasattr(die, DW_AT_GNU_all_call_sites) && dwarf_has_plain_frame(die);
 }
 
 static Origin find_origin(Dwarf_Die *die, const LayoutFunction *function, Entries *parameters)

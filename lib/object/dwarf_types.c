@@ -53,7 +53,8 @@ static ValueType describe_float(Dwarf_Die *die, uint64_t size, bool is_complex)
 {
     const char *name = dwarf_diename(die);
     uint64_t part = is_complex ? size / 2 : size;
-    ValueType type = {is_complex || part < sizeof(float) ? TYPE_OTHER : TYPE_FLOAT, size, part};
+    ValueType type = {is_complex || part < sizeof(float) ? TYPE_OTHER : TYPE_FLOAT, size, part,
+                      .float_sizes = (uint8_t)part};
     // Only its name tells a long double from a __float128.
     if (is_word_or_less(part))
         type.float_bytes = first_bytes(size);
@@ -136,6 +137,9 @@ static void add_part(ValueType *whole, const ValueType *part, uint64_t offset)
     }
     whole->alignment = LARGER(whole->alignment, part->alignment);
     whole->is_packed |= part->is_packed || (part->alignment && offset % part->alignment);
+    whole->float_sizes |= part->float_sizes;
+    // An empty base takes no room.
+    whole->is_mixed |= part->is_mixed || part->integer_bytes || (offset && !part->float_sizes);
     whole->is_opaque |= part->is_opaque;
     whole->has_vector |= part->has_vector;
     whole->is_pinned |= part->is_pinned;

@@ -9,8 +9,9 @@ bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub)
         Bytes code = elf_file_section_bytes(file, &section);
         if (skipped >= code.size)
             continue;
-        size_t size = plt_stub_size(&section, code);
-        skipped -= skipped % size;
+        size_t head = plt_head_size(code);
+        size_t size = skipped < head ? head : plt_stub_size(&section, code);
+        skipped -= (skipped < head ? skipped : skipped - head) % size;
         *stub = (PltStub){.start = section.header.sh_addr + skipped};
         Bytes own = {code.data + skipped, SMALLER(size, code.size - skipped)};
         stub->slot = plt_stub_slot(own, stub->start);

@@ -32,6 +32,11 @@ size_t plt_stub_size(const ElfSection *section, Bytes code)
     return is_short || section->header.sh_entsize == SHORT_STUB ? SHORT_STUB : LONG_STUB;
 }
 
+size_t plt_head_size(Bytes code)
+{
+    return 0;
+}
+
 bool relocation_fills_slot(uint64_t type)
 {
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;

@@ -31,6 +31,8 @@ typedef struct {
     uint64_t size, alignment;
     // A bit for each of the first BYTES_CLASSIFIED bytes, by what it is part of.
     uint16_t integer_bytes, float_bytes, long_double_bytes;
+    uint8_t float_sizes;           // those of all the floats in it, as bits
+    bool is_mixed;                 // it has a member that is no float
     bool is_packed;                // a member is not aligned
     bool is_opaque;                // its members are not all understood
     bool has_vector;               // whose passing depends on the compiler's options
@@ -73,6 +75,10 @@ typedef struct {
 static inline ValueType scalar_type(TypeKind kind, uint64_t size)
 {
     uint16_t bytes = (uint16_t)((1u << size) - 1);
-    return (ValueType){kind, size, size, kind == TYPE_FLOAT ? 0 : bytes,
-                       kind == TYPE_FLOAT ? bytes : 0};
+    return (ValueType){kind,
+                       size,
+                       size,
+                       kind == TYPE_FLOAT ? 0 : bytes,
+                       kind == TYPE_FLOAT ? bytes : 0,
+                       .float_sizes = kind == TYPE_FLOAT ? (uint8_t)size : 0};
 }

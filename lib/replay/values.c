@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/trace/signature.h"
 
-enum { EXTENDED_SIZE = 10 };
+enum { EXTENDED_SIZE = 10, QUADRUPLE_SIZE = 16 };
 
 // Quotes the bytes as C would, so that no text can pass for the line around it.
 static void put_quoted(Bytes bytes, char quote, Buffer *out)
@@ -65,6 +65,19 @@ static long double read_extended(Cursor *bytes)
     return head & SIGN ? -size : size;
 }
 
+// Its binary128, likewise.
+static long double read_quadruple(Cursor *bytes)
+{
+    enum { SIGN = 0x8000, HIGH_BITS = 48, BIAS = 16383 + HIGH_BITS };
+    uint64_t low = cursor_u64(bytes), high = cursor_fixed(bytes, HIGH_BITS / 8);
+    int head = (int)cursor_fixed(bytes, 2), exponent = head & (SIGN - 1);
+    long double digits = (high | (uint64_t)(exponent != 0) << HIGH_BITS) + ldexpl(low, -64);
+    long double size = exponent != SIGN - 1 ? ldexpl(digits, LARGER(exponent, 1) - BIAS)
+                       : high | low         ? NAN
+                                            : INFINITY;
+    return head & SIGN ? -size : size;
+}
+
 static bool reads_back(const char *text, long double number, size_t size)
 {
     return number == (size == sizeof(float)    ? strtof(text, NULL)
@@ -82,13 +95,14 @@ static void put_float(Bytes bytes, Buffer *out)
         double wide;
     } plain = {bytes.size <= sizeof plain ? cursor_fixed(&cursor, bytes.size) : 0};
     if (bytes.size != sizeof(float) && bytes.size != sizeof(double) &&
-        bytes.size != EXTENDED_SIZE) {
+        bytes.size != EXTENDED_SIZE && bytes.size != QUADRUPLE_SIZE) {
         buffer_put_text(out, "?");
         return;
     }
     long double number = bytes.size == sizeof(float)    ? plain.narrow
                          : bytes.size == sizeof(double) ? plain.wide
-                                                        : read_extended(&cursor);
+                         : bytes.size == EXTENDED_SIZE  ? read_extended(&cursor)
+                                                        : read_quadruple(&cursor);
     char text[64];
     int digits = bytes.size == sizeof(float) ? FLT_DIG : DBL_DIG;
     do

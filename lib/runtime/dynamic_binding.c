@@ -1,6 +1,7 @@
 #include "runtime/dynamic_binding.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "runtime/loaded.h"
 
@@ -28,7 +29,9 @@ static bool is_other_allocator(const LoadedObject *object)
 static Code *code_of(const LoadedObject *object, const Elf64_Sym *symbol)
 {
     Code *code = (Code *)as_pointer(object->base + symbol->st_value);
-    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? ((Code * (*)(void)) code)() : code;
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_GNU_IFUNC)
+        return code;
+    return ((Code * (*)(uint64_t)) code)(getauxval(AT_HWCAP));
 }
 
 static bool find_in(const LoadedObject *object, void *context)

@@ -20,6 +20,9 @@ int calls_prepare(const Session *session)
 {
     most_depth = session->most_call_depth <= RING_OPEN_CALLS ? session->most_call_depth : 0;
     is_scoped = session->calls_are_scoped;
+    int refusal = hooks_prepare();
+    if (refusal)
+        return refusal;
     values_prepare();
     thunk_table = system_allocate((THUNK_TABLE_SIZE + THUNK_MOST_PROBES) * sizeof *thunk_table);
     if (!thunk_table)

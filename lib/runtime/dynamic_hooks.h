@@ -5,6 +5,9 @@
 #include "abi/calls.h"
 #include "runtime/channel.h"
 
+// Returns 0, or an errno value if they cannot work on this machine.
+int hooks_prepare(void);
+
 void hook_enter(void), hook_enter_full(void), hook_enter_shallow(void), hook_enter_scoped(void);
 void hook_count(void);
 void hook_return(void), hook_return_full(void);
@@ -63,3 +66,34 @@ static inline size_t counter_index(uint64_t key)
 
 // Makes `function`, which does nothing, jump to `hook`. False if it is not as expected.
 bool divert_empty_function(uint8_t *function, void (*hook)(void));
+
+// Comes between writing code and running it.
+static inline void code_publish(void *code, size_t size)
+{
+    __builtin___clear_cache(code, (char *)code + size);
+}
+
+// The operands of the hooks' assembly.
+#define CONSTANT(name, value) [name] "i"(value)
+#define IN_CHANNELS(name, member) CONSTANT(name, offsetof(ThreadChannels, member))
+#define HOOK_CONSTANTS                                                                    \
+    IN_CHANNELS(token, channels[0].token), IN_CHANNELS(ring, channels[0].ring),           \
+        IN_CHANNELS(written, channels[0].written), IN_CHANNELS(limit, channels[0].limit), \
+        IN_CHANNELS(mask, channels[0].mask), IN_CHANNELS(depth, depth),                   \
+        IN_CHANNELS(outermost, outermost), CONSTANT(records, RING_HEAD_SIZE),             \
+        CONSTANT(counters, offsetof(RingHead, counters)),                                 \
+        CONSTANT(counter_bits, RING_COUNTER_BITS), CONSTANT(hash, COUNTER_HASH),          \
+        CONSTANT(floor, offsetof(CallFilter, floor)),                                     \
+        CONSTANT(ceiling, offsetof(CallFilter, ceiling)), CONSTANT(tag_at, STUB_TAG_AT),  \
+        CONSTANT(place_shift, CALL_PLACE_SHIFT), CONSTANT(enter, CALL_ENTER),             \
+        CONSTANT(enter_tail, CALL_ENTER_TAIL), CONSTANT(returned, CALL_RETURN),           \
+        CONSTANT(thunk_size, THUNK_SIZE),                                                 \
+        CONSTANT(only_unswaps, TAG_KEEPS_RETURN | TAG_IS_SILENT),                         \
+        CONSTANT(origin_at, THUNK_ORIGIN_AT)
+
+// clang's assembler cannot nest unwind entries, so that of the function around them is split.
+#if defined(__clang__) && defined(__GCC_HAVE_DWARF2_CFI_ASM)
+#define OWN_ENTRY(directive) directive
+#else
+#define OWN_ENTRY(directive) ""
+#endif

@@ -18,17 +18,6 @@
 // The unwinder tells frames apart by their CFA, and a thunk takes no stack. So its rule puts the
 // CFA one byte up, and gives the caller's stack pointer separately.
 
-// The operands of the assembly below.
-#define CONSTANT(name, value) [name] "i"(value)
-#define IN_CHANNELS(name, member) CONSTANT(name, offsetof(ThreadChannels, member))
-
-// clang's assembler cannot nest unwind entries, so that of the function around them is split.
-#if defined(__clang__) && defined(__GCC_HAVE_DWARF2_CFI_ASM)
-#define OWN_ENTRY(directive) directive
-#else
-#define OWN_ENTRY(directive) ""
-#endif
-
 __attribute__((used)) static void define_hooks(void)
 {
     __asm__ volatile(OWN_ENTRY(".cfi_endproc"));
@@ -227,26 +216,19 @@ __attribute__((used)) static void define_hooks(void)
         "    .cfi_endproc\n"
         ".popsection"
         :
-        : IN_CHANNELS(token, channels[0].token), IN_CHANNELS(ring, channels[0].ring),
-          IN_CHANNELS(written, channels[0].written), IN_CHANNELS(limit, channels[0].limit),
-          IN_CHANNELS(mask, channels[0].mask), IN_CHANNELS(depth, depth),
-          IN_CHANNELS(outermost, outermost), CONSTANT(records, RING_HEAD_SIZE),
-          CONSTANT(published, offsetof(RingHead, written)),
-          CONSTANT(counters, offsetof(RingHead, counters)),
-          CONSTANT(counter_bits, RING_COUNTER_BITS), CONSTANT(hash, COUNTER_HASH),
-          CONSTANT(floor, offsetof(CallFilter, floor)),
-          CONSTANT(ceiling, offsetof(CallFilter, ceiling)), CONSTANT(tag_at, STUB_TAG_AT),
-          CONSTANT(place_shift, CALL_PLACE_SHIFT), CONSTANT(enter, CALL_ENTER),
-          CONSTANT(enter_tail, CALL_ENTER_TAIL), CONSTANT(returned, CALL_RETURN),
-          CONSTANT(thunk_size, THUNK_SIZE), CONSTANT(thunks_size, sizeof thunk_code),
-          CONSTANT(only_unswaps, TAG_KEEPS_RETURN | TAG_IS_SILENT),
-          CONSTANT(origin_at, THUNK_ORIGIN_AT), CONSTANT(table_size, THUNK_TABLE_SIZE));
+        : HOOK_CONSTANTS, CONSTANT(published, offsetof(RingHead, written)),
+          CONSTANT(thunks_size, sizeof thunk_code), CONSTANT(table_size, THUNK_TABLE_SIZE));
     __asm__ volatile(OWN_ENTRY(".cfi_startproc"));
 }
 
 _Static_assert(offsetof(ProcessIdentity, token) == 0, "as FIND_CHANNEL takes it");
 _Static_assert(offsetof(HookFrame, fp) == 128 + 72, "as FULL_HOOK builds it");
 _Static_assert(sizeof(ThunkEntry) == 16 && sizeof(CallCounter) == 16, "as the hooks index them");
+
+int hooks_prepare(void)
+{
+    return 0;
+}
 
 void thunk_write(uint8_t *code, uint64_t origin, uint8_t result_kind)
 {

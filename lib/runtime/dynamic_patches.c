@@ -72,17 +72,27 @@ static void *map_at(uint64_t address, size_t size)
     return (uint64_t)area == address ? area : NULL;
 }
 
+static uint64_t end_of_code(const LoadedObject *object)
+{
+    uint64_t end = 0;
+    for (size_t i = 0; i < object->segment_count; i++)
+        if (object->segments[i].p_type == PT_LOAD && (object->segments[i].p_flags & PF_X))
+            end = object->base + object->segments[i].p_vaddr + object->segments[i].p_memsz;
+    return end;
+}
+
 // Below the object if possible, since a program's heap grows from its end.
 static void *map_near(const LoadedObject *object, size_t size)
 {
     enum { STEP = 1 << 20 };
-    uint64_t low, high;
+    uint64_t low, high, code_end = end_of_code(object);
     loaded_bounds(object, &low, &high);
     void *area = NULL;
     for (uint64_t at = (low - size) & -(uint64_t)STEP;
-         !area && at && at < low && high - at < STUB_REACH; at -= STEP)
+         !area && at && at < low && high - at < STUB_REACH && code_end - at < STUB_JUMP_REACH;
+         at -= STEP)
         area = map_at(at, size);
-    for (uint64_t at = (low + STUB_REACH - STEP - size) & -(uint64_t)STEP; !area && at > high;
+    for (uint64_t at = (low + STUB_JUMP_REACH - STEP - size) & -(uint64_t)STEP; !area && at > high;
          at -= STEP)
         area = map_at(at, size);
     return area;
@@ -113,6 +123,7 @@ static void fill_stubs(uint8_t *stubs, const PlanHead *plan, uint64_t shift)
     for (uint32_t i = 0; i < plan->distance_count; i++)
         if (distances[i] <= plan->stub_size - sizeof(uint32_t))
             shift_distance(stubs + distances[i], -shift);
+    code_publish(stubs, plan->stub_size);
 }
 
 static void write_code(const LoadedObject *object, const PlanHead *plan, uint64_t shift)
@@ -129,6 +140,7 @@ static void write_code(const LoadedObject *object, const PlanHead *plan, uint64_
                        write.leads_to_stubs ? shift : 0);
         for (size_t i = 0; i < write.size; i++)
             code[i] = write.bytes[i];
+        code_publish((void *)code, write.size);
     }
 }
 

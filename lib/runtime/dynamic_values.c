@@ -167,8 +167,8 @@ size_t values_take_result(uint8_t kind, const HookFrame *frame, uint8_t *out)
     Taking taking = {frame, out};
     ValueTake take = kind >> RESULT_TAKE_SHIFT;
     size_t size = kind & RESULT_SIZE_MASK;
-    if (take == TAKE_FLOAT && size > sizeof(Word))
-        return hook_copy_long_double(out);
+    if (take == TAKE_FLOAT && size != sizeof(float) && size != sizeof(double))
+        return hook_copy_long_double(frame, out);
     const void *value = take == TAKE_FLOAT ? (const void *)frame->vectors[0] : &frame->result;
     put_value(&taking, take, size, value, value);
     return (size_t)(taking.out - out);

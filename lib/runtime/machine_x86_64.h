@@ -21,17 +21,27 @@ static inline long machine_system_call(long number, long a, long b, long c, long
     return number;
 }
 
+static inline uint64_t plain_return_address(uint64_t saved)
+{
+    return saved;
+}
+
+#define CALLER_OF_THIS_FRAME() caller_of_frame(__builtin_frame_address(0))
+
 static inline Caller caller_of_frame(const uint64_t *frame)
 {
     return (Caller){frame[1], (uint64_t)(frame + 2), frame[0]};
 }
 
-// How much of the stack, at a signal's trampoline, caller_of_signal reads.
-enum { SIGNAL_FRAME_SIZE = __builtin_offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t) };
+// Where the ucontext_t lies on the stack at a signal's trampoline, and where its registers end.
+enum {
+    SIGNAL_CONTEXT_AT = 0,
+    SIGNAL_FRAME_SIZE = __builtin_offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t)
+};
 
-static inline Caller caller_of_signal(const void *sp)
+static inline Caller caller_of_signal(const void *context)
 {
-    const greg_t *saved = ((const ucontext_t *)sp)->uc_mcontext.gregs;
+    const greg_t *saved = ((const ucontext_t *)context)->uc_mcontext.gregs;
     return (Caller){(uint64_t)saved[REG_RIP], (uint64_t)saved[REG_RSP], (uint64_t)saved[REG_RBP]};
 }
 
@@ -63,7 +73,7 @@ static inline uint64_t hook_stack_argument(const HookFrame *frame, uint64_t inde
 
 // Copies a result that is on the x87 stack, and gives its size. It is 0 if that stack is empty,
 // since to read it then would raise an exception.
-static inline uint64_t hook_copy_long_double(uint8_t *out)
+static inline uint64_t hook_copy_long_double(const HookFrame *frame, uint8_t *out)
 {
     enum { CLASS_BITS = 0x4500, EMPTY = 0x4100, SIZE = 10 };
     uint16_t status;
@@ -95,8 +105,9 @@ static inline void vector_registers_restore(const VectorRegisters *from)
     __asm__ volatile(FOR_EACH_VECTOR("movups 16 * \\n(%0), %%xmm\\n") : : "r"(from) : "memory");
 }
 
-// Stubs must lie this near to all of their module.
+// Stubs must lie this near to all of their module, and to its code.
 #define STUB_REACH (UINT64_C(1) << 31)
+#define STUB_JUMP_REACH STUB_REACH
 
 // A distance in a plan, after what it leads to has moved by `shift`.
 static inline void shift_distance(uint8_t *field, uint64_t shift)

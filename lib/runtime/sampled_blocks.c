@@ -7,18 +7,22 @@ enum { BRANCH_SIZE = sizeof(void *) << BRANCH_BITS, LEAF_SIZE = 1 << LEAF_BITS >
 typedef void *_Atomic Link;
 
 _Alignas(LARGEST_PAGE) _Atomic uint16_t sampled_counts[SAMPLED_COUNTS];
-static _Alignas(LARGEST_PAGE) Link root[1 << ROOT_BITS];
+// Whole pages, since they are wiped.
+static struct {
+    _Alignas(LARGEST_PAGE) Link links[1 << ROOT_BITS];
+} root;
+_Static_assert(sizeof sampled_counts % LARGEST_PAGE == 0, "likewise");
 
 void sampled_blocks_prepare(void)
 {
     system_wipe_on_fork(sampled_counts, sizeof sampled_counts);
-    system_wipe_on_fork(root, sizeof root);
+    system_wipe_on_fork(&root, sizeof root);
 }
 
 void sampled_blocks_forget_all(void)
 {
     system_wipe(sampled_counts, sizeof sampled_counts);
-    system_wipe(root, sizeof root);
+    system_wipe(&root, sizeof root);
 }
 
 // An allocator's blocks are at least 8 bytes apart; a pool's need not be.
@@ -43,7 +47,7 @@ static void *follow(Link *link, size_t size)
 
 static _Atomic uint64_t *word_of(uint64_t key, bool makes)
 {
-    Link *branch = follow(&root[key >> (BRANCH_BITS + LEAF_BITS)], makes ? BRANCH_SIZE : 0);
+    Link *branch = follow(&root.links[key >> (BRANCH_BITS + LEAF_BITS)], makes ? BRANCH_SIZE : 0);
     _Atomic uint64_t *leaf =
         branch ? follow(&branch[key >> LEAF_BITS & ((1 << BRANCH_BITS) - 1)], makes ? LEAF_SIZE : 0)
                : NULL;

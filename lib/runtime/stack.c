@@ -36,14 +36,16 @@ INLINED bool can_read_up_to(StackBounds *bounds, uint64_t end)
 
 INLINED bool step(QuickRule rule, StackBounds *bounds, Caller *at)
 {
-    uint64_t cfa = (quick_kind(rule) == QUICK_FROM_SP ? at->sp : at->fp) + quick_cfa_distance(rule);
-    uint64_t fp_distance = quick_fp_distance(rule);
-    if (UNLIKELY(cfa < at->sp + sizeof cfa || !can_read_up_to(bounds, cfa)))
+    uint32_t shape = quick_shape(rule);
+    uint64_t cfa =
+        (quick_kind(rule) == QUICK_FROM_SP ? at->sp : at->fp) + shape_cfa_distance(shape);
+    uint64_t fp_distance = shape_fp_distance(shape), return_distance = shape_return_distance(shape);
+    if (UNLIKELY(cfa < at->sp + return_distance || !can_read_up_to(bounds, cfa)))
         return false;
     // A slot below the stack pointer has been popped, and the register holds its value again.
     if (fp_distance && cfa - fp_distance >= at->sp)
         at->fp = word_at(cfa - fp_distance);
-    at->pc = real_return_address(word_at(cfa + (uint64_t)RETURN_ADDRESS_OFFSET));
+    at->pc = real_return_address(plain_return_address(word_at(cfa - return_distance)));
     at->sp = cfa;
     return true;
 }
@@ -90,7 +92,7 @@ INLINED void walk_by_rules(Walk *walk, RingHead *ring, const Caller *caller)
             end = STACK_GOES_ON;
         } else if (can_read_up_to(&bounds, at.sp + SIGNAL_FRAME_SIZE)) {
             *frame++ = at.pc; // nothing called the handler: it returns to the start of a function
-            at = caller_of_signal(as_pointer(at.sp));
+            at = caller_of_signal(as_pointer(at.sp + SIGNAL_CONTEXT_AT));
             address = at.pc;
             bounds = stack_bounds_from(at.sp);
             continue;
@@ -106,6 +108,7 @@ INLINED void walk_by_rules(Walk *walk, RingHead *ring, const Caller *caller)
     event->pc = at.pc;
     event->sp = at.sp;
     event->fp = at.fp;
+    __builtin_memcpy(event->link, at.link, sizeof at.link);
     walk->bounds = bounds;
     walk->hash = hash + end;
 }

@@ -1,6 +1,7 @@
 // The code that call tracing adds to a process, and what each address in it stands for.
 #pragma once
 
+#include "abi/machine.h"
 #include "base/vector.h"
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef enum {
     DETOUR_NONE,
     DETOUR_TO,         // the frame is as it would be at the address given
     DETOUR_RETURNS_TO, // it is no frame: the address given is the real return address
-    DETOUR_PASSES,     // it is no frame: a return address is on top of the stack
+    DETOUR_PASSES,     // it is no frame: STUB_FRAME_SIZE bytes are pushed, a return address on top
 } DetourKind;
 
 // Each makes *detours if it is NULL.

@@ -248,7 +248,7 @@ static void leave_detours(Walk *walk, bool *is_exact)
     DetourKind kind;
     while ((kind = detours_find(walk->process->detours, pc)) == DETOUR_PASSES &&
            stack_read(&walk->stack, *sp, pc)) {
-        *sp += sizeof *pc;
+        *sp += STUB_FRAME_SIZE;
         *is_exact = false;
     }
     if (kind == DETOUR_TO || kind == DETOUR_RETURNS_TO)

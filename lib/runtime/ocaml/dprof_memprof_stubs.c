@@ -8,8 +8,10 @@
 
 #ifdef __x86_64__
 #include "dprof_memprof_x86_64.h"
+#elif defined __aarch64__
+#include "dprof_memprof_aarch64.h"
 #else
-#error "dprof's runtime is for x86-64"
+#error "dprof's runtime is for x86-64 and arm64"
 #endif
 
 #if OCAML_VERSION < 41200 || (OCAML_VERSION >= 50000 && OCAML_VERSION < 50300)
