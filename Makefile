@@ -163,6 +163,21 @@ test-arm64: arm64 arm64-guest ## run end-to-end tests on Debian's arm64 kernel i
 bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
 
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+$(BUILD)/fuzzer: $(call objects_of,$(FUZZ_SOURCES) $(filter-out cmd/main.c,$(COMMAND_SOURCES))) \
+    $(BUILD)/core.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -pthread -o $@ $^ $(LIBRARIES) \
+	    -Wl,--wrap=clock_gettime,--wrap=sched_getaffinity,--wrap=file_open_regular,--wrap=tracefs_find
+
+fuzz: ## fuzz each parser for a minute; FUZZ='--seconds 600 trace pprof' chooses
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang $(BUILD)/fuzz/fuzzer \
+	    CFLAGS="-O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+	$(PYTHON) -B tests/fuzz/run.py $(BUILD)/fuzz/fuzzer $(FUZZ)
+
+# It needs the compiler and the flags of .ci/run.
+test-fuzz: $(BUILD)/fuzzer
+	$(PYTHON) -B tests/fuzz/run.py --fixed $< $(FUZZ)
+
 FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -o -name '*.cpp')
 SVG_SCRIPTS := $(wildcard formats/*/*.js)
 CHECK_TYPES := tsc --noEmit --allowJs --checkJs --strict --target es2020
@@ -175,7 +190,7 @@ lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, wh
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init tests/arm64/* \
-	    cmd/shell/dprof.bash
+	    tests/fixtures/remake cmd/shell/dprof.bash
 	mandoc -Tlint man/*.[1-8]
 
 lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
@@ -238,5 +253,5 @@ clean: ## remove all that was built
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
-    tools arm64 arm64-guest test-arm64 test-arm64-unit \
+    tools arm64 arm64-guest test-arm64 test-arm64-unit fuzz test-fuzz \
     lint-scripts format install uninstall help clean

@@ -1,0 +1,75 @@
+"""Runs the fuzz targets one after another. README.md has the details."""
+import argparse
+import hashlib
+import os
+import re
+import resource
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from seeds import TARGETS
+
+FIXED_RUNS = 2000
+# The rest of libFuzzer's guidance goes by addresses, or by the time.
+FIXED = ["-seed=1", f"-runs={FIXED_RUNS}", "-use_cmp=0", "-use_memmem=0", "-reload=0",
+         "-detect_leaks=0", "-timeout=120"]
+
+
+def write_seeds(target, folder):
+    """Gives libFuzzer's option for them. A folder would be read in no certain order."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    seeds = TARGETS[target]()
+    for number, seed in enumerate(seeds):
+        (folder / str(number)).write_bytes(seed)
+    return "-seed_inputs=" + ",".join(f"{folder.name}/{number}" for number in range(len(seeds)))
+
+
+def cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def fuzz(fuzzer, target, arguments):
+    folder = fuzzer.parent / "fuzzing" / target
+    options = [write_seeds(target, folder / "seeds"), "-close_fd_mask=3", "-print_final_stats=1"]
+    shutil.rmtree(folder / "folder", ignore_errors=True)  # which a crash may have left
+    if arguments.fixed:
+        options += FIXED
+    else:
+        (folder / "corpus").mkdir(exist_ok=True)
+        options += [f"-max_total_time={arguments.seconds}", "-timeout=20", "corpus"]
+    environment = {"FUZZ_TARGET": target, "PATH": os.defpath, "TZ": "UTC",
+                   "XDG_CACHE_HOME": os.devnull, "UBSAN_OPTIONS": "print_stacktrace=1",
+                   "ASAN_OPTIONS": "handle_sigill=1"}
+    before = cpu_seconds()
+    with open(folder / "log", "w") as log:
+        status = subprocess.run([fuzzer, *options], cwd=folder, env=environment,
+                                stdin=subprocess.DEVNULL, stderr=log).returncode
+    text = (folder / "log").read_text(errors="replace")
+    steps = re.findall(r"^#(\d+)\t\w+ +cov: (\d+) (ft: \d+ corp: \S+)", text, re.MULTILINE)
+    runs = re.search(r"number_of_executed_units: (\d+)", text)
+    path = f"  path {hashlib.sha256(repr(steps).encode()).hexdigest()[:8]}" * arguments.fixed
+    print(f"{target:12} {int(runs[1]) if runs else 0:11,} runs {cpu_seconds() - before:7.1f} s of "
+          f"CPU {int(steps[-1][1]) if steps else 0:7,} edges{path}", flush=True)
+    if status:
+        print(re.split(r"^#\d+\t.*\n", text, flags=re.MULTILINE)[-1], f"It is in {folder}.")
+    return status == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fuzzer", type=Path)
+    parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)} (default: all)")
+    parser.add_argument("--seconds", type=int, default=60, help="for each target (default: 60)")
+    parser.add_argument("--fixed", action="store_true", help="a short run that is always the same")
+    arguments = parser.parse_intermixed_args()
+    for target in set(arguments.targets) - set(TARGETS):
+        parser.error(f"there is no target '{target}'; --help lists them")
+    sys.exit(not all([fuzz(arguments.fuzzer.resolve(), target, arguments)
+                      for target in arguments.targets or TARGETS]))
+
+
+if __name__ == "__main__":
+    main()
