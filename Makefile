@@ -58,9 +58,11 @@ $(BUILD)/obj/lib/runtime/%.o: lib/runtime/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(RUNTIME_FLAGS) $(NO_VECTORS) -MMD -MP -c -o $@ $<
 
+LINK_RUNTIME = $(CC) $(RUNTIME_FLAGS) -shared -o $@ \
+    -Wl,-soname,libdprof.so,-z,now,-z,nodelete,-Bsymbolic-functions
+
 $(BUILD)/libdprof.so: $(call runtime_without,static)
-	$(CC) $(RUNTIME_FLAGS) -shared -pthread -o $@ $^ \
-	    -Wl,-soname,libdprof.so,-z,now,-z,defs,-z,nodelete,-Bsymbolic-functions
+	$(LINK_RUNTIME) -pthread -Wl,-z,defs $^
 
 # One member, so that its constructors come along; and with nothing but the interface global.
 $(BUILD)/libdprof.a: $(call runtime_without,dynamic)
@@ -160,6 +162,9 @@ test-arm64: arm64 arm64-guest ## run end-to-end tests on Debian's arm64 kernel i
 	ARM64_SYSTEM=$(ARM64_SYSTEM) tests/arm64/run DPROF=/checkout/$(ARM64_BUILD)/dprof \
 	    python3 -B -m pytest $(ARM64_TESTS) '$(subst ','\'',$(PYTEST_FLAGS))'
 
+test-packages: deb dist ## test the package, the tarball and a clone of the last commit
+	DPROF=$(abspath $(BUILD)/dprof) $(PYTHON) -B -m pytest tests/packages $(PYTEST_FLAGS)
+
 bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
 
@@ -182,7 +187,7 @@ FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -
 SVG_SCRIPTS := $(wildcard formats/*/*.js)
 CHECK_TYPES := tsc --noEmit --allowJs --checkJs --strict --target es2020
 TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(RUNTIME_SOURCES) $(COMMAND_SOURCES) \
-    $(UNIT_TEST_SOURCES) $(UNIT_HELPER_SOURCES))
+    $(wildcard cmd/bundle/*.c) $(UNIT_TEST_SOURCES) $(UNIT_HELPER_SOURCES))
 
 lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy on one file
 
@@ -190,7 +195,8 @@ lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, wh
 	@clang-format --dry-run --Werror $(FORMATTED)
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init tests/arm64/* \
-	    tests/fixtures/remake cmd/shell/dprof.bash
+	    tests/fixtures/remake cmd/shell/dprof.bash tests/packages/build-* \
+	    tests/packages/common.sh tests/packages/enter-root
 	mandoc -Tlint man/*.[1-8]
 
 lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
@@ -213,6 +219,7 @@ RUNTIME_LIBRARIES := $(filter-out %.h,$(RUNTIME))
 OCAML_FILES := $(wildcard lib/runtime/ocaml/*) $(BUILD)/dprof.h
 
 install: $(BUILD)/dprof ## install the program, its runtime and the manual under DESTDIR and PREFIX
+	$(if $(filter-out /%,$(firstword $(PREFIX))),$(error PREFIX must begin with /; for ~ write $$HOME))
 	install -D -m 755 $< "$(DEST)/bin/dprof"
 	install -D -m 644 -t "$(DEST)/lib" $(RUNTIME_LIBRARIES)
 	install -D -m 644 -t "$(DEST)/include" $(BUILD)/dprof.h
@@ -242,6 +249,31 @@ uninstall: ## remove what install put under the same DESTDIR and PREFIX
 	    test ! -d "$$folder" || rmdir --ignore-fail-on-non-empty "$$folder" || exit; \
 	done
 
+MAINTAINER ?= The dprof project <dprof@example.org>
+PACKAGE = BUILD=$(BUILD) CC='$(CC)' VERSION=$(VERSION) tests/packages/build-$@
+
+deb: $(BUILD)/dprof ## build a Debian package; MAINTAINER='NAME <ADDRESS>' names its maintainer
+	@MAINTAINER="$(MAINTAINER)" $(PACKAGE)
+
+dist: $(BUILD)/dprof $(addprefix $(BUILD)/bundle/,launcher dprof libdprof.so)
+dist: ## build a tarball that runs from anywhere, on glibc and musl systems
+	@$(PACKAGE)
+
+$(BUILD)/bundle/launcher: $(BUILD)/obj/cmd/bundle/launcher.o
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -static -o $@ $^
+
+$(BUILD)/bundle/dprof: $(call objects_of,$(COMMAND_SOURCES) cmd/bundle/surroundings.c) \
+    $(BUILD)/core.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBRARIES) -Wl,--wrap=setlocale,--wrap=newterm
+
+# Linked against an empty libc, it asks for no version of a symbol, and so loads in an older glibc.
+$(BUILD)/bundle/libdprof.so: $(call runtime_without,static)
+	@mkdir -p $(@D)
+	$(CC) -shared -nostdlib -Wl,-soname,libc.so.6 -o $(@D)/empty.so -x c /dev/null
+	$(LINK_RUNTIME) -nodefaultlibs $^ -Wl,--no-as-needed $(@D)/empty.so -lgcc
+
 help: ## list the targets
 	@awk -F ':.* ## ' '/^[a-z0-9-]+:.* ## / { printf "  %-14s%s\n", $$1, $$2 }' Makefile
 
@@ -254,4 +286,4 @@ clean: ## remove all that was built
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
     tools arm64 arm64-guest test-arm64 test-arm64-unit fuzz test-fuzz \
-    lint-scripts format install uninstall help clean
+    lint-scripts format install uninstall deb dist test-packages help clean

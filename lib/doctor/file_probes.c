@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <limits.h>
+#include <sys/auxv.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -73,7 +74,9 @@ Error *probe_debug_files(const MachineSettings *settings, Finding *finding)
     void *function = dlsym(RTLD_NEXT, "getppid");
     char path[PATH_MAX];
     finding->verdict = FOUND_UNTESTED;
-    if (!function || !dladdr(function, &library) || !realpath(library.dli_fname, path))
+    // The kernel has loaded no interpreter where the tarball's own loader was run as the program.
+    if (!getauxval(AT_BASE) || !function || !dladdr(function, &library) ||
+        !realpath(library.dli_fname, path))
         return error_new("this dprof does not load the system's C library");
     SCOPED(object_release) Object *object = NULL;
     TRY(open_object(path, &object));

@@ -16,6 +16,10 @@ def make(target, **variables):
                    umask=0o077, timeout=TIMEOUT_S)
 
 
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
 def self_costs(dprof, metric):
     lines = dprof.run("export", "--format", "folded", "--metric", metric).out.splitlines()
     costs = collections.Counter()

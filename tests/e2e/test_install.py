@@ -1,10 +1,11 @@
 """make install and uninstall, and the installed copy as an ordinary user has it."""
 import shlex
+import subprocess
 
 import pytest
 
 from harness import ROOT, require
-from installing import make, self_costs
+from installing import files_under, make, self_costs
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +28,6 @@ def pkg_config(dprof, *options):
 def build(dprof, programs, *flags):
     dprof.run_program(require("gcc"), "-O2", "-g", "-o", "program",
                       programs.sources / "installed.c", *flags)
-
-
-def files_under(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 
 
 def test_it_records_cpu_heap_and_calls_of_a_program_built_with_pkg_config(installed, programs):
@@ -76,6 +73,12 @@ def test_destdir_gets_every_file_and_is_named_in_none(prefix, tmp_path):
     assert not (tmp_path / "final").exists()
     assert files_under(staged) == files_under(prefix)
     assert (staged / "lib/pkgconfig/dprof.pc").read_text().startswith(f"prefix={tmp_path}/final\n")
+
+
+def test_a_tilde_that_the_shell_left_is_not_taken_for_a_folder(tmp_path):
+    with pytest.raises(subprocess.CalledProcessError):
+        make("install", DESTDIR=f"{tmp_path}/", PREFIX="~/.local")
+    assert not list(tmp_path.iterdir())
 
 
 def test_uninstall_removes_all_of_dprof_and_nothing_else(tmp_path):
