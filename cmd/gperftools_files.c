@@ -1,10 +1,10 @@
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/place.h"
 #include "base/text.h"
 #include "cmd/gperftools.h"
 #include "cmd/input.h"
@@ -22,25 +22,14 @@ static Error *name_file(const GperftoolsOrder *order, uint32_t number, char **pa
     return memory_format(path, "%s.%04u" HEAP_ENDING, order->name, number);
 }
 
-static Error *folder_of(const char *path, char **folder)
-{
-    AUTO_FREE char *copy = NULL;
-    TRY(memory_format(&copy, "%s", path));
-    return memory_format(folder, "%s/", dirname(copy));
-}
-
 // As output_to_file will go about it.
 static Error *check_writable(const char *path)
 {
-    AUTO_FREE char *folder = NULL;
-    TRY(folder_of(path, &folder));
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    int code = !exists && errno != ENOENT ? errno : exists && S_ISDIR(status.st_mode) ? EISDIR : 0;
-    if (!code && access(exists && !S_ISREG(status.st_mode) ? path : folder, W_OK) != 0)
-        code = errno;
-    return code ? error_new("cannot write %s: %s; choose another name", path, strerror(code))
-                : NULL;
+    SCOPED(place_close) Place place = NO_PLACE;
+    Error *error = place_find(&place, path);
+    if (!error && faccessat(place.folder, place_is_stream(&place) ? place.name : ".", W_OK, 0) != 0)
+        error = error_of_errno(errno);
+    return error_advise(error_wrap(error, "cannot write %s", path), "choose another name");
 }
 
 static bool is_dump(const char *name, const char *stem)
@@ -60,15 +49,12 @@ Error *gperftools_prepare_files(const GperftoolsOrder *order)
     TRY(check_writable(path));
     if (!order->is_heap || !order->removes_old_dumps)
         return NULL;
-    AUTO_FREE char *folder = NULL;
-    TRY(folder_of(path, &folder));
-    DIR *entries = opendir(folder);
-    if (!entries)
-        return NULL;
-    for (const struct dirent *entry; (entry = readdir(entries));)
+    AUTO_CLOSE int folder = -1;
+    TRY(error_tolerate(folder_open(dirname(path), 0, &folder)));
+    SCOPED(folder_end_listing) DIR *entries = folder_begin_listing(folder);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
         if (is_dump(entry->d_name, path_base_name(order->name)))
-            unlinkat(dirfd(entries), entry->d_name, 0);
-    closedir(entries);
+            unlinkat(folder, entry->d_name, 0);
     return NULL;
 }
 

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/place.h"
 
 // NULL if it is empty.
 static const char *setting(const char *name)
@@ -25,8 +25,11 @@ static Error *write_redirect(Launcher *launcher, const char *url)
     if (!mkdtemp(folder))
         return error_from_errno(errno, "cannot make a folder in %s", parent);
     launcher->folder = TAKE(folder);
+    AUTO_CLOSE int own = -1;
+    TRY(error_wrap(folder_open(launcher->folder, FOLDER_PRIVATE, &own), "cannot use %s", parent));
     TRY(memory_format(&launcher->file, "%s/open.html", launcher->folder));
-    AUTO_CLOSE int fd = open(launcher->file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_CLOSE int fd =
+        openat(own, path_base_name(launcher->file), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || dprintf(fd,
                           "<!DOCTYPE html>\n<title>dprof</title>\n"
                           "<meta http-equiv=\"refresh\" content=\"0; url=%s\">\n"

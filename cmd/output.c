@@ -7,7 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/draft.h"
+#include "base/place.h"
 #include "base/text.h"
 #include "formats/trace/format.h"
 
@@ -104,15 +105,19 @@ static bool is_trace(const char *path)
            trace_header_decode(header, &version);
 }
 
-static Error *write_and_close(int fd, const char *path, OutputWriter *write, const void *context)
+static Error *cannot_write(const char *path, Error *cause)
 {
-    FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
-    if (!stream) {
-        Error *error = error_new("cannot write to %s: %s; choose another place with -o", path,
-                                 strerror(errno));
-        file_close(&fd);
-        return error;
-    }
+    return error_advise(error_wrap(cause, "cannot write to %s", path),
+                        "choose another place with -o");
+}
+
+// Takes over the descriptor.
+static Error *write_and_close(int *fd, const char *path, OutputWriter *write, const void *context)
+{
+    FILE *stream = fdopen(*fd, "w");
+    if (!stream)
+        return cannot_write(path, error_of_errno(errno));
+    *fd = -1;
     Error *error = write(stream, context);
     if (!error)
         error = output_flush(stream, path);
@@ -121,29 +126,30 @@ static Error *write_and_close(int fd, const char *path, OutputWriter *write, con
     return error;
 }
 
+static Error *replace_file(const Place *place, OutputWriter *write, const void *context)
+{
+    mode_t mode = place->status.st_mode ? place->status.st_mode & 0666 : 0666;
+    AUTO_FREE char *stem = NULL;
+    TRY(memory_format(&stem, "%s.part.", place->name));
+    SCOPED(draft_close) Draft draft = NO_DRAFT;
+    TRY(cannot_write(place->path, draft_open(&draft, place->folder, stem, mode)));
+    TRY(write_and_close(&draft.fd, place->path, write, context));
+    return error_wrap(draft_commit(&draft, place->name), "cannot replace %s", place->path);
+}
+
 Error *output_to_file(const char *path, OutputWriter *write, const void *context)
 {
     if (strcmp(path, "-") == 0) {
         TRY(write(stdout, context));
         return output_flush(stdout, "standard output");
     }
+    SCOPED(place_close) Place place = NO_PLACE;
+    TRY(cannot_write(path, place_find(&place, path)));
     if (is_trace(path))
         return error_new("%s is a trace, and -o would overwrite it; read it with -i", path);
-    // Devices, pipes and links are written in place.
-    struct stat status;
-    bool exists = lstat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), path,
-                               write, context);
-
-    AUTO_FREE char *draft = NULL;
-    TRY(memory_format(&draft, "%s.%d.part", path, getpid()));
-    mode_t mode = exists ? status.st_mode & 0777 : 0666;
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    Error *error = write_and_close(fd, path, write, context);
-    if (!error && rename(draft, path) != 0)
-        error = error_from_errno(errno, "cannot replace %s", path);
-    if (error && fd >= 0)
-        unlink(draft);
-    return error;
+    if (!place_is_stream(&place))
+        return replace_file(&place, write, context);
+    AUTO_CLOSE int fd = -1;
+    TRY(cannot_write(path, place_open(&place, O_WRONLY | O_TRUNC, 0, &fd)));
+    return write_and_close(&fd, path, write, context);
 }

@@ -64,7 +64,7 @@ static Error *run(void *parsed, char **arguments, int *status)
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, output));
     bool replaces_input = !options->path && exists;
-    PackJob job = {input, destination.fd};
+    PackJob job = {input, destination.file.fd};
     SCOPED(profile_free) Profile profile = {0};
     TRY(input_read_with(&profile, &options->input, pack, &job));
     if (!options->path && !profile.recording.complete)

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/place.h"
 #include "base/text.h"
 #include "base/toml.h"
 
@@ -47,20 +47,33 @@ static Error *apply_entry(ParsedLine *line, const TomlEntry *entry)
                                         : options_apply(line, setting, entry->value, FROM_FILE);
 }
 
-Error *settings_read_file(ParsedLine *line, const char *path, bool is_strict)
+static Error *check_trust(const char *path, const struct stat *status)
 {
+    SCOPED(place_close) Place place = NO_PLACE;
+    return error_advise(file_is_trusted(status) ? place_find(&place, path)
+                                                : error_new("another user can write to it"),
+                        "name it with --config if you trust it");
+}
+
+Error *settings_read_file(ParsedLine *line, const char *path, FileChoice choice)
+{
+    AUTO_CLOSE int fd = -1;
     struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > LARGEST_FILE)
+    TRY(file_open_regular(path, &fd, &status));
+    if (choice == FILE_BY_DEFAULT)
+        TRY(check_trust(path, &status));
+    if (status.st_size > LARGEST_FILE)
         return error_new("%s is too large for a configuration file; check the path", path);
     SCOPED(buffer_free) Buffer contents = {0};
     SCOPED(toml_free) Toml toml = {0};
-    TRY(file_read_all(path, &contents));
+    TRY(file_read_rest(fd, path, &contents));
     TRY(error_wrap(toml_parse(&toml, buffer_bytes(&contents)), "%s", path));
     VECTOR_EACH (entry, &toml.entries) {
         AUTO_FREE char *subject = NULL;
         TRY(memory_format(&subject, "%s in %s", entry->key, path));
         Error *error = apply_entry(line, entry);
-        TRY(is_strict ? error_wrap(error, "%s", subject) : settings_complain(line, subject, error));
+        TRY(choice == FILE_BY_FLAG ? error_wrap(error, "%s", subject)
+                                   : settings_complain(line, subject, error));
     }
     return NULL;
 }

@@ -4,10 +4,12 @@
 
 #include "cmd/options.h"
 
+typedef enum { FILE_BY_FLAG, FILE_BY_VARIABLE, FILE_BY_DEFAULT } FileChoice;
+
 // Reads lines of TOML such as `log_level = "debug"`. Call it before settings_read_variables. Unless
-// it `is_strict`, a bad key or value is only complained of. A file that is not well formed is an
-// error, and sets nothing.
-MUST_CHECK Error *settings_read_file(ParsedLine *line, const char *path, bool is_strict);
+// a flag named the file, a bad key or value is only complained of. A file that is not well formed
+// is an error, and sets nothing; so is one that nobody named and another user can write.
+MUST_CHECK Error *settings_read_file(ParsedLine *line, const char *path, FileChoice choice);
 
 // An empty variable counts as unset. One that holds a secret leaves the environment.
 MUST_CHECK Error *settings_read_variables(ParsedLine *line);

@@ -92,7 +92,7 @@ static Error *save(void *context, const char *path)
     TRY(file_read_all(path_of(context, true).text, &trace));
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, path));
-    TRY(destination_explain(path, file_write_all(destination.fd, buffer_bytes(&trace))));
+    TRY(destination_explain(path, file_write_all(destination.file.fd, buffer_bytes(&trace))));
     return destination_commit(&destination, true);
 }
 

@@ -5,12 +5,19 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/place.h"
 
 enum { MOST_NAMESAKES = 1000 };
 
+static Error *create_new(const char *path, Place *place, int *fd)
+{
+    TRY(place_find(place, path));
+    *fd = openat(place->folder, place->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return *fd < 0 ? error_of_errno(errno) : NULL;
+}
+
 // Several windows may start within a second, and all but the first get a number.
-static Error *create(const char *prefix, uint64_t unix_ns, Buffer *path, int *fd)
+static Error *create(const char *prefix, uint64_t unix_ns, Buffer *path, Place *place, int *fd)
 {
     struct tm parts;
     char stamp[32];
@@ -23,12 +30,11 @@ static Error *create(const char *prefix, uint64_t unix_ns, Buffer *path, int *fd
             buffer_put_format(path, "_%03u", number);
         buffer_put_text(path, ".pprof.zst");
         TRY(buffer_check(path));
-        *fd = open(buffer_text(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (*fd >= 0)
-            return NULL;
-        if (errno != EEXIST || number + 1 == MOST_NAMESAKES)
-            return error_new("cannot make %s: %s; check --debug-pprof-prefix", buffer_text(path),
-                             strerror(errno));
+        Error *error = create_new(buffer_text(path), place, fd);
+        if (!error || error_code(error) != EEXIST || number + 1 == MOST_NAMESAKES)
+            return error_advise(error_wrap(error, "cannot make %s", buffer_text(path)),
+                                "check --debug-pprof-prefix");
+        error_free(error);
     }
 }
 
@@ -39,9 +45,10 @@ Error *debug_pprof_write(const char *prefix, const Upload *upload)
     if (!buffer_size(&profile))
         return NULL;
     AUTO_CLOSE int fd = -1;
-    TRY(create(prefix, upload->start_unix_ns, &path, &fd));
+    SCOPED(place_close) Place place = NO_PLACE;
+    TRY(create(prefix, upload->start_unix_ns, &path, &place, &fd));
     Error *error = file_write_all(fd, buffer_bytes(&profile));
     if (error)
-        unlink(buffer_text(&path));
+        unlinkat(place.folder, place.name, 0);
     return error_wrap(error, "cannot write %s", buffer_text(&path));
 }

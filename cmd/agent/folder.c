@@ -1,14 +1,14 @@
 #include "cmd/agent/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/draft.h"
 #include "base/hash_index.h"
+#include "base/place.h"
 #include "cmd/agent/log.h"
 #include "cmd/command.h"
 #include "formats/trace/folder.h"
@@ -63,56 +63,26 @@ static bool is_lack_of_room(int code)
     return code == ENOSPC || code == EDQUOT;
 }
 
-static Error *cannot_write(const char *folder, int code)
+static Error *cannot_write(const char *folder, Error *cause)
 {
-    return error_with_code(code, "cannot keep traces in %s: %s; %s", folder, strerror(code),
-                           is_lack_of_room(code)
-                               ? "make room, or lower --max-size"
-                               : "name a folder that this user can write to with --trace-dir");
+    return error_advise(error_wrap(cause, "cannot keep traces in %s", folder),
+                        cause && is_lack_of_room(error_code(cause))
+                            ? "make room, or lower --max-size"
+                            : "name a folder that this user can write to with --trace-dir");
 }
 
-static Error *make_folder(const char *path)
+// No reader takes it for a trace.
+static Error *begin_draft(Draft *draft, const char *path)
 {
-    AUTO_FREE char *copy = NULL;
-    TRY(memory_format(&copy, "%s/", path));
-    for (char *slash = copy; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(copy, 0700) != 0 && errno != EEXIST)
-            return cannot_write(path, errno);
-    }
-    return NULL;
-}
-
-// No reader takes it for a trace. It is removed unless it has been renamed.
-typedef struct {
-    int fd;
-    char *path;
-} Draft;
-
-static void draft_close(Draft *draft)
-{
-    if (draft->path)
-        unlink(draft->path);
-    free(draft->path);
-    file_close(&draft->fd);
-}
-
-static Error *draft_open(Draft *draft, const char *folder)
-{
-    TRY(make_folder(folder));
-    AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s/" DRAFT_PREFIX "XXXXXX", folder));
-    draft->fd = mkostemp(path, O_CLOEXEC); // mode 0600
-    if (draft->fd < 0)
-        return cannot_write(folder, errno);
-    draft->path = TAKE(path);
-    return NULL;
+    AUTO_CLOSE int folder = -1;
+    TRY(cannot_write(path, folder_open(path, FOLDER_MAKE, &folder)));
+    return cannot_write(path, draft_open(draft, folder, DRAFT_PREFIX, 0600));
 }
 
 Error *folder_prepare(const FolderOptions *options)
 {
-    SCOPED(draft_close) Draft draft = {-1};
-    return draft_open(&draft, options->path);
+    SCOPED(draft_close) Draft draft = NO_DRAFT;
+    return begin_draft(&draft, options->path);
 }
 
 static Error *pack_window(const Window *window, const char *folder, int out)
@@ -126,7 +96,7 @@ static Error *pack_window(const Window *window, const char *folder, int out)
     int code = error ? error_code(error) : 0;
     if (is_lack_of_room(code) || code == EFBIG || code == EIO) {
         error_free(error);
-        return cannot_write(folder, code);
+        return cannot_write(folder, error_of_errno(code));
     }
     VECTOR_EACH (note, &profile.notes)
         log_message(LEVEL_DEBUG, "%s", profile_text(&profile, note->text));
@@ -135,15 +105,12 @@ static Error *pack_window(const Window *window, const char *folder, int out)
 
 static Error *write_window(const char *folder, const Window *window, const char *name, int *kept)
 {
-    SCOPED(draft_close) Draft draft = {-1};
-    TRY(draft_open(&draft, folder));
+    SCOPED(draft_close) Draft draft = NO_DRAFT;
+    TRY(begin_draft(&draft, folder));
     TRY(pack_window(window, folder, draft.fd));
-    AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s/%s", folder, name));
-    if (fdatasync(draft.fd) != 0 || rename(draft.path, path) != 0)
-        return cannot_write(folder, errno);
-    free(TAKE(draft.path));
-    log_message(LEVEL_INFO, "wrote %s", path);
+    TRY(cannot_write(folder, fdatasync(draft.fd) == 0 ? draft_commit(&draft, name)
+                                                      : error_of_errno(errno)));
+    log_message(LEVEL_INFO, "wrote %s/%s", folder, name);
     if (kept) {
         lseek(draft.fd, 0, SEEK_SET);
         *kept = draft.fd;
@@ -188,7 +155,9 @@ static Error *rotate(const FolderOptions *options, uint64_t max_size, const char
 {
     AUTO_VECTOR FolderFiles files = {0};
     TRY(folder_list(options->path, &files));
-    DIR *folder = opendir(options->path);
+    AUTO_CLOSE int fd = -1;
+    TRY(error_wrap(folder_open(options->path, 0, &fd), "cannot list %s", options->path));
+    SCOPED(folder_end_listing) DIR *folder = folder_begin_listing(fd);
     if (!folder)
         return error_from_errno(errno, "cannot list %s", options->path);
     uint64_t now = clock_ns(CLOCK_REALTIME), size = 0;
@@ -212,7 +181,6 @@ static Error *rotate(const FolderOptions *options, uint64_t max_size, const char
             tally->on_disk += (uint64_t)status.st_blocks * S_BLKSIZE;
         }
     }
-    closedir(folder);
     return NULL;
 }
 

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/place.h"
 #include "base/text.h"
 
 typedef enum { TO_STDERR, TO_STDOUT, TO_SYSLOG, TO_NOWHERE, TO_FILE } LogPlace;
@@ -83,20 +84,24 @@ static void share_count(void)
     state.lost_lines = shared;
 }
 
+static Error *open_file(const char *path, int *fd)
+{
+    SCOPED(place_close) Place place = NO_PLACE;
+    TRY(place_find(&place, path));
+    return place_open(&place, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK, 0640, fd);
+}
+
 Error *log_open(const LogOptions *options)
 {
     share_count();
     LogPlace place = place_of(options->mode);
     int fd = place == TO_STDERR ? STDERR_FILENO : -1;
-    if (place == TO_STDOUT)
-        fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (place == TO_FILE)
-        fd = open(options->mode, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-                  0640);
     state.level = options->level;
-    if (fd < 0 && (place == TO_STDOUT || place == TO_FILE))
-        return error_new("cannot log to %s: %s; choose another place with --log-mode",
-                         options->mode, strerror(errno));
+    Error *error = place == TO_FILE ? open_file(options->mode, &fd) : NULL;
+    if (place == TO_STDOUT && (fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0)
+        error = error_of_errno(errno);
+    TRY(error_advise(error_wrap(error, "cannot log to %s", options->mode),
+                     "choose another place with --log-mode"));
     state.place = place;
     state.fd = fd;
     return NULL;

@@ -1,7 +1,6 @@
 #include "cmd/agent/setup.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -22,24 +21,18 @@ const Option setup_options[] = {
 };
 
 // Whoever can write the file can have the key and the profiles sent to them.
-static Error *read_usual_file(ParsedLine *line)
-{
-    struct stat status;
-    if (stat(USUAL_FILE, &status) != 0)
-        return NULL;
-    if ((status.st_uid != 0 && status.st_uid != geteuid()) || status.st_mode & S_IWOTH)
-        return error_new("another user can write to it; name it with --config if you trust it");
-    return settings_read_file(line, USUAL_FILE, false);
-}
-
 static Error *read_file(const SetupOptions *setup, ParsedLine *line)
 {
     const char *named = getenv(FILE_VARIABLE);
     if (setup->file)
-        return settings_read_file(line, setup->file, true);
+        return settings_read_file(line, setup->file, FILE_BY_FLAG);
     if (named && *named)
-        return settings_complain(line, FILE_VARIABLE, settings_read_file(line, named, false));
-    return settings_complain(line, USUAL_FILE, read_usual_file(line));
+        return settings_complain(line, FILE_VARIABLE,
+                                 settings_read_file(line, named, FILE_BY_VARIABLE));
+    if (access(USUAL_FILE, F_OK) != 0)
+        return NULL;
+    return settings_complain(line, USUAL_FILE,
+                             settings_read_file(line, USUAL_FILE, FILE_BY_DEFAULT));
 }
 
 Error *setup_complete(SetupOptions *setup, ParsedLine *line)

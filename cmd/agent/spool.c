@@ -1,6 +1,5 @@
 #include "cmd/agent/spool.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,7 +9,7 @@
 
 #include "base/cursor.h"
 #include "base/deflate.h"
-#include "base/file.h"
+#include "base/place.h"
 #include "base/sha256.h"
 
 // A file is the magic, then the query, the headers and the body, each after its size as a varint,
@@ -37,18 +36,27 @@ static bool parse_name(const char *name, SpoolEntry *entry)
     return strcmp(entry->name, name) == 0;
 }
 
+static Error *cannot(const char *verb, const char *path, Error *cause)
+{
+    return error_advise(error_wrap(cause, "cannot %s the spool %s", verb, path),
+                        "choose a folder with --spool");
+}
+
 // What is in it is sent with this user's credentials, so nobody else may put anything there.
 static Error *open_folder(const char *path, int *fd)
 {
     *fd = -1;
-    if (mkdir(path, 0700) != 0 && errno != EEXIST)
-        return error_new("cannot make the spool %s: %s; choose a folder with --spool", path,
-                         strerror(errno));
-    *fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const char *name = path_base_name(path);
+    AUTO_FREE char *parent_path = NULL;
+    TRY(memory_format(&parent_path, "%.*s", (int)(name - path), path));
+    AUTO_CLOSE int parent = -1;
+    TRY(cannot("make", path, folder_open(parent_path, FOLDER_MAKE, &parent)));
+    if (mkdirat(parent, name, 0700) != 0 && errno != EEXIST)
+        return cannot("make", path, error_of_errno(errno));
+    *fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
-    if (*fd < 0 || fstat(*fd, &status) != 0 || access(path, W_OK) != 0)
-        return error_new("cannot use the spool %s: %s; choose a folder with --spool", path,
-                         strerror(errno));
+    if (*fd < 0 || fstat(*fd, &status) != 0 || faccessat(*fd, ".", W_OK, 0) != 0)
+        return cannot("use", path, error_of_errno(errno));
     if (status.st_uid != geteuid() || (status.st_mode & S_IWOTH))
         return error_new("others can write to the spool %s; remove it, or choose a folder with "
                          "--spool",
@@ -73,28 +81,25 @@ static Error *try_state_folder(const char *service, char **path)
 {
     const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
     bool has_state = state && *state == '/';
-    struct stat status;
-    if (!has_state &&
-        (!home || *home != '/' || stat(home, &status) != 0 || status.st_uid != geteuid()))
+    if (!has_state && (!home || *home != '/' || access(home, F_OK) != 0))
         return NULL;
     AUTO_FREE char *parent = NULL;
     TRY(memory_format(&parent, has_state ? "%s/dprof" : "%s/.local/state/dprof",
                       has_state ? state : home));
-    folder_make_all(parent, 0700);
-    return error_tolerate(try_parent(parent, service, path));
+    AUTO_CLOSE int fd = -1;
+    Error *error = folder_open(parent, FOLDER_MAKE | FOLDER_PRIVATE, &fd);
+    return error_tolerate(error ?: try_parent(parent, service, path));
 }
 
 Error *upload_spool_find(const char *parent, const char *service, char **path)
 {
-    if (parent) {
-        folder_make_all(parent, 0700);
+    if (parent)
         return try_parent(parent, service, path);
-    }
     *path = NULL;
     TRY(try_state_folder(service, path));
     const char *const others[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(others) && !*path; i++)
-        if (others[i] && *others[i] == '/')
+        if (others[i] && *others[i] == '/' && access(others[i], F_OK) == 0)
             TRY(error_tolerate(try_parent(others[i], service, path)));
     return *path ? NULL
                  : error_new("no usual place for the spool can be written to; choose a folder with "
@@ -110,7 +115,7 @@ Error *upload_spool_open(UploadSpool *spool, const char *path)
 {
     *spool = (UploadSpool){.fd = -1};
     TRY(open_folder(path, &spool->fd));
-    DIR *folder = opendir(path);
+    SCOPED(folder_end_listing) DIR *folder = folder_begin_listing(spool->fd);
     if (!folder)
         return error_from_errno(errno, "cannot list the spool %s", path);
     Error *error = NULL;
@@ -119,7 +124,6 @@ Error *upload_spool_open(UploadSpool *spool, const char *path)
         if ((item->d_type == DT_REG || item->d_type == DT_UNKNOWN) &&
             parse_name(item->d_name, &entry))
             error = vector_push(&spool->entries, entry);
-    closedir(folder);
     vector_sort(&spool->entries, compare_entries);
     return error;
 }

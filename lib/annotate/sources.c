@@ -55,7 +55,10 @@ static Error *find_file(Sources *sources, const char *name, SourceFile *file)
     if (!sources->is_quiet && is_missing && ++sources->missing_count <= MOST_MISSING_NAMED)
         TRY(notes_add(
             &annotation->notes,
-            "the source %s was not found; name the folder that holds it with --source-dir", name));
+            found.is_private
+                ? PRIVATE_SOURCE_NOTE
+                : "the source %s was not found; name the folder that holds it with --source-dir",
+            name));
     return index_lines(file);
 }
 

@@ -56,6 +56,11 @@ Error *error_with_code(int code, const char *format, ...)
     return error;
 }
 
+Error *error_of_errno(int code)
+{
+    return error_with_code(code, "%s", strerror(code));
+}
+
 Error *error_wrap(Error *cause, const char *format, ...)
 {
     if (!cause || cause == &no_memory)
@@ -64,6 +69,15 @@ Error *error_wrap(Error *cause, const char *format, ...)
     va_start(arguments, format);
     Error *error = create(cause->code, cause->message, format, arguments);
     va_end(arguments);
+    error_free(cause);
+    return error;
+}
+
+Error *error_advise(Error *cause, const char *remedy)
+{
+    if (!cause || cause == &no_memory)
+        return cause;
+    Error *error = error_with_code(cause->code, "%s; %s", cause->message, remedy);
     error_free(cause);
     return error;
 }

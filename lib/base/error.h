@@ -11,11 +11,17 @@ MUST_CHECK PRINTF_LIKE(1) Error *error_new(const char *format, ...);
 // Appends ": " and the text of the errno value `code`.
 MUST_CHECK PRINTF_LIKE(2) Error *error_from_errno(int code, const char *format, ...);
 
+// Only the text of the errno value, for a caller that adds the context.
+MUST_CHECK Error *error_of_errno(int code);
+
 // Like error_new, for a caller that needs to tell causes apart by errno value.
 MUST_CHECK PRINTF_LIKE(2) Error *error_with_code(int code, const char *format, ...);
 
 // Puts context before the message of `cause`, which it consumes. Passes NULL through.
 MUST_CHECK PRINTF_LIKE(2) Error *error_wrap(Error *cause, const char *format, ...);
+
+// Puts "; " and the remedy after the message of `cause`, likewise.
+MUST_CHECK Error *error_advise(Error *cause, const char *remedy);
 
 // Needs no memory itself.
 MUST_CHECK __attribute__((returns_nonnull)) Error *error_no_memory(void);

@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/units.h"
+
+enum { READING = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
 
 void file_close(int *fd)
 {
@@ -14,13 +17,26 @@ void file_close(int *fd)
     *fd = -1;
 }
 
+int file_reopen(int located)
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", located);
+    return open(link, READING);
+}
+
 Error *file_open_regular(const char *path, int *fd, struct stat *status)
 {
     *fd = -1;
-    if (stat(path, status) != 0)
+    AUTO_CLOSE int located = open(path, O_PATH | O_CLOEXEC);
+    if (located < 0 || fstat(located, status) != 0)
         return error_from_errno(errno, "cannot open %s", path);
     if (S_ISREG(status->st_mode)) {
-        *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        *fd = file_reopen(located);
+        // Without /proc, or a second descriptor to spare, the name has to be followed again.
+        if (*fd < 0) {
+            file_close(&located);
+            *fd = open(path, READING);
+        }
         if (*fd < 0)
             return error_from_errno(errno, "cannot open %s", path);
         if (fstat(*fd, status) == 0 && S_ISREG(status->st_mode))
@@ -44,6 +60,11 @@ Error *file_read_all(const char *path, Buffer *contents)
     AUTO_CLOSE int fd = -1;
     struct stat status;
     TRY(file_open_regular(path, &fd, &status));
+    return file_read_rest(fd, path, contents);
+}
+
+Error *file_read_rest(int fd, const char *path, Buffer *contents)
+{
     for (;;) {
         char chunk[1 << 14];
         ssize_t size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
@@ -70,7 +91,7 @@ Error *file_write_all(int fd, Bytes bytes)
     for (size_t done = 0; done < bytes.size;) {
         ssize_t size = TEMP_FAILURE_RETRY(write(fd, bytes.data + done, bytes.size - done));
         if (size < 0)
-            return error_with_code(errno, "%s", strerror(errno));
+            return error_of_errno(errno);
         done += (size_t)size;
     }
     return NULL;
@@ -79,18 +100,6 @@ Error *file_write_all(int fd, Bytes bytes)
 uint64_t file_modified_ns(const struct stat *status)
 {
     return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
-}
-
-void folder_make_all(const char *path, mode_t mode)
-{
-    AUTO_FREE char *copy = strdup(path);
-    for (char *end = copy; end && *end;) {
-        end = strchrnul(end + 1, '/');
-        char kept = *end;
-        *end = '\0';
-        mkdir(copy, mode);
-        *end = kept;
-    }
 }
 
 const char *path_base_name(const char *path)

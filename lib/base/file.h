@@ -13,11 +13,16 @@ void file_close(int *fd);
 // may name a FIFO or a device, where even opening blocks or acts.
 MUST_CHECK Error *file_open_regular(const char *path, int *fd, struct stat *status);
 
+// Opens for reading the very file that was located with O_PATH, as open(2) does.
+int file_reopen(int located);
+
 // A temporary file for reading and writing: in $TMPDIR, or failing that in memory.
 MUST_CHECK Error *file_open_nameless(int *fd);
 
 // Appends the whole file, which may be one of /proc's, with no size.
 MUST_CHECK Error *file_read_all(const char *path, Buffer *contents);
+// The same for one that is open; `path` is for the message.
+MUST_CHECK Error *file_read_rest(int fd, const char *path, Buffer *contents);
 
 // The number in a one-line file of /proc or /sys, or `fallback`.
 long file_read_number(const char *path, long fallback);
@@ -26,9 +31,6 @@ long file_read_number(const char *path, long fallback);
 MUST_CHECK Error *file_write_all(int fd, Bytes bytes);
 
 uint64_t file_modified_ns(const struct stat *status);
-
-// Makes the folder and those above it, as far as they are missing. Its use shows any failure.
-void folder_make_all(const char *path, mode_t mode);
 
 // What follows the last slash.
 const char *path_base_name(const char *path);

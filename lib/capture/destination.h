@@ -2,13 +2,15 @@
 // so that a failed start costs no earlier trace.
 #pragma once
 
-#include "base/error.h"
+#include "base/draft.h"
 
+// Start from NO_DESTINATION.
 typedef struct {
-    int fd;
-    char *path;  // with links followed; NULL for a stream or a device
-    char *draft; // until it is committed
+    Draft file; // which for a stream or a device is only a descriptor
+    char *path; // with links followed; NULL for a stream or a device
 } Destination;
+
+#define NO_DESTINATION ((Destination){NO_DRAFT})
 
 // "-" is stdout. NULL is a file without a name, which goes when it is closed.
 MUST_CHECK Error *destination_open(Destination *destination, const char *path);

@@ -85,7 +85,7 @@ Error *flight_save(Flight *flight, const char *path, const TraceEnd *end)
 {
     SCOPED(destination_close) Destination destination;
     TRY(destination_open(&destination, path));
-    TRY(destination_explain(path, flight_write(flight, destination.fd, end)));
+    TRY(destination_explain(path, flight_write(flight, destination.file.fd, end)));
     return destination_commit(&destination, true);
 }
 
@@ -94,7 +94,7 @@ Error *flight_finish(Flight *flight, const Destination *destination, Error *fail
     if (!flight_is_on(flight))
         return failure;
     Error *error = destination->path ? flight_save(flight, destination->path, NULL)
-                                     : error_wrap(flight_write(flight, destination->fd, NULL),
+                                     : error_wrap(flight_write(flight, destination->file.fd, NULL),
                                                   "cannot write the trace");
     if (failure)
         error_free(error);

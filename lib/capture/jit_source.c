@@ -45,23 +45,31 @@ static int locate(const JitSource *source, const char *path)
 }
 
 // Anyone can put a file in /tmp, and an earlier process with the same id may have left one.
-static int open_trusted(JitSource *source, const char *path)
+static const char *find_trouble(const JitSource *source, const struct stat *status)
 {
     static const uint64_t CLOCK_SLACK = 20 * NS_PER_MS; // files' times are coarse
     uint64_t age = clock_ns(CLOCK_MONOTONIC) - source->image->process_start;
-    AUTO_CLOSE int place = locate(source, path);
+    bool is_the_targets = status->st_uid == source->origin.user;
+    if (!S_ISREG(status->st_mode))
+        return "is not a regular file";
+    // The process could give a second name to a file that it may not read itself.
+    if (!is_the_targets && (status->st_uid != geteuid() || status->st_nlink > 1))
+        return "belongs to another user";
+    if (geteuid() == 0 && (status->st_mode & S_IWOTH))
+        return "can be written by anyone";
+    return file_modified_ns(status) + age + CLOCK_SLACK < clock_ns(CLOCK_REALTIME)
+               ? "is older than the process"
+               : NULL;
+}
+
+static int open_trusted(JitSource *source, const char *path)
+{
+    AUTO_CLOSE int located = locate(source, path);
     struct stat status;
-    if (place < 0 || fstat(place, &status) != 0)
+    if (located < 0 || fstat(located, &status) != 0)
         return -1;
-    const char *trouble = !S_ISREG(status.st_mode) ? "is not a regular file"
-                          : status.st_uid != source->origin.user && status.st_uid != geteuid()
-                              ? "belongs to another user"
-                          : file_modified_ns(&status) + age + CLOCK_SLACK < clock_ns(CLOCK_REALTIME)
-                              ? "is older than the process"
-                              : NULL;
-    char link[64];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", place);
-    int fd = trouble ? -1 : open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const char *trouble = find_trouble(source, &status);
+    int fd = trouble ? -1 : file_reopen(located);
     source->trouble = fd >= 0 ? NULL : trouble ? trouble : "cannot be read";
     return fd;
 }

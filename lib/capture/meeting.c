@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "space/proc.h"
 
 enum { MOST_VISITORS = 64 };
 
@@ -118,6 +119,12 @@ void meeting_dismiss(Meeting *meeting)
             drop_visitor(meeting, i);
 }
 
+// Anyone can listen under such a name. Root also believes the process's own user.
+static bool may_be_recorder(const struct ucred *peer, uint32_t pid)
+{
+    return peer->uid == geteuid() || (geteuid() == 0 && peer->uid == proc_read_origin(pid).user);
+}
+
 // Returns 0, ETIMEDOUT if the recorder is silent, or ESRCH if it is not the one.
 static int ask(const char *name, const MeetingRequest *request, MeetingAnswer *answer)
 {
@@ -130,7 +137,7 @@ static int ask(const char *name, const MeetingRequest *request, MeetingAnswer *a
     socklen_t address_size = meeting_address(name, &address), peer_size = sizeof peer;
     if (connect(fd, (struct sockaddr *)&address, address_size) != 0 ||
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) != 0 ||
-        (geteuid() && peer.uid != geteuid()) ||
+        !may_be_recorder(&peer, request->pid) ||
         send(fd, request, sizeof *request, MSG_NOSIGNAL) < 0)
         return ESRCH;
     ssize_t size = recv(fd, answer, sizeof *answer, 0);

@@ -344,7 +344,7 @@ Guests *recorder_guests(Recorder *recorder)
 
 int recorder_trace_descriptor(const Recorder *recorder)
 {
-    return recorder->destination.fd;
+    return recorder->destination.file.fd;
 }
 
 RecordProgress recorder_progress(const Recorder *recorder)

@@ -198,7 +198,7 @@ static Error *start_trace(Recorder *recorder)
     recorder->next_tick = start + TICK;
     recorder->next_flush = start + FLUSH_INTERVAL;
     bound_trace(recorder);
-    Error *error = sink_start(&recorder->sink, recorder->destination.fd, &recording);
+    Error *error = sink_start(&recorder->sink, recorder->destination.file.fd, &recording);
     return destination_explain(recorder->options->path, error ? error : start_sources(recorder));
 }
 
@@ -224,7 +224,7 @@ Error *recorder_create(const RecordOptions *options, Recorder **result)
     Recorder *recorder = *result;
     recorder->options = options;
     recorder->target = NO_TARGET;
-    recorder->destination.fd = -1;
+    recorder->destination = NO_DESTINATION;
     TRY(reception_prepare(&recorder->reception, options->name,
                           needs_runtime(options) && !options->scope.pids.count));
     if (!options->is_continuous)

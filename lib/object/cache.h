@@ -5,7 +5,7 @@
 // $DPROF_CACHE_SIZE. Nothing depends on it: callers tolerate every failure here.
 #pragma once
 
-#include "base/error.h"
+#include "base/draft.h"
 
 // The path of an entry that exists, which counts as a use of it. Release it with free().
 MUST_CHECK Error *cache_find(const char *name, char **path);
@@ -15,11 +15,11 @@ MUST_CHECK Error *cache_check(char **folder);
 
 // An entry being written. Start from CACHE_NO_DRAFT.
 typedef struct {
-    int fd;
-    char *path, *final_path;
+    Draft file;
+    char *name;
 } CacheDraft;
 
-#define CACHE_NO_DRAFT ((CacheDraft){.fd = -1})
+#define CACHE_NO_DRAFT ((CacheDraft){NO_DRAFT})
 
 // Fails if the cache is off, is not the user's alone, or is too small for `size` bytes.
 MUST_CHECK Error *cache_draft_begin(CacheDraft *draft, const char *name, uint64_t size);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/library.h"
+#include "base/place.h"
 #include "base/units.h"
 
 enum { USUAL_PATIENCE_SECONDS = 10 };
@@ -18,7 +19,7 @@ struct Fetcher {
     debuginfod_client *client;
     typeof(debuginfod_end) *end;
     typeof(debuginfod_find_debuginfo) *find[FETCH_BINARY + 1];
-    char failure[256];
+    char failure[512];
     uint64_t patience; // how long a server may send nothing
     // Of the download in hand:
     char activity[128];
@@ -108,13 +109,44 @@ Error *fetcher_check_library(void)
     return NULL;
 }
 
+// Where libdebuginfod will keep its files.
+static Error *name_cache(char **path)
+{
+    const char *own = getenv("DEBUGINFOD_CACHE_PATH"), *base = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME") ?: "/";
+    if (own)
+        return memory_format(path, "%s", own);
+    TRY(memory_format(path, "%s/.debuginfod_client_cache", home));
+    if (access(*path, F_OK) == 0)
+        return NULL;
+    free(TAKE(*path));
+    return memory_format(path, base ? "%s/debuginfod_client" : "%s/.cache/debuginfod_client",
+                         base ?: home);
+}
+
+// The library believes what it finds there, and follows links to write and to delete.
+static Error *check_cache(void)
+{
+    if (geteuid() != 0)
+        return NULL;
+    AUTO_FREE char *path = NULL;
+    TRY(name_cache(&path));
+    AUTO_CLOSE int folder = -1;
+    return error_advise(error_wrap(folder_open(path, FOLDER_MAKE | FOLDER_PRIVATE, &folder),
+                                   "debuginfod was not asked, as root cannot use %s", path),
+                        "set DEBUGINFOD_CACHE_PATH to a folder of root's own");
+}
+
 static char *download(Fetcher *fetcher, FetchKind kind, const BuildId *id, const char *name)
 {
-    if (!fetcher->client && !connect_library(fetcher)) {
-        snprintf(fetcher->failure, sizeof fetcher->failure,
-                 "DEBUGINFOD_URLS is set, but %s cannot be loaded; install libdebuginfod1, or add "
-                 "--no-debuginfod",
-                 DEBUGINFOD_SONAME);
+    Error *error = fetcher->client ? NULL : check_cache();
+    if (!error && !fetcher->client && !connect_library(fetcher))
+        error = error_new("DEBUGINFOD_URLS is set, but %s cannot be loaded; install "
+                          "libdebuginfod1, or add --no-debuginfod",
+                          DEBUGINFOD_SONAME);
+    if (error) {
+        snprintf(fetcher->failure, sizeof fetcher->failure, "%s", error_message(error));
+        error_free(error);
         return NULL;
     }
     snprintf(fetcher->activity, sizeof fetcher->activity, "asking debuginfod for %s", name);

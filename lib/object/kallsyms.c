@@ -135,7 +135,7 @@ Error *kallsyms_keep(const Kallsyms *table)
     SCOPED(cache_draft_free) CacheDraft draft = CACHE_NO_DRAFT;
     TRY(cache_draft_begin(&draft, name.text, parts[1].size + parts[2].size));
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        TRY(file_write_all(draft.fd, parts[i]));
+        TRY(file_write_all(draft.file.fd, parts[i]));
     return cache_draft_commit(&draft);
 }
 

@@ -75,9 +75,9 @@ static Error *copy_slice(Keeper *keeper, const Object *object, bool *is_done)
     // The first shares blocks where the file system can, but does not cross to another.
     int source = object->binary->fd;
     off_t offset = (off_t)keeper->copied;
-    ssize_t size = copy_file_range(source, &offset, keeper->draft.fd, NULL, SLICE_SIZE, 0);
+    ssize_t size = copy_file_range(source, &offset, keeper->draft.file.fd, NULL, SLICE_SIZE, 0);
     if (size <= 0)
-        size = sendfile(keeper->draft.fd, source, &offset, SLICE_SIZE);
+        size = sendfile(keeper->draft.file.fd, source, &offset, SLICE_SIZE);
     if (size <= 0 || !object_is_intact(object))
         return error_new("%s cannot be copied", identity->path);
     keeper->copied += (uint64_t)size;

@@ -1,5 +1,7 @@
 #include "object/source_search.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 
 enum { LARGEST_SOURCE = 64 << 20 };
@@ -10,17 +12,26 @@ void found_source_free(FoundSource *found)
     buffer_free(&found->contents);
 }
 
-static Error *try_path(const char *folder, const char *rest, FoundSource *found)
+// A program chooses which files are called its source, and they may be packed or served. So unless
+// the user named the folder, root reads only what anybody could.
+static Error *try_path(const char *folder, const char *rest, bool is_named, FoundSource *found)
 {
+    if (found->path)
+        return NULL;
     AUTO_FREE char *path = NULL;
     TRY(memory_format(&path, "%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest));
+    AUTO_CLOSE int fd = -1;
     struct stat status;
+    TRY(error_tolerate(file_open_regular(path, &fd, &status)));
     // Files in /proc have no size, and may have no end.
-    if (found->path || stat(path, &status) != 0 || !status.st_size ||
-        status.st_size > LARGEST_SOURCE)
+    if (fd < 0 || !status.st_size || status.st_size > LARGEST_SOURCE)
         return NULL;
+    if (!is_named && geteuid() == 0 && !(status.st_mode & S_IROTH)) {
+        found->is_private = true;
+        return NULL;
+    }
     buffer_clear(&found->contents);
-    Error *error = file_read_all(path, &found->contents);
+    Error *error = file_read_rest(fd, path, &found->contents);
     if (error)
         return error_tolerate(error);
     found->path = TAKE(path);
@@ -34,7 +45,7 @@ Error *source_find_in_folders(const ObjectSearch *search, const char *name, Foun
     for (const char *rest = name; rest && *rest && !found->path; rest = strchr(rest + 1, '/'))
         VECTOR_EACH (folder, &search->source_dirs)
             if (!strstr(rest, "../"))
-                TRY(try_path(*folder, rest, found));
+                TRY(try_path(*folder, rest, true, found));
     return NULL;
 }
 
@@ -42,6 +53,6 @@ Error *source_find(const ObjectSearch *search, const char *name, FoundSource *fo
 {
     TRY(source_find_in_folders(search, name, found));
     if (search->sysroot)
-        TRY(try_path(search->sysroot, name, found));
-    return try_path("", name, found);
+        TRY(try_path(search->sysroot, name, false, found));
+    return try_path("", name, false, found);
 }

@@ -9,11 +9,16 @@
     "%s is newer than the binary, so the text may not be what ran; name a folder with the old " \
     "source by --source-dir, or record again"
 
+#define PRIVATE_SOURCE_NOTE                                                                   \
+    "the source %s was left out, as root reads only those that anybody may; name its folder " \
+    "with --source-dir"
+
 // Zeroed is nothing found.
 typedef struct {
     char *path;
     uint64_t modified;
     Buffer contents;
+    bool is_private; // one was passed over, since not everybody may read it
 } FoundSource;
 
 // Looks in the user's folders, under the sysroot, and then where the name says.

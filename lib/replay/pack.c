@@ -93,6 +93,8 @@ static Error *attach_source(Packer *packer, const NamedModule *named, uint32_t m
                                                                        name, &found));
     if (found.path)
         source = (PackedSource){0, buffer_bytes(&found.contents), found.modified};
+    else if (found.is_private)
+        TRY(profile_add_note(packer->profile, PRIVATE_SOURCE_NOTE, name));
     if (identity->modified && found.modified > identity->modified)
         TRY(profile_add_note(packer->profile, NEWER_SOURCE_NOTE, found.path));
     packer->summary->source_count += source.contents.size != 0;

@@ -37,16 +37,9 @@ static Error *make_seekable(Source *source, const ReplayOptions *options)
         return NULL;
     int *fd = &source->fd;
     const char *name = source->name;
-    const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s/dprof-XXXXXX", folder && *folder ? folder : "/tmp"));
     AUTO_CLOSE int pipe = *fd;
-    *fd = mkostemp(path, O_CLOEXEC);
-    if (*fd < 0)
-        return error_new(
-            "cannot keep a copy of %s to read it again: %s; save it to a file, or set TMPDIR", name,
-            strerror(errno));
-    unlink(path);
+    TRY(error_advise(error_wrap(file_open_nameless(fd), "cannot keep a copy of %s", name),
+                     "save it to a file, or set TMPDIR"));
     TRY(error_wrap(file_write_all(*fd, source_taken(source)), "cannot keep a copy of %s", name));
     source->is_start_taken = false;
     for (;;) {
