@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "capture/ring_plan.h"
 
 enum {
     SAVED_REGISTERS = 256, // at most, below a frame's return address
-    LARGEST_COPY = 64 << 10,
     FIRST_READ = 1 << 20,
     LARGEST_STACK = 64 << 20,
     MOST_ARMED = 256,
@@ -153,7 +153,7 @@ Error *deep_stacks_learn(DeepStacks *stacks, TaskMoment task, FramePlace frame)
 void deep_stacks_bridge_holes(uint32_t pid, StackCopy copy)
 {
     uint64_t page_size = (uint64_t)getpagesize();
-    for (uint64_t offset = copy.size; offset < LARGEST_COPY; offset += page_size)
+    for (uint64_t offset = copy.size; offset < FULL_STACK_BYTES; offset += page_size)
         if (!proc_read_memory(pid, copy.address + offset, &(uint8_t){0}, 1))
             return;
 }

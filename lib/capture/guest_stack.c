@@ -65,7 +65,7 @@ static Error *add_frame(Sink *sink, LastingStacks *stacks, const SpaceProcess *p
                         UnwoundFrame frame, uint64_t time)
 {
     // The runtime stands between a function and its caller where it wraps one, as for dlclose.
-    if (frame.mapping && frame.mapping->image->is_runtime)
+    if (mapping_is_runtime(frame.mapping))
         return NULL;
     PlacedFrame placed;
     TRY(sink_place_frame(sink, process, frame, time, &placed));

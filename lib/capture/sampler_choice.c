@@ -42,12 +42,13 @@ Error *sampler_choose(RecordOptions *options, Error **refusal)
 {
     bool is_wide = scope_is_wide(&options->scope);
     *refusal = NULL;
-    if (options->sampler == SAMPLER_AUTO) {
-        *refusal = options->events.count || is_wide ? NULL : sampler_try_perf_events();
+    bool has_choice = options->sampler == SAMPLER_AUTO && !options->events.count && !is_wide;
+    if (has_choice)
+        *refusal = sampler_try_perf_events();
+    if (options->sampler == SAMPLER_AUTO)
         options->sampler = *refusal ? SAMPLER_PTRACE : SAMPLER_PERF;
-    }
     if (options->sampler != SAMPLER_PTRACE)
-        return trial_check_survival(SYS_perf_event_open, "perf_event_open");
+        return has_choice ? NULL : trial_check_survival(SYS_perf_event_open, "perf_event_open");
     if (options->has_default_frequency)
         options->frequency = PTRACE_DEFAULT_FREQUENCY;
     Error *error = check_ptrace(options, is_wide);

@@ -239,17 +239,12 @@ static Error *join_callers(Sink *sink, const SpaceProcess *process, DeepStack *d
     return NULL;
 }
 
-static bool is_in_runtime(const UnwoundFrame *frame)
-{
-    return frame->mapping && frame->mapping->image->is_runtime;
-}
-
 // A lone frame of the runtime only passes a call on; its own work always lies in further ones.
 static bool only_passes_on(const Unwinder *unwinder, const UnwoundFrame *frame)
 {
-    return is_in_runtime(frame) && frame != unwinder->frames.items &&
-           frame != vector_last(&unwinder->frames) && !is_in_runtime(frame - 1) &&
-           !is_in_runtime(frame + 1);
+    return mapping_is_runtime(frame->mapping) && frame != unwinder->frames.items &&
+           frame != vector_last(&unwinder->frames) && !mapping_is_runtime(frame[-1].mapping) &&
+           !mapping_is_runtime(frame[1].mapping);
 }
 
 // Sets *cut if the frames do not reach the root, or *base if they lie beneath a stack that does.

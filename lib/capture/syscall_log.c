@@ -54,12 +54,6 @@ bool syscall_log_wants(const SyscallLog *log, uint64_t number)
            !sink_of(log)->is_paused;
 }
 
-static bool is_in_runtime(const SpaceProcess *process, uint64_t address)
-{
-    const Mapping *mapping = space_find_mapping(process, address);
-    return mapping && mapping->image->is_runtime;
-}
-
 static Error *unwind(Sink *sink, const SpaceProcess *process, const SyscallEntry *entry,
                      SyscallThread *thread)
 {
@@ -113,7 +107,8 @@ Error *syscall_log_enter(SyscallLog *log, const SyscallEntry *entry)
     TRY(open_call(log, entry->task, entry->number, &thread));
     SpaceThread *known;
     TRY(space_thread(&sink->space, entry->task, &known));
-    thread->is_ignored |= is_in_runtime(known->process, entry->user.registers.values[REGISTER_PC]);
+    thread->is_ignored |= mapping_is_runtime(
+        space_find_mapping(known->process, entry->user.registers.values[REGISTER_PC]));
     if (thread->is_ignored)
         return NULL;
     TRY(unwind(sink, known->process, entry, thread));
@@ -181,7 +176,7 @@ static Error *close_unseen(SyscallLog *log, const SyscallExit *exit, bool is_fir
     TRY(open_call(log, exit->task, exit->number, &thread));
     SpaceThread *known;
     TRY(space_thread(&sink_of(log)->space, exit->task, &known));
-    thread->is_ignored |= is_in_runtime(known->process, exit->address);
+    thread->is_ignored |= mapping_is_runtime(space_find_mapping(known->process, exit->address));
     if (!thread->is_ignored) {
         if (!is_first_exec)
             TRY(vector_push(&thread->frames, placed_marker(TRACE_CUT_NO_STACK)));

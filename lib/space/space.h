@@ -90,6 +90,12 @@ const Image *space_program(const SpaceProcess *process);
 // The code at a run-time address; empty where it is generated, or its file is missing.
 Bytes mapping_code(const Mapping *mapping, uint64_t address);
 
+// Whether it is of dprof's own library. It may be NULL.
+static inline bool mapping_is_runtime(const Mapping *mapping)
+{
+    return mapping && mapping->image->is_runtime;
+}
+
 static inline uint64_t mapping_offset(const Mapping *mapping, uint64_t address)
 {
     return address - mapping->start + mapping->offset;
