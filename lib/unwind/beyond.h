@@ -17,6 +17,14 @@ bool beyond_has_frame_pointer(const Rule *rule, UnwoundFrame frame);
 bool beyond_is_framed(const Rule *rule);
 StepResult beyond_step_frame_pointer(const StackCopy *stack, Registers *registers);
 
+// Where runtime.asmcgocall keeps things while C runs.
+typedef struct {
+    uint64_t goroutine, depth; // on the thread's stack
+    uint64_t argument;         // its first, from its canonical frame address on the goroutine's
+} CgoSlots;
+
+CgoSlots beyond_cgo_slots(const SpaceProcess *process, const Registers *registers);
+
 // Go calls C on the thread's own stack. This finds the calling goroutine's, and reads it from the
 // live process into `room` if it still shows a call of the C function `callee`. It then points
 // *stack and the stack pointer at the goroutine's side of the call.

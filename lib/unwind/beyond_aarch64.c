@@ -46,12 +46,8 @@ StepResult beyond_step_frame_pointer(const StackCopy *stack, Registers *register
     return STEP_CALLER;
 }
 
-// runtime.asmcgocall leaves two words on the thread's stack: the goroutine, and how deep its stack
-// was. It has saved the C function nowhere, so nothing could prove the live stack to be the same.
-Error *beyond_rejoin_goroutine(const SpaceProcess *process, const Rule *rule, UnwoundFrame callee,
-                               Bytes room, StackCopy *stack, Registers *registers,
-                               bool *has_rejoined)
+CgoSlots beyond_cgo_slots(const SpaceProcess *process, const Registers *registers)
 {
-    *has_rejoined = false;
-    return NULL;
+    uint64_t sp = registers->values[REGISTER_SP];
+    return (CgoSlots){sp, sp + WORD, WORD};
 }

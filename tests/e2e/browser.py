@@ -111,7 +111,8 @@ class Browser:
             errors = self.take_errors()
             assert not errors, errors
             time.sleep(0.02)
-        raise AssertionError(f"waited in vain for {what}; the page says:\n{self.text()[:2000]}")
+        shown = self.run("return document.documentElement.innerText")
+        raise AssertionError(f"waited in vain for {what}; the page says:\n{shown[:2000]}")
 
     def find_all(self, selector, text=""):
         """The visible elements that match now, and hold the text."""
@@ -124,18 +125,27 @@ class Browser:
             return target
         return self.wait(lambda: self.find_all(target, text), f"{target} {text}")[0]
 
-    def text(self, target=None):
-        return self.run("return (arguments[0] ?? document.documentElement).innerText",
-                        target and self.find(target))
+    def run_on(self, target, script, *arguments, text=""):
+        """Runs a script with the target first among its arguments.
+
+        The page may draw an element anew at any time, so a selector is then looked up again.
+        """
+        if not isinstance(target, str):
+            return self.run(script, target, *arguments)
+        return self.wait(lambda: [self.run(script, self.find(target, text), *arguments)], target)[0]
+
+    def text(self, target=":root"):
+        return self.run_on(target, "return arguments[0].innerText")
 
     def texts(self, selector):
         """The text of each visible element that matches now."""
         return self.run("return [...document.querySelectorAll(arguments[0])]"
                         ".filter(e => e.checkVisibility()).map(e => e.textContent)", selector)
 
-    def point(self, target, at):
-        box = self.run("arguments[0].scrollIntoView({block: 'nearest', inline: 'nearest'});"
-                       "return arguments[0].getBoundingClientRect().toJSON()", self.find(target))
+    def point(self, target, at, text=""):
+        box = self.run_on(target, """
+            arguments[0].scrollIntoView({block: 'nearest', inline: 'nearest'});
+            return arguments[0].getBoundingClientRect().toJSON()""", text=text)
         return [box[start] + (offset * box[size] if isinstance(offset, float) else offset)
                 for offset, start, size in zip(at, ("left", "top"), ("width", "height"))]
 
@@ -149,7 +159,7 @@ class Browser:
         self.settle()
 
     def click(self, target, at=(0.5, 0.5), text="", button="left", count=1, holding=()):
-        point = self.point(self.find(target, text), at)
+        point = self.point(target, at, text)
         self.mouse("mouseMoved", point, holding)
         for number in range(1, count + 1):
             for kind in ("mousePressed", "mouseReleased"):

@@ -16,7 +16,11 @@ static int *volatile nowhere;
 INLINED void spin(void)
 {
     // At an inlined function's first instruction, gdb shows the stack as it was before the call.
+#ifdef __aarch64__
+    __asm__ volatile("nop; 1: b 1b");
+#else
     __asm__ volatile("nop; 1: pause; jmp 1b");
+#endif
 }
 
 OUT_OF_LINE static void leaf(void)

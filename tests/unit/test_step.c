@@ -3,13 +3,18 @@
 #include "unwind/step.h"
 
 enum { SP = 0x7000, PC = 0x401000, OWN = 0x500 };
+enum {
+    SCRATCH = 0,
+    FIRST_KEPT = __builtin_ctz(PRESERVED_REGISTERS),
+    LAST_KEPT = 31 - __builtin_clz(PRESERVED_REGISTERS & ~(1 << REGISTER_FP)),
+};
 
 static const uint64_t words[] = {0xa0, 0xa1, 0xa2, 0xa3, SP + 0x100, 0xa5};
 static const StackCopy stack = {SP, sizeof words, (const uint8_t *)words};
 
 static Registers at_sample(void)
 {
-    Registers registers = {.known = (1u << REGISTER_COUNT) - 1};
+    Registers registers = {.known = EVERY_REGISTER};
     for (unsigned reg = 0; reg < REGISTER_COUNT; reg++)
         registers.values[reg] = OWN + reg;
     registers.values[REGISTER_SP] = SP;
@@ -59,15 +64,15 @@ static void a_step_restores_what_the_frame_saved(void **state)
 {
     CfiRow row = row_with_cfa(REGISTER_SP, 32);
     save(&row, REGISTER_FP, -16);
-    save(&row, REGISTER_R15, -32);
+    save(&row, LAST_KEPT, -32);
     Registers registers = at_sample();
     assert_int_equal(step_both_ways(&row, &registers), STEP_CALLER);
     assert_int_equal(registers.values[REGISTER_SP], SP + 32);
     assert_int_equal(registers.values[REGISTER_PC], 0xa3);
     assert_int_equal(registers.values[REGISTER_FP], 0xa2);
-    assert_int_equal(registers.values[REGISTER_R15], 0xa0);
-    assert_int_equal(registers.values[REGISTER_BX], OWN + REGISTER_BX);
-    assert_false(register_is_known(&registers, REGISTER_AX));
+    assert_int_equal(registers.values[LAST_KEPT], 0xa0);
+    assert_int_equal(registers.values[FIRST_KEPT], OWN + FIRST_KEPT);
+    assert_false(register_is_known(&registers, SCRATCH));
 }
 
 static void a_popped_register_keeps_its_value(void **state)
@@ -96,7 +101,7 @@ static void a_frame_pointer_that_is_unknown_or_points_down_fails(void **state)
     registers.values[REGISTER_FP] = SP - 64;
     assert_int_equal(step_both_ways(&row, &registers), STEP_FAILED);
     registers.values[REGISTER_FP] = SP;
-    registers.known &= ~(1u << REGISTER_FP);
+    registers.known &= ~(REGISTER_BIT(REGISTER_FP));
     assert_int_equal(step_both_ways(&row, &registers), STEP_FAILED);
 }
 
@@ -104,7 +109,7 @@ static void only_plain_rows_are_reduced(void **state)
 {
     SimpleRule rule;
     CfiRow row = row_with_cfa(REGISTER_SP, 1 << 20);
-    save(&row, REGISTER_BX, -(1 << 19));
+    save(&row, FIRST_KEPT, -(1 << 19));
     assert_int_equal(rule_reduce(&row, &rule), RULE_GENERAL);
     row.registers[REGISTER_PC].how = CFI_UNDEFINED;
     assert_int_equal(rule_reduce(&row, &rule), RULE_OUTERMOST);
@@ -130,12 +135,12 @@ static void a_signal_frame_gives_the_interrupted_registers(void **state)
     CfiRow row = {.is_signal_frame = true};
     row.cfa = RULE(&row, CFI_VALUE_OF, {CFI_REGISTER, REGISTER_SP, 32}, {CFI_LOAD});
     row.registers[REGISTER_PC] = RULE(&row, CFI_SAVED_AT, {CFI_REGISTER, REGISTER_SP, 40});
-    row.registers[REGISTER_AX] = RULE(&row, CFI_SAVED_AT, {CFI_REGISTER, REGISTER_SP, 8});
+    row.registers[SCRATCH] = RULE(&row, CFI_SAVED_AT, {CFI_REGISTER, REGISTER_SP, 8});
     Registers registers = at_sample();
     assert_int_equal(step_general(&row, &stack, &registers), STEP_INTERRUPTED);
     assert_int_equal(registers.values[REGISTER_SP], SP + 0x100);
     assert_int_equal(registers.values[REGISTER_PC], 0xa5);
-    assert_int_equal(registers.values[REGISTER_AX], 0xa1);
+    assert_int_equal(registers.values[SCRATCH], 0xa1);
 }
 
 static void an_expression_that_lacks_operands_fails(void **state)

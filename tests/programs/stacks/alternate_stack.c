@@ -10,6 +10,17 @@
 
 #include "work.h"
 
+#ifdef __aarch64__
+// The system call kill(getpid(), SIGTRAP), since a handler would return to a brk again.
+#define TRAP()                                                                     \
+    __asm__ volatile("mov x8, #172; svc #0; mov x1, #5; mov x8, #129; svc #0; nop" \
+                     :                                                             \
+                     :                                                             \
+                     : "x0", "x1", "x8")
+#else
+#define TRAP() __asm__ volatile("int3; nop")
+#endif
+
 static char alternate_stack[1 << 17];
 
 static void on_trap(int number)
@@ -20,12 +31,12 @@ static void on_trap(int number)
 OUT_OF_LINE static void framed(void)
 {
     cpu_ms();
-    __asm__ volatile("int3; nop");
+    TRAP();
 }
 
 OUT_OF_LINE __attribute__((optimize("omit-frame-pointer"))) static void frameless(void)
 {
-    __asm__ volatile("int3; nop");
+    TRAP();
 }
 
 OUT_OF_LINE static void first(void)
