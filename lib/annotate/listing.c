@@ -212,6 +212,9 @@ Error *listing_read(Listing *listing, const Profile *profile, uint32_t function,
 {
     SCOPED(reader_free) Reader reader = {listing, profile, profile_function(profile, function)};
     TRY(open_object(listing, profile, function, options->search));
+    if (object_is_foreign(listing->object))
+        return error_new("%s is for another kind of CPU; annotate it on a machine of that kind",
+                         object_identity(listing->object)->path);
     TRY(disassembler_open(options->syntax, &reader.disassembler));
     TRY(add_sampled_bodies(&reader, costs, true));
     TRY(add_sampled_bodies(&reader, costs, false));

@@ -10,6 +10,7 @@
 #include "object/debug_sections.h"
 #include "object/fetch.h"
 #include "object/keeper.h"
+#include "object/registers.h"
 
 void object_close(Object *object)
 {
@@ -270,6 +271,11 @@ bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)
         }
     }
     return false;
+}
+
+bool object_is_foreign(const Object *object)
+{
+    return object->binary && object->binary->header.e_machine != ELF_MACHINE;
 }
 
 Bytes object_code(const Object *object, uint64_t address)

@@ -62,6 +62,9 @@ void object_survive_truncation(void);
 // False for an offset outside the code.
 bool object_address_of(const Object *object, uint64_t offset, uint64_t *address);
 
+// Whether its code is for another kind of CPU than this program, which cannot read it then.
+bool object_is_foreign(const Object *object);
+
 // The machine code from `address` to the end of its segment; empty if it is not at hand.
 Bytes object_code(const Object *object, uint64_t address);
 

@@ -1,7 +1,11 @@
 #include "object/plt.h"
 
+#include "object/registers.h"
+
 bool plt_find(const ElfFile *file, uint64_t address, PltStub *stub)
 {
+    if (file->header.e_machine != ELF_MACHINE)
+        return false;
     for (ElfSection section = {0}; elf_file_next_section(file, &section);) {
         uint64_t skipped = address - section.header.sh_addr;
         if (strncmp(section.name, ".plt", 4) != 0 && strcmp(section.name, ".iplt") != 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #define ARCHITECTURE_NAME "aarch64"
+#define ELF_MACHINE EM_AARCH64
 
 enum {
     REGISTER_X0,

@@ -2,6 +2,7 @@
 #pragma once
 
 #define ARCHITECTURE_NAME "x86_64"
+#define ELF_MACHINE EM_X86_64
 
 enum {
     REGISTER_AX,

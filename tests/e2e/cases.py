@@ -1,6 +1,7 @@
 """Programs that say in their comments how to build them, and what their profile must show.
 
     @needs: PROGRAM...                  what must be installed
+    @machine: KIND [VARIANT...]         it, or those variants, run only on x86_64 or aarch64
     @variant: NAME VARIABLE=VALUE...    one test for each, with these shell variables
     @build: COMMAND                     may repeat; $SRC is the file, $RUNTIME the runtime's folder
     @run: COMMAND                       by default ./prog
@@ -19,7 +20,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from harness import ROOT, missing, require_sampling
+from harness import ROOT, missing, require_machine, require_sampling
 from stacks import Stacks
 
 DIRECTIVE = re.compile(r"^(?://|\(\*) @(\w+): (.*?)(?: \*\))?$", re.M)
@@ -84,6 +85,9 @@ class Case:
         return dprof.run_program("bash", "-c", script, env=env, **options)
 
     def build(self, dprof, programs):
+        for kind, *variants in map(str.split, self.all("machine")):
+            if not variants or self.variant in variants:
+                require_machine(kind)
         for tool in " ".join(self.all("needs")).split():
             if not shutil.which(tool, path=PATH):
                 missing(f"{tool} is not installed; run make setup")

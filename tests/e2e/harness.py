@@ -4,6 +4,7 @@ import dataclasses
 import errno
 import json
 import os
+import platform
 import pty
 import re
 import select
@@ -35,6 +36,12 @@ def missing(what):
 def require(tool):
     """The path of a program that `make setup` installs."""
     return shutil.which(tool) or missing(f"{tool} is not installed; run make setup")
+
+
+def require_machine(kind):
+    """`kind` is x86_64 or aarch64."""
+    if platform.machine() != kind:
+        pytest.skip(f"it is about code for {kind}")
 
 
 def require_sampling():

@@ -58,7 +58,7 @@ static void compare_at(const SpaceProcess *process, const Mapping *mapping, uint
               actual.values[REGISTER_PC] == link))
         tally->right++;
     else
-        tally->wrong++, getenv("V") && printf("%lx\n", address);
+        tally->wrong++;
 }
 
 static void code_alone_gives_the_caller_that_the_table_gives(void **state)
