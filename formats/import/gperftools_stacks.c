@@ -18,6 +18,7 @@ Error *bare_stacks_end(Import *import, BareStacks *bare)
 {
     size_t depth = bare->addresses.count - (bare->ends.count ? *vector_last(&bare->ends) : 0);
     TRY(import_check_stacks(import, depth));
+    TRY(import_check_entries(import, bare->addresses.count + bare->ends.count));
     bare->deepest = LARGER(bare->deepest, depth);
     return vector_push(&bare->ends, (uint32_t)bare->addresses.count);
 }

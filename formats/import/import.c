@@ -33,6 +33,16 @@ Error *import_check_depth(size_t frame_count)
                      IMPORT_DEEPEST_STACK);
 }
 
+Error *import_check_entries(const Import *import, uint64_t count)
+{
+    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 32 };
+    if (count <= FREE_ENTRIES + import->profile->recording.file_size * ENTRIES_FOR_EACH_BYTE)
+        return NULL;
+    return error_new("it defines more than %d entries for each of its bytes, which is the limit; "
+                     "if it is to be trusted, unpack it first",
+                     ENTRIES_FOR_EACH_BYTE);
+}
+
 Error *import_check_metrics(size_t count)
 {
     if (count <= IMPORT_MOST_METRICS)
@@ -192,7 +202,7 @@ Error *import_check_stacks(const Import *import, uint64_t depth)
         return error_new("the stacks make a tree of more than %s nodes, which is the limit; split "
                          "the profile",
                          units_count(IMPORT_MOST_NODES).text);
-    return NULL;
+    return import_check_entries(import, import->profile->stacks.count);
 }
 
 Error *import_add_stack(Import *import, const IdVector *frames, uint32_t *stack)

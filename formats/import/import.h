@@ -48,6 +48,9 @@ MUST_CHECK Error *import_too_large(const Import *import);
 MUST_CHECK Error *import_check_depth(size_t frame_count);
 MUST_CHECK Error *import_check_metrics(size_t count);
 
+// For whatever takes memory, and compresses to next to nothing.
+MUST_CHECK Error *import_check_entries(const Import *import, uint64_t count);
+
 // Cheap enough to call for every few thousand records.
 void import_show_progress(const Import *import, size_t done, size_t size);
 

@@ -147,11 +147,11 @@ static Error *read_numbers(const PprofMessage *message, const Field *outer, uint
 // One number, or a packed list of them.
 static Error *read_repeated(const PprofMessage *message, const Field *field, PprofNumbers *numbers)
 {
+    // One over the limit is enough for the list to be refused.
     if (field->wire == WIRE_VARINT)
-        return vector_push(numbers, field->value);
+        return numbers->count > IMPORT_DEEPEST_STACK ? NULL : vector_push(numbers, field->value);
     TRY(expect(message, field, WIRE_SIZED));
     Cursor cursor = field->content;
-    // One over the limit is enough for the list to be refused.
     size_t most = SMALLER(numbers->count + cursor_left(&cursor), IMPORT_DEEPEST_STACK + 1);
     TRY(vector_reserve(numbers, most));
     while (cursor_left(&cursor) && numbers->count < most)
@@ -307,6 +307,9 @@ Error *pprof_message_read(PprofMessage *message)
         Field field;
         TRY(next_field(message, &cursor, &field));
         TRY(read_field(message, &field));
+        size_t entries = message->strings.count + message->lines.count;
+        TRY(import_at_offset(message->import, field.at,
+                             import_check_entries(message->import, entries)));
     }
     if (!message->strings.count || !message->types.count)
         return pprof_fault(message, message->input.size, "it ends without any %s",

@@ -86,6 +86,8 @@ static Error *decompress(ChunkReader *reader, Chunk *chunk)
         TRY(zstd_decode(&reader->decoder, ahead, &step));
         consume(reader, step.input_used);
     }
+    if (step.output.size > TRACE_LARGEST_CHUNK)
+        step.state = ZSTD_DAMAGED;
     chunk->data = step.output;
     chunk->kind = step.state == ZSTD_FINISHED  ? CHUNK_DATA
                   : step.state == ZSTD_STARVED ? CHUNK_CUT

@@ -3,6 +3,9 @@
 #include <errno.h>
 
 #include "formats/web/facts.h"
+#include "formats/web/pattern_cost.h"
+
+enum { MOST_PATTERNS = 100, PATTERN_SECONDS = 2 };
 
 // The page's rules, and the texts that they point into.
 typedef struct {
@@ -50,6 +53,17 @@ static Error *parse_steps(const char *text, TimeRange *range)
     return web_blame_request(units_parse_whole(to, range->from, INT64_MAX, &range->to));
 }
 
+static Error *add_pattern(const WebSource *source, Filter *filter, RuleAction action,
+                          const char *pattern, uint64_t deadline)
+{
+    if (filter->rules.count - source->filter->rules.count == MOST_PATTERNS)
+        return error_new("there are more than %d patterns, which is the limit; use fewer",
+                         MOST_PATTERNS);
+    TRY(pattern_check_form(pattern));
+    TRY(filter_add_pattern(filter, action, pattern));
+    return pattern_check_speed(vector_last(&filter->rules), source->profile, deadline);
+}
+
 static Error *parse_rules(const WebSource *source, const WebParameter *parameters, Rules *rules)
 {
     static const char *const keys[] = {
@@ -57,11 +71,12 @@ static Error *parse_rules(const WebSource *source, const WebParameter *parameter
     // They are compiled anew so that one filter owns them all, and counts those to focus on.
     VECTOR_EACH (rule, &source->filter->rules)
         TRY(filter_add_pattern(&rules->filter, rule->action, rule->text));
+    uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + PATTERN_SECONDS * NS_PER_SECOND;
     for (size_t action = 0; action < COUNT_OF(keys); action++) {
         const char *lines = web_parameter(parameters, keys[action]);
         TRY(memory_format(&rules->texts[action], "%s", lines ? lines : ""));
         for (char *rest = rules->texts[action], *line; (line = strtok_r(rest, "\n", &rest));)
-            TRY(filter_add_pattern(&rules->filter, (RuleAction)action, line));
+            TRY(add_pattern(source, &rules->filter, (RuleAction)action, line, deadline));
     }
     return NULL;
 }

@@ -30,7 +30,7 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size)
         if (!chunk)
             return NULL;
         chunk->next = arena->chunks;
-        *arena = (Arena){chunk, 0, chunk_size};
+        *arena = (Arena){chunk, 0, chunk_size, arena->total + chunk_size};
     }
     char *block = arena->chunks->bytes + arena->used;
     arena->used += padded;

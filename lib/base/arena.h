@@ -6,6 +6,7 @@
 typedef struct {
     struct ArenaChunk *chunks;
     size_t used, size; // of the newest chunk
+    size_t total;      // of all chunks
 } Arena;
 
 void arena_free(Arena *arena);

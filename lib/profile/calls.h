@@ -35,7 +35,7 @@ typedef struct {
     StringId name, reason;
 } LeftOut;
 
-enum { MOST_ENDING_CALLS = 32 };
+enum { MOST_ENDING_CALLS = 32, MOST_OPEN_CALLS = 1 << 23 };
 
 // The calls in which a thread ended.
 typedef struct {

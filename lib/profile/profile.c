@@ -120,9 +120,14 @@ Error *profile_add_value(Profile *profile, Sample sample, uint32_t metric, int64
 
 static Error *add_note(Profile *profile, NoteTopic topic, const char *format, va_list arguments)
 {
-    char text[1024];
-    vsnprintf(text, sizeof text, format, arguments);
-    Note note = {.topic = topic};
+    enum { MOST_NOTES = 1000 };
+    if (profile->notes.count > MOST_NOTES)
+        return NULL;
+    char text[1024] = "there are further notes, past the limit";
+    bool is_last = profile->notes.count == MOST_NOTES;
+    if (!is_last)
+        vsnprintf(text, sizeof text, format, arguments);
+    Note note = {.topic = is_last ? TOPIC_ANY : topic};
     TRY(strings_add(&profile->strings, text, &note.text));
     VECTOR_EACH (known, &profile->notes)
         if (known->text == note.text)

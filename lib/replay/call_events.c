@@ -6,7 +6,7 @@
 #include "replay/values.h"
 #include "syscalls/text.h"
 
-enum { FIRST_SPACING = 1 << 14, MOST_OPEN_CALLS = 1 << 23 };
+enum { FIRST_SPACING = 1 << 14 };
 
 typedef struct {
     EventSource source;
@@ -95,7 +95,7 @@ INLINED void fill_call(Call *call, const Stream *stream, const MergedOp *merged,
 static Error *enter(Stream *stream, const MergedOp *merged, Event *event)
 {
     if (stream->open_count == MOST_OPEN_CALLS)
-        return error_new("the trace has more than %s calls open at once, too many to replay; "
+        return error_new("the trace has more than %s calls open at once, which is the limit; "
                          "record with --depth",
                          units_count(MOST_OPEN_CALLS).text);
     CallStack *stack = &stream->stacks.items[merged->record->thread.lane];

@@ -35,10 +35,10 @@ static Error *move_thread(CallSums *sums, CallThread *thread, uint32_t name)
 
 static Error *deepen(CallSums *sums, CallThread *thread)
 {
-    enum { MOST_OPEN = 1 << 25 };
-    if (thread->open.count >= MOST_OPEN)
-        return error_new("the trace has calls more than %s deep; it is damaged",
-                         units_count(MOST_OPEN).text);
+    if (thread->open.count >= MOST_OPEN_CALLS)
+        return error_new("the trace has calls more than %s deep, which is the limit; record with "
+                         "--depth",
+                         units_count(MOST_OPEN_CALLS).text);
     size_t before = thread->open.capacity;
     TRY(vector_reserve(&thread->open, thread->open.count + 1));
     sums->room_for_open += thread->open.capacity - before;

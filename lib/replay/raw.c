@@ -42,9 +42,14 @@ void raw_free(RawProfile *raw)
 
 static Error *add_command(Profile *profile, Bytes words)
 {
+    enum { LONGEST_COMMAND = 1 << 20 };
     SCOPED(buffer_free) Buffer line = {0};
     for (Cursor cursor = cursor_over(words); cursor_left(&cursor);) {
         buffer_put_text(&line, buffer_size(&line) ? " " : "");
+        if (cursor.offset > LONGEST_COMMAND) {
+            buffer_put_text(&line, "...");
+            break;
+        }
         text_quote_for_shell(&line, cursor_string(&cursor));
     }
     TRY(strings_add(&profile->strings, buffer_text(&line), &profile->recording.command));
@@ -90,8 +95,8 @@ static Error *read_metric(Reading *reading, const TraceMetric *source)
 {
     enum { MOST_METRICS = 256 };
     Profile *profile = reading->profile;
-    if (profile->metrics.count > MOST_METRICS)
-        return error_new("%s has more than %d metrics; it is damaged",
+    if (profile->metrics.count >= MOST_METRICS)
+        return error_new("%s has more than %d metrics, which is the limit; record fewer events",
                          profile_text(profile, profile->recording.path), MOST_METRICS);
     // It was not sampled, and counts as a metric only if a sample turns up all the same.
     if (strcmp(source->name, CPU_METRIC) == 0 && !source->frequency && !source->period)
@@ -405,32 +410,48 @@ static Error *read_item(Reading *reading, const TraceItem *item)
 }
 
 // Compression lets a few bytes stand for millions of frames. No recording comes near this bound.
-static Error *check_expansion(const Reading *reading)
+Error *raw_check_expansion(const RawProfile *raw, const Profile *profile, uint64_t entries,
+                           uint64_t bytes_read)
 {
-    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 256, BYTES_AS_AN_ENTRY = 32 };
-    const RawProfile *raw = reading->raw;
-    uint64_t entries = reading->stacks.count + reading->frames.count + reading->modules.count +
-                       reading->threads.count + reading->metrics.count;
-    entries = LARGER(entries, raw->stacks.count + raw->frames.count + raw->symbol_count +
-                                  raw->heap.sites.count + reading->profile->snapshots.count +
-                                  raw->attached_size / BYTES_AS_AN_ENTRY);
-    entries += raw->calls.defined.count + raw->calls.counts.count +
-               call_sums_size(&raw->calls.sums) + reading->profile->calls.left_out.count;
-    entries += call_index_size(&raw->call_index) + raw->calls.syscalls.sums.count;
-    if (entries <= FREE_ENTRIES ||
-        entries - FREE_ENTRIES <=
-            (raw->folder_size ?: trace_reader_ending(reading->reader).whole_size) *
-                ENTRIES_FOR_EACH_BYTE)
+    enum { FREE_ENTRIES = 2 << 20, ENTRIES_FOR_EACH_BYTE = 256 };
+    uint64_t size = raw->folder_size ?: LARGER(profile->recording.file_size, bytes_read);
+    if (entries <= FREE_ENTRIES || entries - FREE_ENTRIES <= size * ENTRIES_FOR_EACH_BYTE)
         return NULL;
-    return error_new("%s defines more stacks than a file of its size can honestly hold; it is "
-                     "damaged",
-                     profile_text(reading->profile, reading->profile->recording.path));
+    return error_new("%s defines more than the limit for a file of its size, so it is damaged; get "
+                     "a whole copy, or record again",
+                     profile_text(profile, profile->recording.path));
+}
+
+// Each thing counts by about the memory that it takes, a stack being one.
+static uint64_t count_entries(const Reading *reading)
+{
+    enum { BYTES_AS_ONE = 32, TEXT_AS_ONE = 8, TIMED_AS_ONE = 2, ENTRIES_OF_MODULE = 16 };
+    const RawProfile *raw = reading->raw;
+    const Profile *profile = reading->profile;
+    uint64_t of_segment = reading->stacks.count + reading->frames.count + reading->modules.count +
+                          reading->threads.count + reading->metrics.count;
+    uint64_t lasting = raw->stacks.count + raw->frames.count + raw->symbol_count +
+                       raw->heap.sites.count + profile->snapshots.count + profile->threads.count +
+                       raw->modules.count * ENTRIES_OF_MODULE + raw->attachments.count;
+    // A list of all samples by time is as long as was asked for.
+    uint64_t sums =
+        raw->samples.count + (raw->timed.step ? raw->timed.sums.count : 0) / TIMED_AS_ONE;
+    uint64_t bytes = (raw->attached_size + profile->arena.total) / BYTES_AS_ONE +
+                     profile->strings.arena.total / TEXT_AS_ONE;
+    uint64_t of_calls = raw->calls.defined.count + raw->calls.counts.count +
+                        call_sums_size(&raw->calls.sums) + profile->calls.left_out.count +
+                        call_index_size(&raw->call_index) + raw->calls.syscalls.sums.count;
+    return LARGER(of_segment, lasting + sums + bytes) + of_calls;
 }
 
 Error *reading_take(Reading *reading, const TraceItem *item)
 {
+    enum { SAMPLES_BETWEEN_CHECKS = 256 };
     TRY(read_item(reading, item));
-    return item->kind == TRACE_SAMPLE ? NULL : check_expansion(reading);
+    if (item->kind == TRACE_SAMPLE && ++reading->sample_count % SAMPLES_BETWEEN_CHECKS)
+        return NULL;
+    return raw_check_expansion(reading->raw, reading->profile, count_entries(reading),
+                               trace_reader_ending(reading->reader).whole_size);
 }
 
 Error *raw_start(RawProfile *raw, const ReplayOptions *options)

@@ -109,6 +109,10 @@ MUST_CHECK Error *raw_start(RawProfile *raw, const ReplayOptions *options);
 MUST_CHECK Error *raw_finish(RawProfile *raw, Profile *profile);
 bool raw_has_measurements(const RawProfile *raw, const Profile *profile);
 
+// Fails if that is more than the input can honestly define. Of a pipe, only `bytes_read` is known.
+MUST_CHECK Error *raw_check_expansion(const RawProfile *raw, const Profile *profile,
+                                      uint64_t entries, uint64_t bytes_read);
+
 MUST_CHECK Error *raw_add_sample(RawProfile *raw, RawSampleKey key, uint64_t weight);
 MUST_CHECK Error *raw_add_heap_change(RawProfile *raw, Sample key, const TraceHeapChange *change,
                                       uint64_t time, Profile *profile);

@@ -15,7 +15,7 @@ typedef struct {
     const ReplayOptions *options;
     TraceReader *reader;
     uint64_t start_time, last_time;
-    size_t segment_count;
+    size_t segment_count, sample_count;
     size_t first_segment, segment; // as numbered through all files, from 1
     bool has_end;
     TraceEnd end;

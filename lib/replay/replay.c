@@ -11,6 +11,8 @@
 #include "replay/transfer.h"
 #include "replay/wall_values.h"
 
+enum { INLINED_AS_ONE = 2 };
+
 // Adds the stacks that the samples use, with their names. `stacks` maps the raw ones to them.
 static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile *profile,
                          uint32_t *stacks)
@@ -49,6 +51,9 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
         for (uint32_t j = 0; stack_wanted[i] && j < span.count; j++)
             TRY(profile_add_stack(profile, stacks[i], named.frames.items[span.first + j],
                                   &stacks[i]));
+        if (span.count > 1)
+            TRY(raw_check_expansion(raw, profile, profile->stacks.count / INLINED_AS_ONE,
+                                    raw->ending.whole_size));
     }
     return NULL;
 }

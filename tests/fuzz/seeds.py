@@ -224,6 +224,7 @@ def words():
         ["_ZN1a1bIiEEvPKc.isra.0.cold", "_RNvCs1_1a1b", "camlList__map_123", "f@@GLIBC_2.2",
          "_ZN1a4$LT$17h0123456789abcdefE.llvm.1"],
         ["std::map<int, a<b>>::operator<(long) const", "a::…::é\t\u202e日本'"],
+        [r"^(a|b+c?){2,30}[^[:digit:]\]]*\b.$|\<é+"],
     ]) for text in texts]
 
 

@@ -7,6 +7,7 @@
 #include "formats/import/pprof_pattern.h"
 #include "formats/trace/folder.h"
 #include "formats/upload/tags.h"
+#include "formats/web/pattern_cost.h"
 #include "net/url.h"
 #include "object/demangle.h"
 #include "object/kallsyms.h"
@@ -94,6 +95,16 @@ static Error *read_pprof_pattern(const char *text)
     return NULL;
 }
 
+// Whatever passes must be quick.
+static Error *read_page_pattern(const char *text)
+{
+    SCOPED(filter_free) Filter filter = {0};
+    TRY(pattern_check_form(text));
+    TRY(filter_add_pattern(&filter, RULE_FOCUS, text));
+    regexec(filter.rules.items->pattern, "std::vector<int>::at(long) const", 0, NULL, 0);
+    return NULL;
+}
+
 static Error *read_symbol(const char *text)
 {
     SCOPED(strings_free) Strings strings = {0};
@@ -121,7 +132,7 @@ Error *fuzz_words(Bytes input)
 {
     static Error *(*const parsers[])(const char *) = {
         read_value_specs, read_event,         read_quantity, read_clock_time, read_url,
-        read_tags,        read_pprof_pattern, read_symbol,   read_name,
+        read_tags,        read_pprof_pattern, read_symbol,   read_name,       read_page_pattern,
     };
     if (!input.size)
         return NULL;

@@ -119,7 +119,7 @@ static void a_few_bytes_may_not_define_millions_of_stacks(void **state)
     SCOPED(profile_free) Profile profile = {0};
     assert_ok(profile_init(&profile));
     assert_fails(replay_trace(path, &(ReplayOptions){.with_lines = false}, &profile),
-                 "more stacks");
+                 "more than the limit");
 }
 
 static void the_facts_of_the_recording_ignore_the_range(void **state)
