@@ -30,3 +30,6 @@ static inline uint64_t without_signature(uint64_t address)
     __asm__("hint #7" : "+r"(link)); // xpaclri, which older CPUs pass over
     return link;
 }
+
+// From a frame's top to where it saves a register, which may be at its bottom.
+typedef int32_t SavedOffset;

@@ -39,3 +39,6 @@ static inline uint64_t without_signature(uint64_t address)
 {
     return address;
 }
+
+// From a frame's top to where it saves a register.
+typedef int16_t SavedOffset;

@@ -181,11 +181,11 @@ bool emulate_prologue(Bytes code, Prologue *prologue)
          store < emulation.stores + emulation.store_count; store++) {
         if (!store->is_known || store->value != store->reg)
             continue;
-        if (top - store->address > INT16_MAX)
+        if (top - store->address > largest_frame)
             return false;
         *(store->reg == REGISTER_LINK ? &prologue->rule.return_offset
                                       : &prologue->rule.saved_offsets[saved_index(store->reg)]) =
-            (int16_t)(store->address - top);
+            (SavedOffset)(store->address - top);
     }
     return top - sp < largest_frame && (is_framed || register_is_known(registers, REGISTER_SP));
 }

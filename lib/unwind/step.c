@@ -9,14 +9,14 @@ static const CfiOp *only_op(const CfiRow *row, CfiRule rule, CfiHow how, CfiCode
     return rule.how == how && rule.op_count == 1 && op->code == code ? op : 0;
 }
 
-static bool reduce_saved(const CfiRow *row, unsigned reg, int16_t *offset)
+static bool reduce_saved(const CfiRow *row, unsigned reg, SavedOffset *offset)
 {
     const CfiOp *op = only_op(row, row->registers[reg], CFI_SAVED_AT, CFI_CFA);
-    *offset = (int16_t)(op ? op->operand : 0);
+    *offset = (SavedOffset)(op ? op->operand : 0);
     return op && op->operand && op->operand == *offset;
 }
 
-static bool reduce_return(const CfiRow *row, int16_t *offset)
+static bool reduce_return(const CfiRow *row, SavedOffset *offset)
 {
     const CfiOp *op = only_op(row, row->registers[REGISTER_PC], CFI_VALUE_OF, CFI_REGISTER);
     return reduce_saved(row, REGISTER_PC, offset) ||
@@ -34,7 +34,7 @@ RuleKind rule_reduce(const CfiRow *row, SimpleRule *rule)
         return RULE_GENERAL;
     rule->cfa_register = cfa->reg;
     rule->cfa_offset = cfa->operand;
-    int16_t *offset = rule->saved_offsets;
+    SavedOffset *offset = rule->saved_offsets;
     for (unsigned left = PRESERVED_REGISTERS; left; left &= left - 1) {
         unsigned reg = (unsigned)__builtin_ctz(left);
         if (!reduce_saved(row, reg, offset++) && row->registers[reg].how != CFI_UNCHANGED)
@@ -65,7 +65,7 @@ StepResult step_simple(const SimpleRule *rule, const StackCopy *stack, Registers
     if (!is_in_link && !stack_read(stack, cfa + (uint64_t)rule->return_offset, &pc))
         return STEP_BEYOND_COPY;
     registers->values[REGISTER_PC] = without_signature(pc);
-    const int16_t *offset = rule->saved_offsets;
+    const SavedOffset *offset = rule->saved_offsets;
     for (unsigned left = PRESERVED_REGISTERS; left; left &= left - 1, offset++)
         if (*offset)
             restore(stack, cfa + (uint64_t)*offset, (unsigned)__builtin_ctz(left), registers);

@@ -20,8 +20,8 @@ typedef enum { RULE_NONE, RULE_SIMPLE, RULE_GENERAL, RULE_OUTERMOST } RuleKind;
 // address and some registers are saved near it.
 typedef struct {
     int32_t cfa_offset;
-    int16_t return_offset;                           // 0 while it is still in the link register
-    int16_t saved_offsets[PRESERVED_REGISTER_COUNT]; // in register order; 0 for not saved
+    SavedOffset return_offset;                           // 0 while it is still in the link register
+    SavedOffset saved_offsets[PRESERVED_REGISTER_COUNT]; // in register order; 0 for not saved
     uint8_t cfa_register;
 } SimpleRule;
 

@@ -300,7 +300,7 @@ static Error *walk_frames(Walk *walk)
             unwinder->rest = (SampledStack){walk->registers, .is_in_call = !is_exact};
             return NULL;
         }
-        int16_t return_offset = walk->rule.simple.return_offset;
+        SavedOffset return_offset = walk->rule.simple.return_offset;
         if (frame && return_offset && unwinder->midway.address < sample->copy.address + HALF_A_COPY)
             unwinder->midway = (FramePlace){frame, frame + (uint64_t)return_offset};
         TRY((sample->stopped_tid ? step_stopped : step)(walk, is_exact, &result));

@@ -19,7 +19,7 @@ typedef struct {
 // The registers in a frame of that rule, which keeps a frame pointer if it saves one.
 static Registers registers_at(uint64_t pc, const SimpleRule *rule)
 {
-    Registers registers = {.known = EVERY_REGISTER};
+    Registers registers = {.known = EVERY_REGISTER & -REGISTER_BIT(REGISTER_X19)};
     registers.values[REGISTER_PC] = pc;
     registers.values[REGISTER_SP] = STACK;
     registers.values[REGISTER_LINK] = CALLERS + 4 * (STACK_WORDS + 1);
@@ -79,7 +79,7 @@ static void code_alone_gives_the_caller_that_the_table_gives(void **state)
         compare_at(thread->process, libc, pc, &tally);
     print_message("%zu right, %zu wrong, %zu cut\n", tally.right, tally.wrong, tally.cut);
     assert_true(tally.right > 20000);
-    assert_true(tally.wrong < tally.right / 200);
+    assert_true(tally.wrong < tally.right / 2000);
     assert_true(tally.cut < tally.right / 20);
     space_free(&space);
 }

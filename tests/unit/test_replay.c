@@ -154,7 +154,7 @@ static void the_recorder_restates_all_that_a_new_segment_needs(void **state)
     assert_ok(sink_start(&sink, fd, &(TraceRecording){START}));
     RawSample sample = {{FIRST_TID, FIRST_TID, START},
                         .weight = PERIOD,
-                        .user.registers = {{[REGISTER_PC] = INNER}, 1 << REGISTER_PC}};
+                        .user.registers = {{[REGISTER_PC] = INNER}, REGISTER_BIT(REGISTER_PC)}};
     assert_ok(space_exec(&sink.space, sample.task, "app"));
     assert_ok(
         space_map(&sink.space, sample.task, &(MappingEvent){FIRST_TID, INNER, 16, 0, "//anon"}));
