@@ -133,7 +133,8 @@ static uint32_t find_function(const App *app, const FunctionName *name)
     return NO_ID;
 }
 
-Error *app_remember(App *app)
+// Marks the present state as one to go back to.
+static Error *remember(App *app)
 {
     Milestone milestone = {app->selection, app->current};
     const View *view = app_view(app);
@@ -144,7 +145,7 @@ Error *app_remember(App *app)
 
 Error *app_visit(App *app, ViewId view, uint32_t function)
 {
-    TRY(app_remember(app));
+    TRY(remember(app));
     app->function = function;
     if (view == VIEW_CALLERS)
         close_view(app, view); // its cursor may be on the function, while its subject is another
@@ -255,7 +256,7 @@ static Error *change_selection(App *app, Selection selection, uint32_t dropped)
         return NULL;
     if (selection.has_task)
         TRY(keep_text(app, selection.task_name, &selection.task_name));
-    TRY(app_remember(app));
+    TRY(remember(app));
     Milestone goal = *vector_last(&app->history);
     goal.selection = selection;
     if (dropped != NO_ID && goal.function.signature &&

@@ -83,9 +83,6 @@ MUST_CHECK Error *app_rebuild_slice(App *app);
 // Builds the current view again, after a change of preference.
 MUST_CHECK Error *app_reopen(App *app);
 
-// Marks the present state as one to go back to.
-MUST_CHECK Error *app_remember(App *app);
-
 // Each of these remembers first.
 MUST_CHECK Error *app_visit(App *app, ViewId view, uint32_t function);
 MUST_CHECK Error *app_select(App *app, Selection selection);

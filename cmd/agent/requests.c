@@ -52,14 +52,6 @@ Error *request_receive(int answers, Window *window)
     return NULL;
 }
 
-Error *request_trace(int worker, WorkerRequest request, Window *window)
-{
-    AUTO_CLOSE int answers = -1;
-    *window = (Window){.fd = -1};
-    TRY(request_send(worker, request, &answers));
-    return request_receive(answers, window);
-}
-
 bool request_take(int requests, WorkerRequest *request, int *answers)
 {
     while (packet_receive(requests, MSG_DONTWAIT, request, sizeof *request, answers))

@@ -30,9 +30,6 @@ MUST_CHECK Error *request_send(int worker, WorkerRequest request, int *answers);
 // not recorded, and EPIPE if the worker has gone; another will take new requests in a moment.
 MUST_CHECK Error *request_receive(int answers, Window *window);
 
-// Both, for one answer.
-MUST_CHECK Error *request_trace(int worker, WorkerRequest request, Window *window);
-
 // The worker's side. False if nothing waits. *answers is the caller's to close.
 bool request_take(int requests, WorkerRequest *request, int *answers);
 

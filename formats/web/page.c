@@ -95,19 +95,19 @@ Error *web_file_put(WebFile *file, const char *name, const WebParameter *paramet
     return NULL;
 }
 
-Error *web_file_embed(WebFile *file, const char *name, const WebParameter *parameters)
+static Error *embed(WebFile *file, const char *name)
 {
     SCOPED(buffer_free) Buffer answer = {0};
-    TRY(web_answer(file->source, name, parameters, &answer));
-    return web_file_put(file, name, parameters, buffer_bytes(&answer));
+    TRY(web_answer(file->source, name, NULL, &answer));
+    return web_file_put(file, name, NULL, buffer_bytes(&answer));
 }
 
 static Error *embed_answers(WebFile *file)
 {
-    TRY(web_file_embed(file, "profile", NULL));
+    TRY(embed(file, "profile"));
     TRY(web_embed_code(file, file->source));
     if (file->source->profile->events)
-        TRY(web_file_embed(file, "calls", NULL));
+        TRY(embed(file, "calls"));
     return NULL;
 }
 

@@ -18,8 +18,5 @@ typedef struct WebFile WebFile;
 
 // Stores the answer to a request in the file. Keys are in alphabetical order, and no value is
 // empty, as in requestText of data.js.
-MUST_CHECK Error *web_file_embed(WebFile *file, const char *name, const WebParameter *parameters);
-
-// The same for an answer that is already made.
 MUST_CHECK Error *web_file_put(WebFile *file, const char *name, const WebParameter *parameters,
                                Bytes answer);

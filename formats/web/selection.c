@@ -20,7 +20,8 @@ static void rules_free(Rules *rules)
         free(rules->texts[i]);
 }
 
-Error *web_blame_request(Error *error)
+// Consumes the error, and gives the same with the code EINVAL. Passes NULL through.
+static Error *blame_request(Error *error)
 {
     if (!error || error_code(error) == ENOMEM)
         return error;
@@ -32,7 +33,7 @@ Error *web_blame_request(Error *error)
 Error *web_narrow_range(const char *text, TimeRange *range)
 {
     TimeRange asked = {0};
-    TRY(web_blame_request(units_parse_range(text, &asked)));
+    TRY(blame_request(units_parse_range(text, &asked)));
     range->from = LARGER(range->from, asked.from);
     range->to = range->to && asked.to ? SMALLER(range->to, asked.to) : LARGER(range->to, asked.to);
     if (!range->to || range->from < range->to)
@@ -49,8 +50,8 @@ static Error *parse_steps(const char *text, TimeRange *range)
     if (!to)
         return error_with_code(EINVAL, "'%s' is no range of steps; give FIRST-END", text);
     *to++ = '\0';
-    TRY(web_blame_request(units_parse_whole(from, 0, INT64_MAX, &range->from)));
-    return web_blame_request(units_parse_whole(to, range->from, INT64_MAX, &range->to));
+    TRY(blame_request(units_parse_whole(from, 0, INT64_MAX, &range->from)));
+    return blame_request(units_parse_whole(to, range->from, INT64_MAX, &range->to));
 }
 
 static Error *add_pattern(const WebSource *source, Filter *filter, RuleAction action,
@@ -87,7 +88,7 @@ Error *web_mark_threads(const Profile *profile, const char *list, bool *is_kept)
     TRY(memory_format(&copy, "%s", list));
     for (char *rest = copy, *word; (word = strtok_r(rest, ".", &rest));) {
         uint64_t thread;
-        TRY(web_blame_request(units_parse_whole(word, 0, UINT32_MAX, &thread)));
+        TRY(blame_request(units_parse_whole(word, 0, UINT32_MAX, &thread)));
         if (thread < profile->threads.count)
             is_kept[thread] = true;
     }
@@ -145,9 +146,9 @@ Error *web_select(const WebSource *source, const WebParameter *parameters, Slice
     uint32_t metric = source->metric;
     const char *name = web_parameter(parameters, "metric");
     if (name)
-        TRY(web_blame_request(profile_find_metric(source->profile, name, &metric)));
+        TRY(blame_request(profile_find_metric(source->profile, name, &metric)));
     SCOPED(rules_free) Rules rules = {0};
-    TRY(web_blame_request(parse_rules(source, parameters, &rules)));
+    TRY(blame_request(parse_rules(source, parameters, &rules)));
     Filter filter = *source->filter;
     filter.rules = rules.filter.rules;
     TRY(slice_build(slice, source->profile, &filter, metric));

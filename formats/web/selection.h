@@ -3,9 +3,6 @@
 
 #include "formats/web/answer.h"
 
-// Consumes the error, and gives the same with the code EINVAL. Passes NULL through.
-MUST_CHECK Error *web_blame_request(Error *error);
-
 // Leaves the part of *range that is also in the text, which is as for --time. The page may narrow
 // the command line's time, but not widen it. The error's code is EINVAL.
 MUST_CHECK Error *web_narrow_range(const char *text, TimeRange *range);

@@ -1,6 +1,6 @@
 #include "capture/call_options.h"
 
-void call_choice_free(CallChoice *choice)
+static void call_choice_free(CallChoice *choice)
 {
     if (choice->pattern)
         regfree(choice->pattern);
@@ -20,7 +20,7 @@ void call_options_free(CallOptions *options)
     vector_free(&options->value_requests);
 }
 
-Error *call_choice_parse(ChoiceKind kind, const char *text, CallChoice *choice)
+static Error *call_choice_parse(ChoiceKind kind, const char *text, CallChoice *choice)
 {
     *choice = (CallChoice){kind, text};
     TRY(memory_format(&choice->name, "%s", text));

@@ -34,9 +34,7 @@ typedef struct {
 
 void call_options_free(CallOptions *options);
 
-// `text` must outlive the choice.
-MUST_CHECK Error *call_choice_parse(ChoiceKind kind, const char *text, CallChoice *choice);
-void call_choice_free(CallChoice *choice);
+// `text` must outlive the options.
 MUST_CHECK Error *call_options_add(CallOptions *options, ChoiceKind kind, const char *text);
 MUST_CHECK Error *call_options_add_values(CallOptions *options, bool is_for_result,
                                           const char *text);

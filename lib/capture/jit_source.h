@@ -41,6 +41,3 @@ void jit_source_free(JitSource *source);
 // Reads what has been added, or the first few megabytes of it. With `is_last` it reads everything,
 // also a last line that has no end.
 MUST_CHECK Error *jit_source_poll(JitSource *source, uint64_t now, bool is_last);
-
-// Reads the whole map again, since some runtimes write theirs anew instead of adding to it.
-MUST_CHECK Error *jit_source_reread(JitSource *source);

@@ -11,7 +11,8 @@ ClockText moment_time_text(const Profile *profile, uint64_t time)
     return result;
 }
 
-void moment_describe(const Profile *profile, Moment moment, Buffer *line)
+// "'loaded'", "1.20 s" or "exit", as raw text.
+static void moment_describe(const Profile *profile, Moment moment, Buffer *line)
 {
     if (moment.name)
         buffer_put_text(line, profile_text(profile, moment.name));

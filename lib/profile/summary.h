@@ -8,9 +8,6 @@
 // Appends raw text, to be escaped like a name.
 void slice_summarize(const Slice *slice, Buffer *line);
 
-// "'loaded'", "1.20 s" or "exit", as raw text.
-void moment_describe(const Profile *profile, Moment moment, Buffer *line);
-
 // "estimated from one sample every 512 KiB"
 void heap_describe_estimate(const Heap *heap, Buffer *line);
 
