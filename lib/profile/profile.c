@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/buffer.h"
-#include "base/file.h"
 #include "profile/events.h"
 
 Error *profile_init(Profile *profile)
@@ -153,111 +151,6 @@ Error *profile_add_note_on(Profile *profile, NoteTopic topic, const char *format
     return error;
 }
 
-typedef Error *Relabel(Profile *profile, Function *function);
-
-static Error *label_by_signature(Profile *profile, Function *function)
-{
-    function->label = function->key.signature;
-    return NULL;
-}
-
-static Error *label_by_place(Profile *profile, Function *function)
-{
-    if (!function->key.file)
-        return NULL;
-    const char *label = profile_text(profile, function->label);
-    const char *file = path_base_name(profile_text(profile, function->key.file));
-    if (!function->key.line)
-        return strings_add_format(&profile->strings, &function->label, "%s (%s)", label, file);
-    return strings_add_format(&profile->strings, &function->label, "%s (%s:%u)", label, file,
-                              function->key.line);
-}
-
-static Error *relabel_namesakes(Profile *profile, Relabel *relabel)
-{
-    typedef struct {
-        uint32_t module_and_label[2];
-        uint32_t users;
-    } Use;
-    AUTO_TABLE TABLE(Use) uses = {0};
-    AUTO_FREE uint32_t *use_of = NULL;
-    TRY(ALLOCATE(&use_of, profile->functions.count));
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const Function *function = &profile->functions.items[i];
-        uint32_t key[2] = {function->key.module, function->label};
-        TRY(table_intern(&uses, &key, &use_of[i]));
-        uses.items[use_of[i]].users++;
-    }
-    for (size_t i = 0; i < profile->functions.count; i++)
-        if (uses.items[use_of[i]].users > 1)
-            TRY(relabel(profile, &profile->functions.items[i]));
-    return NULL;
-}
-
-static int by_label(const void *left, const void *right, void *profile)
-{
-    return strcmp(profile_label(profile, *(const uint32_t *)left),
-                  profile_label(profile, *(const uint32_t *)right));
-}
-
-static Error *rank_labels(Profile *profile)
-{
-    AUTO_VECTOR IdVector order = {0};
-    for (uint32_t id = 0; id < profile->functions.count; id++)
-        TRY(vector_push(&order, id));
-    vector_sort_with(&order, by_label, profile);
-    TRY(vector_resize(&profile->label_ranks, order.count));
-    uint32_t rank = 0;
-    VECTOR_EACH (id, &order) {
-        rank += id > order.items && by_label(id - 1, id, profile) != 0;
-        profile->label_ranks.items[*id] = rank;
-    }
-    return NULL;
-}
-
-Error *profile_label_functions(Profile *profile)
-{
-    VECTOR_EACH (function, &profile->functions)
-        function->label = function->name;
-    TRY(relabel_namesakes(profile, label_by_signature));
-    TRY(relabel_namesakes(profile, label_by_place));
-    return rank_labels(profile);
-}
-
-typedef struct {
-    uint32_t signature, module, file, line;
-} NameIds;
-
-static NameIds find_name(const Strings *strings, FunctionName name)
-{
-    return (NameIds){strings_find(strings, name.signature), strings_find(strings, name.module),
-                     strings_find(strings, name.file), name.line};
-}
-
-Error *profile_label_as_in(Profile *part, const Profile *whole)
-{
-    typedef struct {
-        NameIds name;
-        uint32_t function;
-    } Known;
-    AUTO_TABLE TABLE(Known) known = {0};
-    for (uint32_t id = 0; id < whole->functions.count; id++) {
-        NameIds name = find_name(&whole->strings, profile_function_name(whole, id));
-        Known *entry;
-        TRY(table_put(&known, &name, &entry));
-        entry->function = id;
-    }
-    for (uint32_t id = 0; id < part->functions.count; id++) {
-        FunctionName name = profile_function_name(part, id);
-        NameIds ids = find_name(&whole->strings, name);
-        const Known *twin = table_find(&known, &ids);
-        if (twin && profile_function_is(whole, twin->function, &name))
-            TRY(strings_add(&part->strings, profile_label(whole, twin->function),
-                            &part->functions.items[id].label));
-    }
-    return rank_labels(part);
-}
-
 bool profile_tells_tasks(const Profile *profile)
 {
     return !profile->recording.format || profile->threads.count > 1 ||
@@ -271,79 +164,6 @@ const Metric *profile_call_metric(const Profile *profile, CallMetric kind)
         if (metric->calls == kind)
             return metric;
     return NULL;
-}
-
-// The heap's metrics come before those of calls, which outrank them only if they were asked for.
-static const char *default_metric(const Profile *profile)
-{
-    const Metric *best = NULL;
-    VECTOR_EACH (metric, &profile->metrics)
-        if (metric->name == profile->recording.default_metric &&
-            (!profile->base.is_present || metric->in_base))
-            return profile_text(profile, metric->name);
-    if (profile->recording.format)
-        return NULL;
-    VECTOR_EACH (metric, &profile->metrics) {
-        if (metric->is_wall && (!profile->base.is_present || metric->in_base))
-            return WALL_METRIC;
-        if (metric->is_of_syscalls && (!profile->base.is_present || metric->in_base))
-            return SYSCALL_METRICS[SYSCALL_COUNT];
-        if (profile->recording.samples || (profile->base.is_present && !metric->in_base))
-            continue;
-        if ((metric->calls == CALL_TIME && profile->calls.is_traced) ||
-            (!best && (metric->heap == HEAP_ALLOC_BYTES || metric->calls)))
-            best = metric;
-    }
-    return best ? profile_text(profile, best->name) : NULL;
-}
-
-// NULL unless an option of record gives that metric.
-static Error *explain_unrecorded(const Profile *profile, const char *name)
-{
-    const char *path = profile_text(profile, profile->recording.path);
-    if (heap_metric_named(name))
-        return error_new(NO_HEAP_MESSAGE, profile->heap.is_recorded
-                                              ? profile_text(profile, profile->base.path)
-                                              : path);
-    if (!profile->base.is_present &&
-        (strcmp(name, WALL_METRIC) == 0 || strcmp(name, OFF_CPU_METRIC) == 0))
-        return error_new("%s holds no time off the CPU; record with --wall", path);
-    for (size_t i = 0; i < SYSCALL_FIGURES && !profile->base.is_present; i++)
-        if (strcmp(name, SYSCALL_METRICS[i]) == 0)
-            return error_new("%s holds no system calls; record with --syscalls", path);
-    bool is_of_calls = strcmp(name, TIME_METRIC) == 0 || strcmp(name, CALLS_METRIC) == 0;
-    if (is_of_calls && !profile_call_metric(profile, CALL_COUNT))
-        return error_new("%s holds no traced calls; record with --calls", path);
-    if (strcmp(name, TIME_METRIC) == 0 && !profile_call_metric(profile, CALL_TIME))
-        return error_new("the calls in %s were only counted; use --metric calls, or record "
-                         "without --count-only",
-                         path);
-    return NULL;
-}
-
-Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id)
-{
-    name = name ? name : default_metric(profile);
-    SCOPED(buffer_free) Buffer known = {0};
-    for (*id = 0; *id < profile->metrics.count; ++*id) {
-        const Metric *metric = &profile->metrics.items[*id];
-        const char *candidate = profile_text(profile, metric->name);
-        if (profile->base.is_present && !metric->in_base)
-            continue;
-        if (!name || strcmp(candidate, name) == 0)
-            return NULL;
-        buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
-    }
-    const char *path = profile_text(profile, profile->recording.path);
-    if (!name || !buffer_size(&known))
-        return error_new("%s holds no measurements; record again", path);
-    if (!profile->recording.format && !profile->base.is_imported)
-        TRY(explain_unrecorded(profile, name));
-    if (profile->base.is_present && !profile->base.since.is_set)
-        return error_new("%s and %s do not both have a metric '%s'; they share %s",
-                         profile_text(profile, profile->base.path), path, name,
-                         buffer_text(&known));
-    return error_new("%s has no metric '%s'; it has %s", path, name, buffer_text(&known));
 }
 
 int64_t metric_total(const Metric *metric)

@@ -352,7 +352,7 @@ function valuesInSteps(metric, firstStep, endStep) {
 
 /**
  * Whether two costs differ by more than two recordings of one program would. It is
- * change_is_significant of comparison.c.
+ * change_is_significant of noise.c.
  * @param {ProfileMetric} metric
  * @param {number} before
  * @param {number} after
