@@ -206,11 +206,7 @@ static Error *parse_event(const Option *option, const char *text, void *field)
     RecordOptions *options = field;
     EventSpec event;
     TRY(event_parse(text, &event));
-    VECTOR_EACH (known, &options->events)
-        if (strcmp(known->name, event.name) == 0)
-            return error_new("%s is given twice; give it once", event.name);
-    if (options->events.count == MOST_EVENTS)
-        return error_new("more than %d events; record fewer at a time", MOST_EVENTS);
+    TRY(record_sampler_admit_event(&event, options->events.items, options->events.count));
     return vector_push(&options->events, event);
 }
 

@@ -8,6 +8,17 @@
 static const char *const samplers[] = {
     [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace", [SAMPLER_AUTO] = "auto", NULL};
 
+Error *record_sampler_admit_event(const EventSpec *event, const EventSpec *chosen, size_t count)
+{
+    enum { MOST_EVENTS = 32 };
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(chosen[i].name, event->name) == 0)
+            return error_new("%s is given twice; give it once", event->name);
+    if (count == MOST_EVENTS)
+        return error_new("more than %d events; record fewer at a time", MOST_EVENTS);
+    return NULL;
+}
+
 Error *record_sampler_parse_heap(const Option *option, const char *text, void *field)
 {
     uint64_t interval = DEFAULT_HEAP_INTERVAL;

@@ -4,10 +4,14 @@
 #include "capture/recorder.h"
 #include "cmd/options.h"
 
-enum { MOST_EVENTS = 32, DEFAULT_HEAP_INTERVAL = 512 << 10 };
+enum { DEFAULT_HEAP_INTERVAL = 512 << 10 };
 
 // For the uint64_t of --heap[=BYTES].
 OptionParser record_sampler_parse_heap;
+
+// Whether the event may be added to the `count` that are chosen already.
+MUST_CHECK Error *record_sampler_admit_event(const EventSpec *event, const EventSpec *chosen,
+                                             size_t count);
 
 // Their fields are in RecordOptions.
 extern const Option record_sampler_options[];

@@ -135,11 +135,7 @@ static Error *add_counter(EventChoice *choice, EventTerms terms)
                           terms.period + terms.frequency);
     EventSpec event;
     TRY(event_parse(buffer_text(&text), &event));
-    VECTOR_EACH (known, &choice->others)
-        if (strcmp(known->name, event.name) == 0)
-            return error_new("%s is given twice; give it once", event.name);
-    if (choice->others.count == MOST_EVENTS)
-        return error_new("more than %d events; record fewer at a time", MOST_EVENTS);
+    TRY(record_sampler_admit_event(&event, choice->others.items, choice->others.count));
     return vector_push(&choice->others, event);
 }
 
