@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "runtime": {"abi"},
     "annotate": {"profile", "object", "disasm"},
     "naming": {"object", "profile"},
-    "replay": {"formats/trace", "naming", "space", "object", "profile", "syscalls"},
+    "replay": {"formats/trace", "naming", "object", "profile", "syscalls"},
     "capture": {"formats/trace", "abi", "space", "unwind", "object", "disasm", "syscalls"},
     "doctor": {"capture", "object", "disasm", "net"},
     "tui": VIEW,
