@@ -27,6 +27,21 @@ FLAGS = [
     "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 MODIFIERS = {"shift": 8, "ctrl": 2, "alt": 1}
+# A new size is noticed in one frame and drawn in the next, so only two quiet frames are proof.
+SETTLE = """
+const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+let changed = true;
+const observer = new MutationObserver(() => (changed = true));
+observer.observe(document, {subtree: true, childList: true, attributes: true});
+return (async () => {
+    while (changed || document.querySelector("[aria-busy=true], body > .message")) {
+        changed = false;
+        await frame();
+        await frame();
+    }
+    observer.disconnect();
+})();
+"""
 
 
 @contextlib.contextmanager
@@ -51,6 +66,7 @@ class Browser:
     """A `target` is a CSS selector, which is waited for, or an element.
 
     A place `at` in it is (x, y) from its top left: pixels as ints, or shares of its size as floats.
+    Each action returns once the page has settled, as a click on what is being redrawn is lost.
     """
 
     def __init__(self, driver):
@@ -67,14 +83,22 @@ class Browser:
         url = address.as_uri() if isinstance(address, Path) else address
         self.driver.get("about:blank")
         self.driver.get(f"{url}#{fragment}" if fragment else url)
+        self.settle()
         return self
+
+    def reload(self):
+        self.driver.refresh()
+        self.settle()
 
     @property
     def url(self):
         return self.driver.current_url
 
     def back(self):
-        self.driver.back()
+        """Goes to the page's previous state. The driver would not wait for the page to hear it."""
+        self.run("return new Promise(done => {"
+                 "addEventListener('popstate', () => done(), {once: true}); history.back(); })")
+        self.settle()
 
     def resize(self, width, height, scale=1):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -98,8 +122,8 @@ class Browser:
         return self.driver.execute_script(script, *arguments)
 
     def settle(self):
-        """Lets the page handle its events and draw."""
-        self.run("return new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        """Waits until the page has loaded all that it asked for, and has stopped drawing."""
+        self.run(SETTLE)
 
     def wait(self, condition, what="the condition"):
         """The first true result of condition()."""
@@ -134,8 +158,8 @@ class Browser:
             return self.run(script, target, *arguments)
         return self.wait(lambda: [self.run(script, self.find(target, text), *arguments)], target)[0]
 
-    def text(self, target=":root"):
-        return self.run_on(target, "return arguments[0].innerText")
+    def text(self, target=":root", text=""):
+        return self.run_on(target, "return arguments[0].innerText", text=text)
 
     def texts(self, selector):
         """The text of each visible element that matches now."""

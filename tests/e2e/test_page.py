@@ -52,7 +52,6 @@ def show(dprof, browser, trace, *options, fragment=""):
 
 def visit(browser, address, fragment=""):
     browser.open(address, fragment).find(".summary-text")
-    browser.settle()
     return browser
 
 
@@ -99,11 +98,6 @@ def color(page, row, share):
                     "return [...canvas.getContext('2d').getImageData("
                     "canvas.width * share, y * scale, 1, 1).data]",
                     page.find(FLAME), row * ROW + 1, share)[:3]
-
-
-def go_back(page):
-    page.back()
-    page.settle()
 
 
 def milliseconds(ns):
@@ -158,7 +152,7 @@ def test_a_zoom_can_be_shared_and_undone(page):
     assert tooltip(page, 2, 0.99)[0] == "parse"
     assert tooltip(page, 3, 0.49)[0] == "lex" and tooltip(page, 3, 0.51)[0] == "parse"
     shared = page.url
-    go_back(page)
+    page.back()
     assert tooltip(page, 2, 0.5)[0] == "render"
     visit(page, shared)
     assert page.text(".flame-remark") == "60.0 ms, 30.0% of all"
@@ -237,7 +231,7 @@ def test_the_table_sorts_and_leads_to_callers(page):
                                       ("lex", "50.0 ms"), ("parse", "20.0 ms")]
     page.click(f"{callees} .link", text="lex")
     assert page.texts(f"{callers} .value") == ["50.0 ms", "40.0 ms"]
-    go_back(page)
+    page.back()
     assert page.text(".callers-heading .name") == "parse"
 
 

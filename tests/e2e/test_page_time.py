@@ -240,7 +240,10 @@ def test_calls_show_their_values(browser, module_dprof, few, address):
     start, end = moments(module_dprof, few, 'region "resting"')
     browser.open(address(few), f"view=calls&time={start}-{end}")
     assert "merged" not in status(browser)
-    region, nap, syscall = (call_at(browser, 0.5, level) for level in range(3))
+    # On a busy machine, the tracer's stops may take up more of the region than the sleep does.
+    asleep = moments(module_dprof, few, "clock_nanosleep(")[0] + 25e6
+    share = (asleep - start) / (end - start)
+    region, nap, syscall = (call_at(browser, share, level) for level in range(3))
     assert (region["title"], region["kind"]) == ("resting", "region")
     assert region["start"] == f"{start / 1e9:.9f} s"
     milliseconds = float(region["duration"].removesuffix(" ms"))
@@ -286,8 +289,9 @@ def test_calls_say_that_patterns_do_not_apply(browser, module_dprof, few):
     browser.wait(lambda: "do not apply" in status(browser))
 
 
-def test_calls_zoom_and_pan(browser, module_dprof, few):
-    browser.open(module_dprof.folder / "few.html", "view=calls&time=0-48000000")
+def test_calls_zoom_and_pan(dprof, browser):
+    lines = ["unsampled", "tracing 0 0", "calls 1000 7 7 app 0 >main 60000000 <"]
+    open_made_up(dprof, browser, lines, "view=calls&time=0-48000000")
 
     def assert_window(start_ms, end_ms):
         # The wheel's event may come late, and the URL is rewritten at a pace of its own.

@@ -229,7 +229,8 @@ def test_the_browser_gets_the_token_through_a_private_file(dprof, browser, name,
         assert server.token not in told(dprof)
         page = Path(re.match(words, told(dprof))[1])
         assert [stat.S_IMODE(path.stat().st_mode) for path in (page, page.parent)] == [0o600, 0o700]
-        browser.open(page).wait(lambda: browser.url.startswith(server.url), "the redirect")
+        browser.driver.get(page.as_uri())  # not open(), as this page does not stay to settle
+        browser.wait(lambda: browser.url.startswith(server.url), "the redirect")
         browser.reset()
     assert not page.parent.exists()
 

@@ -39,7 +39,7 @@ def wait_for(browser, label):
 
 def share(browser, text):
     """The total of the row with that text, which is left blank where it is the self cost."""
-    return float(re.findall(r"([\d.]+)%", browser.text(browser.find(".code-row", text)))[-1])
+    return float(re.findall(r"([\d.]+)%", browser.text(".code-row", text))[-1])
 
 
 def cursor(browser):
