@@ -8,10 +8,12 @@ TARGET_STATUS = 7
 
 
 def wait_until(condition):
+    """The first true result of condition()."""
     deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return result
 
 
 class Recording:

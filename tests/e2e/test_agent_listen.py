@@ -70,6 +70,17 @@ class Listening:
         folders = [Path("/proc", child) for child in children.split()]
         return next(folder for folder in folders if (folder / "comm").read_text() == f"{name}\n")
 
+    def await_waiting(self, count):
+        """Until that many clients are connected, and each has been put through to the worker."""
+        descriptors = self.child("dprof-listener") / "fd"
+        idle = 3  # the port, the way to the worker, and the windows from it
+
+        def sockets():
+            with contextlib.suppress(FileNotFoundError):
+                return sum(os.readlink(fd).startswith("socket:") for fd in descriptors.iterdir())
+
+        wait_until(lambda: sockets() == idle + 2 * count)
+
     def finish(self):
         return self.log + self.agent.finish(self.process, SERVICE_STATUS, b"").err
 
@@ -158,6 +169,7 @@ def test_the_heap_its_history_and_its_change(agent, programs, dprof):
     service = Listening(agent, programs, "--heap=1", "-u", "300ms")
     service.allocate(5, 2)
     deltas = {name: service.send(f"{name}?seconds=600") for name in ("heap", "allocs")}
+    service.await_waiting(2)
     assert service.request("profile?seconds=1").status == 200  # those have begun, and windows ended
     service.allocate(30, 10)
     for name, default in ("heap", "inuse_space"), ("allocs", "alloc_space"):
@@ -216,21 +228,14 @@ def test_errors_have_the_form_that_pprof_prints(service, dprof):
 
 
 def test_waiting_is_capped_and_a_client_that_hangs_up_makes_room(service):
-    descriptors = service.child("dprof-listener") / "fd"
-
-    def sockets():
-        with contextlib.suppress(FileNotFoundError):
-            return sum(os.readlink(each).startswith("socket:") for each in descriptors.iterdir())
-
-    idle = 3  # the port, the way to the worker, and the windows from it
-    wait_until(lambda: sockets() == idle)
+    service.await_waiting(0)
     waiting = [service.send("profile?seconds=600") for _ in range(MOST_WAITING)]
-    wait_until(lambda: sockets() == idle + 2 * MOST_WAITING)
+    service.await_waiting(MOST_WAITING)
     assert "being taken" in refusal(service.request("heap"), 503)
     assert service.request("cmdline").status == 200
     for connection in waiting:
         connection.close()
-    wait_until(lambda: sockets() == idle)
+    service.await_waiting(0)
     assert service.request("heap").status == 200
 
 
@@ -239,8 +244,9 @@ def test_what_is_not_recorded_and_an_end_with_clients_waiting(agent, programs):
     assert "--wall" in refusal(service.request("wall"), 404)
     assert "--heap" in refusal(service.request("heap"), 404)
     assert b'href="heap"' not in service.request("").body
+    waiting = service.send("profile?seconds=600")
+    service.await_waiting(1)
     with socket.create_connection(service.address) as silent:
-        waiting = service.send("profile?seconds=600")
         assert service.request("profile?seconds=1").status == 200
         service.process.send_signal(signal.SIGTERM)
         assert receive(waiting).status == 200
@@ -251,6 +257,7 @@ def test_what_is_not_recorded_and_an_end_with_clients_waiting(agent, programs):
 def test_serving_goes_on_with_the_next_worker(agent, programs):
     service = Listening(agent, programs, "-u", "200ms")
     waiting = service.send("profile?seconds=600")
+    service.await_waiting(1)
     assert service.request("profile?seconds=1").status == 200
     os.kill(int(service.child("dprof-worker").name), signal.SIGKILL)
     assert "the recorder is not running" in refusal(receive(waiting), 500)
@@ -305,8 +312,7 @@ def test_the_page_keeps_its_windows_until_it_is_loaded_again(agent, programs, br
     service.allocate(4, 0)
     assert service.request("profile?seconds=1").status == 200
     assert kept() == 7
-    page.driver.refresh()
-    page.find(".summary-text")
+    page.wait(lambda: page.reload() or kept() != 7, "a window with the new blocks")
     assert kept() == 11
     page = visit(browser, service.url, "metric=cpu")
     assert any("crunch" in path for path in stacks(page))
@@ -317,6 +323,8 @@ def test_the_page_keeps_its_windows_until_it_is_loaded_again(agent, programs, br
 
 def test_the_page_does_not_wait_for_the_first_window(agent, programs, browser):
     service = Listening(agent, programs, "-u", "1h")
+    for _ in range(2):  # it computes between two lines
+        service.allocate(0, 0)
     assert any("crunch" in path for path in stacks(visit(browser, service.url)))
     browser.reset()
     service.finish()

@@ -1,4 +1,5 @@
 """The live browser, in a real terminal, on a process that does one thing after another."""
+import contextlib
 import errno
 import os
 import signal
@@ -22,25 +23,28 @@ def top(dprof, target, options=""):
     return browser
 
 
-def processes_of(dprof, target):
-    """The ids of the browser and of its recorder."""
-    def is_top(folder):
-        try:
-            return (folder / "cmdline").read_bytes().startswith(
-                f"{dprof.binary}\0top\0-p\0{target.pid}\0".encode())
-        except OSError:
-            return False
+def freeze_on_first(browser, work):
+    """A short stretch soon forgets, so the work goes on until a picture of it has been frozen."""
+    browser.until(lambda screen: "first" in screen or work())
+    browser.keys("z").until(lambda screen: "[frozen" in screen or work())
 
-    pids = [int(folder.name) for folder in Path("/proc").glob("[0-9]*") if is_top(folder)]
-    return sorted(pids, key=lambda pid: os.getpgid(pid) == pid)
+
+def processes_of(dprof, target):
+    """The ids of the browser and of its recorder, which leads a group."""
+    command = f"{dprof.binary}\0top\0-p\0{target.pid}\0".encode()
+    leads = {}
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(command):
+                leads[pid] = os.getpgid(pid) == pid
+    return sorted(leads, key=leads.get)
 
 
 def test_it_follows_the_process_to_its_end(dprof, target):
     browser = top(dprof, target, "--last 1s")
-    target.do("a 200")
-    browser.shows("first")
+    browser.until(lambda screen: "first" in screen or target.do("a 50"))
     browser.until(lambda screen: "first" not in screen)
-    target.do("b 200")
+    target.start("b 200")
     target.finish()
     browser.shows("[ended", "second", "the process has ended")
     browser.keys("q").has_restored_terminal(0)
@@ -70,7 +74,10 @@ def test_the_place_is_kept(dprof, target):
     target.do("b 400")  # which goes above it
     browser.shows("second")
     browser.is_on("first")
-    browser.keys("3 Home Down").is_on("first")
+    browser.keys("3").shows("Self Function")
+    browser.until(lambda screen: "second" in screen.splitlines()[3])
+    browser.keys("Home").is_on("second")
+    browser.keys("Down").is_on("first")
     target.do("a 800")
     browser.until(lambda screen: "first" in screen.splitlines()[3])
     browser.is_on("first")
@@ -96,19 +103,21 @@ def test_a_frozen_picture_is_the_one_that_is_saved(dprof, target):
 
 def test_the_picture_freezes_when_its_range_has_left_the_stretch(dprof, target):
     browser = top(dprof, target, "--last 3s")
-    dprof.run("snapshot", target.pid, "mark")
-    target.do("a 100")
-    browser.shows("first")
-    browser.keys("z t m a r k - Enter z").shows("[frozen", "the range has left")
+
+    def work():
+        dprof.run("snapshot", target.pid, "mark")
+        target.do("a 100")
+
+    freeze_on_first(browser, work)
+    browser.keys("t m a r k - Enter z").shows("[frozen", "the range has left")
     browser.keys("t Enter z").shows("[live")
     browser.keys("q").has_restored_terminal(0)
 
 
 def test_code_stays_when_its_function_has_gone(dprof, target):
     browser = top(dprof, target, "--last 2s")
-    target.do("a 200")
-    browser.shows("first")
-    browser.keys("z / f i r s t Enter a z").shows("[held", "BUSY(ms)")
+    freeze_on_first(browser, lambda: target.do("a 50"))
+    browser.keys("/ f i r s t Enter a z").shows("[held", "BUSY(ms)")
 
 
 def test_wall_time_shows_a_waiting_process(dprof, target):

@@ -22,6 +22,7 @@ TRACE = """\
 2 10 11 helper 150 worker;compress
 2 10 11 helper 100 worker;hash
 """
+FIRST_PLACE = "4/7"  # the last of the first screen to be drawn
 LONG_NAME = "first::" + "middle::" * 40 + "last"
 ODD_NAMES = [LONG_NAME, "関数" * 40, "e\u0301té", "a\x1b]owned\x07\x1b[2Jb", "%s%n", "bad\udcff"]
 
@@ -82,12 +83,13 @@ class Browser(Tmux):
     def resize(self, columns, rows):
         self.run("resize-window", "-x", columns, "-y", rows)
 
-    def modes(self):
-        return self.run("display", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}").strip()
+    def has_modes(self, modes):
+        flags = "#{alternate_on}#{mouse_any_flag}#{cursor_flag}"
+        self.until(lambda _: self.run("display", "-p", flags).strip() == modes)
 
     def has_restored_terminal(self, status):
         self.shows(f"status {status}, same settings")
-        assert self.modes() == "001"
+        self.has_modes("001")
 
 
 def squeeze(screen):
@@ -122,7 +124,7 @@ def test_the_manual_and_the_help_list_the_same_keys(dprof, browse):
 
 
 def test_the_first_screen(browse):
-    assert browse().screen() == """\
+    assert browse(ready=FIRST_PLACE).screen() == """\
  1 Tree  2 Inverted  3 Functions  4 Callers  5 Flame  6 Code  7 Threads  8 Info
  cpu: 1.00 s in 1,000 samples
            ↓Total   Self  Each function, then its callees
@@ -200,7 +202,7 @@ def test_search(browse):
 
 def test_selecting_and_going_back(browse):
     browser = browse()
-    first = browser.screen()
+    first = browser.shows(FIRST_PLACE)
     browser.keys("/hash Enter f").shows("[focus hash] cpu: 300 ms selected, 30.0% of 1.00 s")
     browser.keys("r").until(lambda screen: "[folded]" in screen and screen.count("walk") == 1)
     browser.keys("k H").until(lambda screen: "[hide walk]" in screen and "▾ walk" not in screen)
@@ -260,10 +262,10 @@ def test_code_and_the_editor(dprof, programs, browse):
     browser.keys("v").shows("Total Source 100%")
     browser.keys("v").shows("Total Machine code 100%")
     browser.keys("e").until(lambda screen: re.search(r"editing -x \+\d+ /\S+\.[ch]\n", screen))
-    assert browser.modes() == "001"
+    browser.has_modes("001")
     browser.keys("Enter").shows("Machine code")
-    assert browser.modes() == "110"
-    browser.keys("e").shows("editing")
+    browser.has_modes("110")
+    browser.keys("e").until(lambda screen: screen.count("editing") == 2)
     browser.keys("C-c").shows("Machine code", "the editor failed")
     browse().keys("e").shows("no line information")
 
@@ -275,7 +277,7 @@ def test_sizes(browse):
         browser.resize(columns, rows)
         browser.keys("2 3 4 5 6 7 8 ? q 1 w q")
     browser.resize(80, 24)
-    expected = browse().screen()
+    expected = browse().shows(FIRST_PLACE)
     browser.until(lambda screen: screen == expected)
 
 
@@ -319,12 +321,12 @@ def test_the_terminal_is_restored(browse, keys, status):
 
 def test_suspending(dprof, browse):
     browser = browse(command=f"set -m; {dprof.binary} tui -i {{}}; echo stopped; read go; fg")
-    first = browser.screen()
+    first = browser.shows(FIRST_PLACE)
     browser.keys("C-z").shows("stopped")
-    assert browser.modes() == "001"
+    browser.has_modes("001")
     browser.keys("Enter").until(lambda screen: screen == first)
     browser.keys("Up").is_on("parse")
-    assert browser.modes() == "110"
+    browser.has_modes("110")
     browser.mouse(30, 3).is_on("main")
     browser.keys("q").has_restored_terminal(0)
 
