@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #include "runtime/system.h"
@@ -11,6 +12,13 @@
 #pragma weak pthread_getcpuclockid
 int register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
                     void *owner) __asm__("__register_atfork") IF_PRESENT;
+
+// On arm64, libgcc's atomics call this, which musl does not export.
+unsigned long getauxval_for_libgcc(unsigned long type) __asm__("__getauxval");
+unsigned long getauxval_for_libgcc(unsigned long type)
+{
+    return getauxval(type);
+}
 
 bool libc_is_single_threaded(void)
 {
