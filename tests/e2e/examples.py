@@ -3,6 +3,7 @@ import gzip
 import http.server
 import re
 import shlex
+import signal
 import threading
 
 from agent_run import Agent
@@ -21,15 +22,25 @@ def shown_lines(page):
     """The lines of a page's code blocks, and the cells of a manual's tables."""
     text = (ROOT / page).read_text()
     if page.endswith(".md"):
-        blocks = re.findall(r"^```(?:sh|console)\n(.*?)^```", text, re.M | re.S)
+        blocks = re.findall(r"^```sh\n(.*?)^```|^\$ ([^\n]*)", text, re.M | re.S)
+        blocks = [script or typed for script, typed in blocks]
     else:
         text = re.sub(r"\\(f[BIRP]|[&%])", "", text).replace("\\-", "-").replace("\\(aq", "'")
+        text = text.replace("\\e", "\\")
         blocks = re.findall(r"^\.(?:EX|nf|TS)\n(.*?)^\.(?:EE|fi|TE)$", text, re.M | re.S)
     return [line.removeprefix("$ ") for block in blocks for line in re.split(r"[\t\n]", block)]
 
 
 def examples_in(page):
-    return [line for line in shown_lines(page) if re.search(r"(^|\s)dprof\s", line)]
+    return [line for line in shown_lines(page) if re.match(r"([^*]*\s)?dprof\s", line)]
+
+
+def split_example(example):
+    """The words before dprof, its arguments, and the rest from the shell's next operator on."""
+    words = shlex.split(example, comments=True)
+    start = words.index("dprof")
+    end = next((at for at in range(start, len(words)) if words[at][:1] in tuple("|&<>")), None)
+    return words[:start], words[start + 1:end], words[end:] if end else []
 
 
 class ProfileServer(http.server.HTTPServer):
@@ -54,21 +65,26 @@ class ProfileServer(http.server.HTTPServer):
 class Reader:
     """Types examples as a page's reader would, with the test's own process and server.
 
-    `function` is what a full-screen view must come to show.
+    The process is ./prog. `function` is what a full-screen view must come to show.
     """
 
-    def __init__(self, dprof, pid, address, function):
+    def __init__(self, dprof, address, function):
         self.dprof = dprof
-        self.pid = str(pid)
+        self.pid = None
         self.address = address
         self.function = function
 
     def run(self, example):
-        """All that it showed, and the files that it wrote."""
-        words = shlex.split(example, comments=True)
-        start = words.index("dprof")
-        feeder, arguments = words[:start], self.adapt(words[start + 1:])
+        """All that it showed, and the files that it wrote. What follows dprof is not run."""
+        feeder, arguments, rest = split_example(example)
+        arguments = self.adapt(arguments)
         options = {}
+        if rest == ["&"]:
+            self.start_recording(*arguments)
+            return ""
+        if rest[:1] == ["<"]:
+            with open(self.dprof.folder / rest[1]) as source:
+                return self.run_command(*arguments, stdin=source)
         if feeder:
             assert feeder[-1] == "|" and feeder[:-1] in FEEDERS, "add it to FEEDERS"
             options["input"] = self.dprof.run_program(*feeder[:-1]).stdout
@@ -81,22 +97,48 @@ class Reader:
         return shown
 
     def adapt(self, words):
-        """Puts in the test's process, server and patience, and refuses any other target."""
+        """Puts in the test's process, server and duration, and refuses any other target."""
         adapted = []
         for previous, word in zip([""] + words, words):
             assert not BEYOND_THE_TEST.fullmatch(word), "it would record others' processes"
-            assert not re.search(r"[|&;<>$`]", word), "shell syntax is not run"
+            assert not re.search(r"^[|&;<>]|[$`]", word), "shell syntax is not run"
             assert not re.match(r"-[A-Za-z]+p$|-[A-Za-z]*p.|--pid=", word), "write -p PID"
             if previous in ("-p", "--pid", "snapshot"):
-                word = self.pid
+                word = self.pid or self.start_service()
             elif previous == "--duration":
-                word = "300ms"
+                word = "1h"  # record_running ends it
             elif ADDRESS.search(word):
                 url = re.fullmatch(r"(http://)?localhost:6060(/.*)?", word)
                 assert url, "only localhost:6060 has a stand-in"
                 word = f"{url[1] or ''}{self.address}{url[2] or ''}"
             adapted.append(word)
         return adapted
+
+    def start_service(self):
+        self.rounds = self.dprof.folder.parent / "rounds"
+        runtime = {"LD_PRELOAD": str(self.dprof.binary.with_name("libdprof.so"))}  # for -p --heap
+        with open(self.rounds, "wb") as rounds:
+            service = self.dprof.start_program("./prog", "forever", stdout=rounds, env=runtime)
+        self.pid = str(service.pid)
+        wait_until(self.rounds.read_bytes)
+        return self.pid
+
+    def start_recording(self, *arguments):
+        """Returns once it records. Later examples' process is then the recorded one."""
+        recorder = self.dprof.start(*arguments, *([] if "-p" in arguments else ["forever"]))
+        self.pid = self.pid or str(recorder.pid)
+        wait_until(lambda: recorder.poll() is not None or
+                   not self.dprof.run("snapshot", recorder.pid, status=None).status)
+        assert recorder.poll() is None, self.dprof.finish(recorder, None).err
+        return recorder
+
+    def record_running(self, *arguments):
+        """Presses Ctrl-C after some rounds of the service."""
+        recorder = self.start_recording("record", *arguments)
+        enough = self.rounds.stat().st_size + 5
+        wait_until(lambda: self.rounds.stat().st_size >= enough)
+        recorder.send_signal(signal.SIGINT)
+        return self.dprof.finish(recorder)
 
     def files(self):
         return {(path, path.stat().st_mtime_ns) for path in self.dprof.folder.iterdir()
@@ -105,11 +147,13 @@ class Reader:
     def run_command(self, command, *arguments, **options):
         if command in ("agent", "upload"):
             result = Agent(self.dprof).run("--dry-run", *arguments, command=command)
+        elif command == "record" and "-p" in arguments:
+            result = self.record_running(*arguments)
         elif command in ("tui", "top"):
             return self.browse(command, *arguments)
         elif command == "serve":
             assert not any(word.startswith("--listen") for word in arguments)
-            with Served(self.dprof, *arguments) as served:
+            with Served(self.dprof, *arguments, **options) as served:
                 return " ".join(served.profile()["functions"]["labels"])
         else:
             result = self.dprof.run(command, *arguments, **options)
@@ -117,6 +161,9 @@ class Reader:
 
     def browse(self, *arguments):
         terminal = Tmux(self.dprof, f"dprof {shlex.join(arguments)}; echo status $?.", columns=120)
+        if arguments[0] == "top":  # its tree opens along whatever came first
+            wait_until(lambda: re.search("3 Functions|status ", terminal.screen()))
+            terminal.press("3")
         wait_until(lambda: re.search(f"{self.function}|status ", terminal.screen()))
         screen = terminal.screen()
         terminal.press("q")
