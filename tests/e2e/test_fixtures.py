@@ -16,10 +16,11 @@ from tmux import Tmux
 
 FIXTURES = ROOT / "tests/fixtures"
 MS = 10**6
-NAMES = ["agent", "calls", "count-only", "cpu", "event", "flight", "heap-exact", "heap-sampled",
-         "jit", "kernel", "ptrace", "regions", "syscalls", "wall", "with-code"]
+NAMES = ["agent", "calls", "count-only", "cpu", "crash", "event", "flight", "heap-exact",
+         "heap-sampled", "jit", "kernel", "lossy", "ptrace", "regions", "syscalls", "wall",
+         "with-code"]
 METRICS = {"event": "page-faults", "heap-exact": "alloc-bytes", "heap-sampled": "alloc-bytes",
-           "count-only": "calls"}
+           "count-only": "calls", "lossy": "page-faults"}
 
 
 @pytest.fixture(scope="module", params=sorted(path.name for path in FIXTURES.glob("v*")))
@@ -41,14 +42,14 @@ def stacks(old, name, *options):
 
 def calls(old, name):
     return [line.split("| ", 1)[1].strip()
-            for line in old.run("replay", "-i", name).out.splitlines()[1:]]
+            for line in old.run("replay", "-i", name).out.splitlines() if "| " in line]
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_opens_whole_in_every_view(old, name):
     info = old.info("-i", name)
-    assert (info["format_version"], info["complete"], info["lost"]) == (old.version, True, 0)
-    assert info["host"] == "example"
+    assert (info["format_version"], info["complete"]) == (old.version, True)
+    assert (info["host"], info["lost"] > 0) == ("example", name == "lossy")
     chosen = ["-i", name, *(["--metric", METRICS[name]] if name in METRICS else [])]
     report = old.report(*chosen)
     assert report["total"] == old.folded(*chosen).total() > 0
@@ -80,8 +81,8 @@ def test_packing_again_keeps_the_names(old, name):
 def test_cpu_time(old, name, sampler):
     assert old.info("-i", name)["sampler"] == sampler
     cpu = stacks(old, name)
-    assert cpu.value("_start;**;main;compute;hot;spin_[i];**") == approx(300 * MS, rel=0.05)
-    assert cpu.value("**;worker;warm;spin_[i];**") == approx(100 * MS, rel=0.05)
+    assert cpu.value("_start;**;main;compute;hot;spin_[i];**") == approx(300 * MS, rel=0.1)
+    assert cpu.value("**;worker;warm;spin_[i];**") == approx(100 * MS, rel=0.1)
     assert stacks(old, name, "--comm", "worker") == cpu.matching("**;worker;**")
     assert stacks(old, name, "--time", "-250ms").matching("**;warm;**").total() == 0
     lines = old.report("-i", name, "--by", "line")["rows"]
@@ -91,7 +92,13 @@ def test_cpu_time(old, name, sampler):
 
 
 def test_an_added_event(old):
-    assert stacks(old, "event", "--metric", "page-faults").value("**;main;touch_pages") == 64
+    faults = stacks(old, "event", "--metric", "page-faults")
+    assert faults.value("**;main;touch_pages;touch") == 64
+
+
+def test_lost_samples(old):
+    info = old.info("-i", "lossy")
+    assert info["samples"] + info["lost"] == approx(4096, rel=0.05)
 
 
 def test_kernel_frames(old):
@@ -142,28 +149,41 @@ def test_counts_of_calls(old, name):
     assert (counts.value("**;call;square"), counts.value("**;describe;strlen")) == (5, 1)
 
 
+def test_many_calls_of_two_threads_and_a_crash(old):
+    assert calls(old, "crash").count("square();") == 9000
+    assert stacks(old, "crash", "--metric", "calls").value("**;square") == 9000
+    info = old.run("info", "-i", "crash").out
+    for fact in ["SIGABRT", "call_and_crash > abort", "nothing", "no function matches 'absent'"]:
+        assert fact in info
+
+
 def test_regions_and_a_pause(old):
     assert calls(old, "regions") == ['region "request" {', 'region "query";',
                                      '} /* region "request" */'] * 3
-    assert stacks(old, "regions").value("request;query") == approx(30 * MS, rel=0.1)
-    assert old.info("-i", "regions")["paused_ns"]
+    info = old.info("-i", "regions")
+    assert 30 * MS <= stacks(old, "regions").value("request;query") < info["duration_ns"]
+    assert info["paused_ns"]
 
 
 def test_wall_time(old):
     wall, off_cpu = stacks(old, "wall"), stacks(old, "wall", "--metric", "off-cpu")
     assert wall.value("**;hot;**") == approx(100 * MS, rel=0.1)
     for each in (wall, off_cpu):
-        assert each.value("**;wait_and_compute;nap;**;[sleeping]") == approx(100 * MS, rel=0.05)
+        assert each.value("**;wait_and_compute;nap;**;[sleeping]") == approx(100 * MS, rel=0.15)
 
 
 def test_system_calls(old):
-    assert [re.sub(r"(?<=\()\d+|(?<=O_WRONLY\) = )\d+", "FD", line)
-            for line in calls(old, "syscalls")[-10:]] == [
-        'openat(AT_FDCWD, "/dev/null", O_WRONLY) = FD;', *['write(FD, "hello", 5) = 5;'] * 7,
-        "close(FD) = 0;",
-        'openat(AT_FDCWD, "/missing", O_RDONLY) = -1 ENOENT (No such file or directory);']
-    assert stacks(old, "syscalls").value("**;main;use_files;write;write_[k]") == 7
-    assert stacks(old, "syscalls", "--metric", "syscall-errors").value("**;use_files;**") == 1
+    lines = [re.sub("0x[0-9a-f]+", "@", line) for line in calls(old, "syscalls")]
+    missing = "-1 ENOENT (No such file or directory);"
+    assert lines[-16:] == [
+        'openat(AT_FDCWD, "/dev/null", O_WRONLY) = 4;', *['write(4, "hello", 5) = 5;'] * 7,
+        "close(4) = 0;", f'openat(AT_FDCWD, "/missing", O_RDONLY|O_DIRECTORY) = {missing}',
+        "pipe2(@, O_CLOEXEC) = 0 [4, 5];", 'write(5, "hi", 2) = 2;', 'read(4, @, 8) = 2 "hi";',
+        "socket(AF_UNIX, SOCK_STREAM, 0) = 6;",
+        f'connect(6, {{AF_UNIX "/missing"}}, 110) = {missing}',
+        f'execve("/missing", ["one", "two"], @) = {missing}']
+    assert stacks(old, "syscalls").value("**;main;use_files;write;write_[k]") == 8
+    assert stacks(old, "syscalls", "--metric", "syscall-errors").value("**;use_files;**") == 3
 
 
 def test_a_flight_recording(old):

@@ -19,6 +19,9 @@ enum { FUZZ_FD = 100 };
 
 void fuzz_fill_file(Bytes contents);
 
+// The descriptor of another, nameless one.
+int fuzz_make_file(Bytes contents);
+
 // The clock stands still at this time.
 #define FUZZ_NOW UINT64_C(1000000000000)
 

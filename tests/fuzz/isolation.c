@@ -41,9 +41,16 @@ Error *__wrap_file_open_regular(const char *path, int *fd, struct stat *status)
     return __real_file_open_regular(is_own ? path : "", fd, status);
 }
 
+int fuzz_make_file(Bytes contents)
+{
+    int fd = memfd_create("input", 0);
+    REQUIRE(!file_write_all(fd, contents));
+    futimens(fd, (struct timespec[]){{1}, {1}});
+    return fd;
+}
+
 void fuzz_fill_file(Bytes contents)
 {
-    AUTO_CLOSE int fd = memfd_create("input", 0);
-    REQUIRE(!file_write_all(fd, contents) && dup2(fd, FUZZ_FD) == FUZZ_FD);
-    futimens(fd, (struct timespec[]){{1}, {1}});
+    AUTO_CLOSE int fd = fuzz_make_file(contents);
+    REQUIRE(dup2(fd, FUZZ_FD) == FUZZ_FD);
 }

@@ -90,6 +90,10 @@ Error *fuzz_planner(Bytes input)
     Image *image;
     TRY(process_start(&sink, &process));
     TRY(process_load(&sink, process, input, &image));
+    // Prototypes are read only from a real file.
+    object_release(&image->object);
+    TRY(object_from_fd(fuzz_make_file(input), image->path, &sink.space.images.search,
+                       &image->object));
     SCOPED(call_options_free) CallOptions options = {.is_on = true, .takes_all_values = true};
     TRY(call_options_add_values(&options, false, "main@arg1/i32,arg2/s,fparg1,arg9"));
     SCOPED(call_functions_free) CallFunctions functions = {0};

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from seeds import TARGETS
 
+# The sanitizer watches the memory, as libFuzzer can take many minutes to report that it ran out.
+COMMON = ["-close_fd_mask=3", "-print_final_stats=1", "-rss_limit_mb=0"]
 FIXED_RUNS = 2000
 # The rest of libFuzzer's guidance goes by addresses, or by the time.
 FIXED = ["-seed=1", f"-runs={FIXED_RUNS}", "-use_cmp=0", "-use_memmem=0", "-reload=0",
@@ -33,7 +35,7 @@ def cpu_seconds():
 
 def fuzz(fuzzer, target, arguments):
     folder = fuzzer.parent / "fuzzing" / target
-    options = [write_seeds(target, folder / "seeds"), "-close_fd_mask=3", "-print_final_stats=1"]
+    options = [write_seeds(target, folder / "seeds"), *COMMON]
     shutil.rmtree(folder / "folder", ignore_errors=True)  # which a crash may have left
     if arguments.fixed:
         options += FIXED
@@ -42,7 +44,7 @@ def fuzz(fuzzer, target, arguments):
         options += [f"-max_total_time={arguments.seconds}", "-timeout=20", "corpus"]
     environment = {"FUZZ_TARGET": target, "PATH": os.defpath, "TZ": "UTC",
                    "XDG_CACHE_HOME": os.devnull, "UBSAN_OPTIONS": "print_stacktrace=1",
-                   "ASAN_OPTIONS": "handle_sigill=1"}
+                   "ASAN_OPTIONS": "handle_sigill=1:hard_rss_limit_mb=2048"}
     before = cpu_seconds()
     with open(folder / "log", "w") as log:
         status = subprocess.run([fuzzer, *options], cwd=folder, env=environment,

@@ -13,15 +13,12 @@ import trace_files  # noqa: E402
 from pprof_files import PprofFile, field, message  # noqa: E402
 from trace_files import record  # noqa: E402
 
-VIEWS = 35  # in views.c
+VIEWS = 36  # in views.c
 FIXTURES = ROOT / "tests/fixtures"
 
 
 def in_views(*files):
-    """Each file comes in several views, and each view gets several files."""
-    step = min(len(files), 3)
-    return [bytes([view]) + file for index, file in enumerate(files)
-            for view in range(index % step, VIEWS, step)]
+    return [bytes([view]) + file for file in files for view in range(VIEWS)]
 
 
 def plain(path):
@@ -78,7 +75,8 @@ build=/bin/app
 
 def folded():
     return in_views(b"main;a;b_[i] 12\nmain;a;a;read_[k] 3\n# main 1\nmain;f(int) const_[j] 1\n",
-                    b"\xef\xbb\xbfmain;a 1.5\r\nmain;b 2e-3\r\n", b"main;a 10 20\nmain;b 5 0\n")
+                    b"\xef\xbb\xbfmain;a 1.5\r\nmain;b 2e-3\r\n", b"main;a 10 20\nmain;b 5 0\n",
+                    b"main" + b";a;b" * 60 + b" 1\n")
 
 
 def perf_script():
@@ -145,7 +143,8 @@ def unwind():
 def elf():
     folder = "tests/programs/arguments"
     return [build(f"{folder}/types.c", "-g", "-shared", "-fPIC"),
-            build(f"{folder}/classes.cpp", "-gdwarf-4", "-shared", "-fPIC"),
+            build(f"{folder}/classes.cpp", "-gdwarf-4", "-shared", "-fPIC",
+                  "-femit-struct-debug-baseonly"),
             build(f"{folder}/library.c", "-g", "-shared", "-fPIC", "-fno-plt", compiler="clang"),
             build("tests/fixtures/bare.c", "-g", "-gz", "-static",
                   "-fno-asynchronous-unwind-tables")]
@@ -181,7 +180,8 @@ def rings():
                  event(2, 0, 3, code + 7, stack, stack, code + 5, code + 5, slot=1),
                  event(3, 0x100, 10), event(4, 0x200, 10, 4096, slot=1), event(5, 0x100),
                  event(6, 0x100), event(8, text=b"label"), event(3, 0x4000, 0x4000, block=1),
-                 event(7, 0x5000, 0x1000, block=1), event(3, 0x9000, 0x2000, block=3),
+                 event(7, 0x5000, 0x1000, block=1), event(6), event(7, 0x4000, 0x1000, block=3),
+                 event(3, 0x9000, 0x2000, block=3),
                  event(3, 0x100, 8, block=2), event(9), event(5, 0x200), event(10))
     calls = steps(0, event(12, 0xa000, 0, code + 5), call(0, 1, 90), event(11, 2, text=b"\1\2"),
                   call(0, 2, 80), call(2, 1, 80), call(1, 0, 80), event(14, text=b"region"),

@@ -38,6 +38,9 @@ Error *fuzz_kallsyms(Bytes input)
 
 static Error *read_value_specs(const char *text)
 {
+    // A user may give regcomp() any amount of work.
+    AUTO_FREE char *pattern = strndup(text, strcspn(text, "@"));
+    TRY(pattern_check_form(pattern));
     SCOPED(call_options_free) CallOptions options = {0};
     error_free(call_options_add_values(&options, true, text));
     return call_options_add_values(&options, false, text);

@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "cmd/command.h"
+#include "cmd/site.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_WORDS = 16 };
@@ -46,11 +47,32 @@ static const struct {
     {&export_command, "--format perf-script"},
     {&export_command, "--format dot"},
     {&pack_command, "-o - --with-code"},
+    {&serve_command},
 };
+
+// What a page asks its server for.
+static Error *serve(const char *path)
+{
+    SCOPED(input_options_release) InputOptions options = {path, .no_debuginfod = true};
+    SCOPED(site_release) Site *site = NULL;
+    TRY(site_open(&options, SYNTAX_ATT, &site));
+    HttpParameter parameters[] = {{"function", "1"},  {"hide", "^a"},    {"threads", "0.1"},
+                                  {"steps", "1-300"}, {"range", "1us-"}, {"time", "1ms-"}};
+    HttpRequest request = {.parameters = {parameters, COUNT_OF(parameters)}};
+    static const char *const names[] = {"data/code", "data/calls", "data/profile"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        HttpResponse response = {0};
+        error_free(site_answer(site, names[i], &request, &response));
+        buffer_free(&response.body);
+    }
+    return NULL;
+}
 
 Error *fuzz_view(uint8_t choice, const char *path)
 {
     const Command *command = views[choice % COUNT_OF(views)].command;
+    if (command == &serve_command)
+        return serve(path);
     AUTO_FREE char *text = NULL, *options = NULL;
     TRY(memory_format(&text, "--no-debuginfod -i @ %s", views[choice % COUNT_OF(views)].options));
     char *words[MOST_WORDS + 1] = {(char *)command->name}, **word = words + 1;
