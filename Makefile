@@ -141,7 +141,9 @@ test-guest: $(BUILD)/dprof $(BUILD)/guest/vmlinuz ## test -a, --cgroup and Yama 
 ARM64_SYSTEM ?= build/arm64
 ARM64_BUILD ?= build/arm64
 SYSROOT := $(abspath $(ARM64_SYSTEM)/sysroot)
-ARM64_TESTS ?= tests/e2e
+# Those whose outcome depends on the kind of CPU.
+ARM64_TESTS ?= $(patsubst %,tests/e2e/test_%.py,toolchains record deep_stacks attach kernel heap wall \
+    ptrace syscalls calls call_arguments regions annotate pack fixtures)
 FOR_ARM64 := --no-print-directory BUILD=$(ARM64_BUILD) CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
     AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy EMULATOR='qemu-aarch64 -L $(SYSROOT)'
 
@@ -186,7 +188,9 @@ test-fuzz: $(BUILD)/fuzzer
 FORMATTED := $(shell find cmd lib formats $(wildcard tui) tests -name '*.[ch]' -o -name '*.cpp')
 SVG_SCRIPTS := $(wildcard formats/*/*.js)
 CHECK_TYPES := tsc --noEmit --allowJs --checkJs --strict --target es2020
-TIDY_TARGETS := $(addprefix tidy/,$(LIBRARY_SOURCES) $(RUNTIME_SOURCES) $(COMMAND_SOURCES) \
+ARM64_SOURCES := $(wildcard lib/*/*_aarch64.c tests/unit/*_aarch64.c)
+TIDY_TARGETS := $(addprefix tidy/,$(if $(filter x86_64,$(ARCH)),$(ARM64_SOURCES)) \
+    $(LIBRARY_SOURCES) $(RUNTIME_SOURCES) $(COMMAND_SOURCES) \
     $(wildcard cmd/bundle/*.c) $(UNIT_TEST_SOURCES) $(UNIT_HELPER_SOURCES))
 
 lint: lint-style $(TIDY_TARGETS) ## run every linter; tidy/FILE runs clang-tidy on one file
@@ -206,6 +210,8 @@ lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's
 
 $(TIDY_TARGETS): tidy/%: | $(AFTER_SETUP)
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) $(CPPFLAGS)
+$(addprefix tidy/,$(ARM64_SOURCES)): | $(SYSROOT)
+$(addprefix tidy/,$(ARM64_SOURCES)): PROJECT_FLAGS += --target=aarch64-linux-gnu --sysroot=$(SYSROOT)
 
 format: | $(AFTER_SETUP) ## format the C sources in place
 	@clang-format -i $(FORMATTED)

@@ -85,6 +85,11 @@ static bool is_fair_sample(const PtraceSampler *sampler, const SampledThread *th
     return (is_starved && state->call < 0) || task_was_running(&sampler->own, thread->seen, times);
 }
 
+static bool is_delicate(uint32_t tid, long call, const uint64_t *arguments)
+{
+    return restart_needs_exit(call) || restart_may_cut_short(tid, call, arguments);
+}
+
 static Error *take_sample(void *context, TracerStop *stop)
 {
     PtraceSampler *sampler = context;
@@ -97,7 +102,7 @@ static Error *take_sample(void *context, TracerStop *stop)
     TaskTimes times = read_times(thread);
     bool is_fair = is_fair_sample(sampler, thread, times, &state);
     thread->seen = times;
-    if (!state.is_foreign && restart_may_cut_short(stop->task.tid, state.call, state.arguments)) {
+    if (!state.is_foreign && is_delicate(stop->task.tid, state.call, state.arguments)) {
         thread->calls_left = CALLS_TO_WATCH;
         stop->tracee->wants_syscalls = true;
     }
@@ -128,7 +133,7 @@ static Error *see_syscall(void *context, TracerStop *stop)
     if (call->op == PTRACE_SYSCALL_INFO_EXIT)
         thread->left_call = stop->task.time;
     else if (thread->calls_left && --thread->calls_left < CALLS_TO_WATCH / 2 &&
-             restart_may_cut_short(thread->tid, (long)call->entry.nr, call->entry.args))
+             is_delicate(thread->tid, (long)call->entry.nr, call->entry.args))
         thread->calls_left = CALLS_TO_WATCH;
     stop->tracee->wants_syscalls = thread->calls_left != 0;
     return thread->is_due ? take_sample(sampler, stop) : NULL;
@@ -224,6 +229,11 @@ static Error *see_asleep(PtraceSampler *sampler, Tracee *tracee, SampledThread *
             return NULL;
     }
     thread->is_asleep = true;
+    // This is the one moment at which it can be stopped unharmed, to be followed from then on.
+    if (RESTART_PRECEDES_STOP && !thread->calls_left && !sampler->tracer->wants_syscalls &&
+        restart_judge_wait(&tracee->restart, task.tid) != WAIT_PARTIAL &&
+        restart_needs_exit(tracee->restart.wait.number))
+        tracer_interrupt(tracee);
     return polled_wall_see(&sampler->wall, &thread->wall, task, thread->seen, stack);
 }
 

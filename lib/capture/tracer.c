@@ -42,7 +42,7 @@ static bool seize(const Tracer *tracer, uint32_t tid)
 // A thread stops at its calls only once it has stopped for something else.
 static void start_following_calls(Tracer *tracer, Tracee *tracee)
 {
-    tracee->is_spared = restart_judge_wait(tracee->tid) == WAIT_PARTIAL;
+    tracee->is_spared = restart_judge_wait(&tracee->restart, tracee->tid) == WAIT_PARTIAL;
     if (tracee->is_spared)
         tracer->next_roll_call = clock_ns(CLOCK_MONOTONIC) + ROLL_CALL_DELAY;
     else
@@ -246,7 +246,7 @@ static void ask_to_leave(Tracer *tracer, WaitKind worst)
 {
     VECTOR_EACH (tracee, &tracer->tracees)
         if (!tracer->must_stay && !tracee->is_ending && !tracee->restart.deadline &&
-            !tracee->is_asked && restart_judge_wait(tracee->tid) <= worst)
+            !tracee->is_asked && restart_judge_wait(&tracee->restart, tracee->tid) <= worst)
             tracer_interrupt(tracee);
 }
 
@@ -311,12 +311,19 @@ void tracer_leave(Tracer *tracer)
         return;
     tracer->is_leaving = true;
     error_free(TAKE(tracer->failure));
-    uint64_t end = clock_ns(CLOCK_MONOTONIC) + LONGEST_FAREWELL;
     serve_quietly(tracer);
     ask_to_leave(tracer, WAIT_STURDY);
-    for (serve_quietly(tracer); awaits_stops(tracer) && clock_ns(CLOCK_MONOTONIC) < end;
-         serve_quietly(tracer))
-        usleep(100);
+    // On a slow machine it takes longer, so the wait goes on while threads keep leaving.
+    size_t fewest = SIZE_MAX;
+    for (uint64_t end = 0;; usleep(100)) {
+        serve_quietly(tracer);
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (tracer->tracees.count < fewest)
+            end = now + LONGEST_FAREWELL;
+        fewest = SMALLER(fewest, tracer->tracees.count);
+        if (!awaits_stops(tracer) || now >= end)
+            return;
+    }
 }
 
 void tracer_free(Tracer *tracer)

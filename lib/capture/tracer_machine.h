@@ -6,13 +6,16 @@
 enum { CALL_ARGUMENTS = 6 };
 enum { RESTART_UNLESS_HANDLED = -514 }; // the kernel's ERESTARTNOHAND
 
+static const uint64_t UNKNOWN_ARGUMENT = UINT64_MAX;
+
 typedef struct {
     Registers registers;
     bool is_foreign; // it runs 32-bit code
     long call;       // the system call that it is entering or leaving; negative for none
     uint64_t arguments[CALL_ARGUMENTS];
     int64_t result;
-    bool is_before_call; // it has yet to make it, or to make it again
+    bool is_before_call;   // it has yet to make it, or to make it again
+    bool is_call_inferred; // from the code, since the kernel no longer counts it as in one
 } ThreadState;
 
 // False if the thread has been killed.

@@ -17,19 +17,6 @@ static size_t transfer(int request, uint32_t tid, long set, void *data, size_t s
     return ptrace(request, tid, set, &vector) == 0 ? vector.iov_len : 0;
 }
 
-// A result overwrites the first argument. Only /proc tells the kernel's copy, and only while the
-// thread counts as being in a call, so it is made to for a moment.
-static uint64_t read_first_argument(uint32_t tid, int call, int number)
-{
-    ProcCall seen = {0};
-    if (call < 0)
-        transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
-    proc_read_call(tid, &seen);
-    if (call < 0)
-        transfer(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL, &call, sizeof call);
-    return seen.arguments[0];
-}
-
 bool thread_state_read(uint32_t tid, ThreadState *state)
 {
     struct user_regs_struct all = {0};
@@ -53,11 +40,14 @@ bool thread_state_read(uint32_t tid, ThreadState *state)
         return true;
     state->call = (long)all.regs[REGISTER_X8];
     state->is_before_call = code[1] == SVC;
-    int call = -1;
-    if (state->is_before_call)
+    if (state->is_before_call) {
         state->result = 0;
-    else if (transfer(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, &call, sizeof call))
-        state->arguments[0] = read_first_argument(tid, call, (int)state->call);
+        return true;
+    }
+    // The result has overwritten the first argument, which /proc still has at a call's exit.
+    ProcCall seen = {-1};
+    state->is_call_inferred = proc_read_call(tid, &seen) != 0 || seen.number < 0;
+    state->arguments[0] = state->is_call_inferred ? UNKNOWN_ARGUMENT : seen.arguments[0];
     return true;
 }
 

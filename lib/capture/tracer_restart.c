@@ -130,42 +130,40 @@ void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now)
 {
     restart->entered_at = now;
     restart->is_repeated = false;
-    if (restart->calls_to_watch && call == SYS_rt_sigreturn)
-        restart->handlers -= restart->handlers != 0;
-    else if (restart->calls_to_watch)
-        restart->calls_to_watch = restart->handlers ? restart->calls_to_watch - 1 : 0;
     if (call != restart->call || sp != restart->sp) // a handler has run
         restart->deadline = 0;
 }
 
-// Where the kernel has settled on EINTR before the stop, the tracer must tell by itself whether a
-// handler will run. Once one has, its return looks like a call that has just failed; so the thread
-// stops at calls until the next one, and those that fail meanwhile are repaired at their exits.
-static bool may_repeat_call(Restart *restart, uint32_t tid, int signal, const ThreadState *state)
+// Where the kernel has settled on EINTR before the stop, the call's first argument is lost, unless
+// the thread has stayed in the wait where it was last seen. The stop itself counts as one sleep.
+static bool recall_first_argument(const Restart *restart, uint32_t tid, ThreadState *state)
 {
-    enum { MOST_CALLS_WATCHED = 1000 }; // a handler may never return
-    uint64_t sp = state->registers.values[REGISTER_SP];
-    bool is_fragile = find_fragile(state->call);
-    if ((!is_fragile && !restart->calls_to_watch) || !signal ||
-        !(proc_read_status(tid).caught >> (signal - 1) & 1))
-        return !restart->calls_to_watch;
-    if (is_fragile && state->is_before_call && restart->is_repeated && sp == restart->sp)
-        thread_skip_call(tid, state, -EINTR);
-    restart->is_repeated = false;
-    restart->handlers = restart->calls_to_watch ? restart->handlers + 1 : 1;
-    restart->calls_to_watch = MOST_CALLS_WATCHED;
-    return false;
+    const ProcCall *wait = &restart->wait;
+    state->arguments[0] = wait->arguments[0];
+    return wait->number == state->call && wait->sp == state->registers.values[REGISTER_SP] &&
+           wait->pc == state->registers.values[REGISTER_PC] &&
+           memcmp(wait->arguments, state->arguments, sizeof wait->arguments) == 0 &&
+           proc_read_status(tid).sleeps == restart->sleeps_at_wait + 1;
 }
 
 void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop stop, uint64_t now)
 {
     ThreadState state;
-    bool is_at_exit = stop.is_at_exit, is_settled = RESTART_PRECEDES_STOP && !is_at_exit;
-    if (!thread_state_read(tid, &state) || state.is_foreign ||
-        (is_settled && !may_repeat_call(restart, tid, stop.signal, &state)))
+    if (!thread_state_read(tid, &state) || state.is_foreign)
         return;
     const FragileCall *call = find_fragile(state.call);
-    if (!call || state.result != -EINTR)
+    if (!call)
+        return;
+    bool is_at_exit = stop.is_at_exit, is_settled = RESTART_PRECEDES_STOP && !is_at_exit;
+    if (is_settled && stop.signal && proc_read_status(tid).caught >> (stop.signal - 1) & 1) {
+        if (restart->is_repeated && state.is_before_call)
+            thread_skip_call(tid, &state, -EINTR);
+        restart->is_repeated = false;
+        return;
+    }
+    // At the exit from rt_sigreturn, the registers are those of the call that a handler cut into.
+    if (state.result != -EINTR ||
+        (is_settled ? !recall_first_argument(restart, tid, &state) : state.is_call_inferred))
         return;
     if (!restart->deadline) {
         uint64_t timeout = read_timeout(pid, tid, call, state.arguments[call->argument]);
@@ -199,6 +197,8 @@ void restart_see_exit(Restart *restart, uint32_t tid, int64_t result)
 // Regular files heed only fatal signals, and whoever chose not to block expects short counts.
 static bool heeds_signals(uint32_t tid, uint64_t fd, bool only_devices)
 {
+    if (fd == UNKNOWN_ARGUMENT)
+        return true;
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/fd/%d", tid, (int)fd);
     struct stat status;
@@ -234,11 +234,21 @@ bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CAL
     }
 }
 
-WaitKind restart_judge_wait(uint32_t tid)
+bool restart_needs_exit(long call)
+{
+    const FragileCall *fragile = RESTART_PRECEDES_STOP ? find_fragile(call) : NULL;
+    return fragile && fragile->timeout != TO_RECEIVE && fragile->timeout != TO_SEND;
+}
+
+WaitKind restart_judge_wait(Restart *restart, uint32_t tid)
 {
     ProcCall wait;
+    if (RESTART_PRECEDES_STOP)
+        restart->sleeps_at_wait = proc_read_status(tid).sleeps;
+    restart->wait = (ProcCall){-1};
     if (proc_read_call(tid, &wait) != 0)
         return WAIT_STURDY;
+    restart->wait = wait;
     if (restart_may_cut_short(tid, wait.number, wait.arguments))
         return WAIT_PARTIAL;
     const FragileCall *call = find_fragile(wait.number);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "capture/tracer_machine.h"
+#include "space/proc.h"
 
 // Zeroed is ready.
 typedef struct {
@@ -19,13 +20,9 @@ typedef struct {
     int64_t timeout_result;
     // Only where RESTART_PRECEDES_STOP:
     bool is_repeated;                  // the tracer has put the thread back before its call
-    uint32_t handlers, calls_to_watch; // since a signal's handler cut into a call
+    ProcCall wait; // where it was last found
+    uint64_t sleeps_at_wait;
 } Restart;
-
-static inline bool restart_watches_calls(const Restart *restart)
-{
-    return restart->deadline || restart->calls_to_watch;
-}
 
 void restart_see_entry(Restart *restart, long call, uint64_t sp, uint64_t now);
 
@@ -49,7 +46,11 @@ typedef enum {
     WAIT_PARTIAL, // it may return a short count
 } WaitKind;
 
-WaitKind restart_judge_wait(uint32_t tid);
+// To be called before an interrupt, whose repair may need what this finds.
+WaitKind restart_judge_wait(Restart *restart, uint32_t tid);
+
+// Whether a stop would fail this call beyond repair, unless the thread also stops at its exit.
+bool restart_needs_exit(long call);
 
 // Whether a stop could cut this call's count short.
 bool restart_may_cut_short(uint32_t tid, long call, const uint64_t arguments[CALL_ARGUMENTS]);

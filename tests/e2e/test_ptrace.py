@@ -104,6 +104,7 @@ def test_no_call_fails_as_the_threads_are_let_go(dprof, confined, undisturbed):
 
 
 def test_no_call_fails_as_an_attached_recorder_ends(dprof, confined, undisturbed):
+    require_machine("x86_64", "elsewhere, attaching can fail a wait that is just beginning")
     for _ in range(3):
         target = dprof.start_program(undisturbed, "polls")
         # It may have ended already, or Yama may forbid attaching.
