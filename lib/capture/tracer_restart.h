@@ -19,8 +19,8 @@ typedef struct {
     uint64_t sp;
     int64_t timeout_result;
     // Only where RESTART_PRECEDES_STOP:
-    bool is_repeated;                  // the tracer has put the thread back before its call
-    ProcCall wait; // where it was last found
+    bool is_repeated; // the tracer has put the thread back before its call
+    ProcCall wait;    // where it was last found
     uint64_t sleeps_at_wait;
 } Restart;
 

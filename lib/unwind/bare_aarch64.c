@@ -163,6 +163,19 @@ static StepResult step_to_return(const BareFrame *frame, const StackCopy *stack,
     return result;
 }
 
+// After a call from generated code, the link register points into that code. So if it points into a
+// file's, it is the return address; and if the frame record has another, that is the caller's.
+static bool is_frameless_leaf(const BareFrame *frame, const StackCopy *stack,
+                              const Registers *registers)
+{
+    uint64_t link = without_signature(registers->values[REGISTER_LINK]), saved;
+    const Mapping *caller = space_find_mapping(frame->process, link);
+    return frame->is_exact && register_is_known(registers, REGISTER_LINK) && caller &&
+           caller->image->object &&
+           stack_read(stack, registers->values[REGISTER_FP] + WORD, &saved) &&
+           without_signature(saved) != link;
+}
+
 // Generated code is taken to keep a frame pointer, but for the ends of each function. Those show in
 // the live process's code. Its record may lie anywhere in the frame, so the stack pointer is lost.
 static StepResult step_generated(const BareFrame *frame, const StackCopy *stack,
@@ -172,7 +185,8 @@ static StepResult step_generated(const BareFrame *frame, const StackCopy *stack,
     if (frame->is_exact)
         proc_read_memory(frame->process->pid, registers->values[REGISTER_PC], &next, sizeof next);
     bool is_at_an_end = instruction_saves_link(next) || instruction_sets_frame_pointer(next) ||
-                        instruction_flow(next, 0, &(uint64_t){0}) == FLOW_RETURN;
+                        instruction_flow(next, 0, &(uint64_t){0}) == FLOW_RETURN ||
+                        is_frameless_leaf(frame, stack, registers);
     StepResult result =
         is_at_an_end
             ? bare_try_rule(frame, &(SimpleRule){.cfa_register = REGISTER_SP}, stack, registers)

@@ -38,10 +38,10 @@ def require(tool):
     return shutil.which(tool) or missing(f"{tool} is not installed; run make setup")
 
 
-def require_machine(kind):
+def require_machine(kind, why=None):
     """`kind` is x86_64 or aarch64."""
     if platform.machine() != kind:
-        pytest.skip(f"it is about code for {kind}")
+        pytest.skip(why or f"it is about code for {kind}")
 
 
 def require_sampling():

@@ -1,5 +1,7 @@
 """Traces of each released version of the format. The values follow from tests/fixtures/example.c.
 
+Those in v1-aarch64 were recorded on arm64, so each kind of machine reads the other's.
+
 If a change fails here, users' old traces have changed their meaning. Do not record these again.
 """
 import json
@@ -32,7 +34,7 @@ def old(request, module_dprof):
         (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
     for copy in module_dprof.folder.rglob("*"):
         module_dprof.give(copy)
-    module_dprof.version = int(request.param[1:])
+    module_dprof.version = int(request.param[1:].split("-")[0])
     return module_dprof
 
 
@@ -65,6 +67,8 @@ def test_each_opens_whole_in_every_view(old, name):
     assert old.folded("-i", "-", input=exported).total() == report["total"]
     assert report["rows"][0]["name"] in old.run("report", *chosen, "--base", name).out
     browser = Tmux(old, shlex.join(["dprof", "tui", *chosen]) + "; echo status $?", columns=120)
+    browser.wait_for("? keys")
+    browser.press("3")
     browser.wait_for(report["rows"][0]["name"])
     browser.press("q")
     browser.wait_for("status 0")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cases import Case
-from harness import TIMEOUT_S
+from harness import TIMEOUT_S, require_machine
 
 CASES = [Case(source) for source in (
     "stacks/alternate_stack.c", "stacks/dlopen_same_address.c", "stacks/fork_exec.c",
