@@ -157,15 +157,19 @@ def test_many_calls_of_two_threads_and_a_crash(old):
     assert calls(old, "crash").count("square();") == 9000
     assert stacks(old, "crash", "--metric", "calls").value("**;square") == 9000
     info = old.run("info", "-i", "crash").out
-    for fact in ["SIGABRT", "call_and_crash > abort", "nothing", "no function matches 'absent'"]:
+    for fact in ["SIGABRT", "call_and_crash > abort", "no function matches 'absent'"]:
         assert fact in info
+    # On arm64 a jump is one instruction, which every function has room for.
+    on_x86 = old.info("-i", "crash")["architecture"] == "x86_64"
+    assert ("nothing is too short" in info) == on_x86
 
 
 def test_regions_and_a_pause(old):
     assert calls(old, "regions") == ['region "request" {', 'region "query";',
                                      '} /* region "request" */'] * 3
     info = old.info("-i", "regions")
-    assert 30 * MS <= stacks(old, "regions").value("request;query") < info["duration_ns"]
+    times = stacks(old, "regions", "--metric", "time")
+    assert 30 * MS <= times.value("request;query") < info["duration_ns"]
     assert info["paused_ns"]
 
 

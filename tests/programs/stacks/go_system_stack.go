@@ -1,4 +1,6 @@
 // The runtime walks a goroutine's stack on the thread's own, by way of systemstack.
+// On arm64, Go 1.19 clears the frame pointer as it switches, so nothing leads back.
+// @machine: x86_64
 // @needs: go
 // @build: go build -ldflags='-s -w' -o prog "$SRC"
 // @stack: cpu 60% ^runtime.goexit;runtime.main;main.main;main.trace;**;runtime.systemstack;runtime.callers.func1
