@@ -1,4 +1,4 @@
-// The state of a pass over a trace, which raw.c shares with call_records.c and raw_folder.c.
+// One pass over a trace: takes each record, and sums it into a RawProfile.
 #pragma once
 
 #include "replay/ledger.h"
