@@ -2,9 +2,6 @@
 
 #include "base/cursor.h"
 
-// The frame pointer's place among the saved registers of a SimpleRule.
-enum { SAVED_FP = __builtin_popcount(PRESERVED_REGISTERS & ((1 << REGISTER_FP) - 1)) };
-
 static QuickRule quicken(const Rules *rules, const Rule *rule)
 {
     if (rule->kind == RULE_OUTERMOST)
@@ -16,10 +13,10 @@ static QuickRule quicken(const Rules *rules, const Rule *rule)
         (simple->cfa_register != REGISTER_SP && simple->cfa_register != REGISTER_FP))
         return QUICK_NEVER;
     return quick_rule(simple->cfa_register == REGISTER_SP ? QUICK_FROM_SP : QUICK_FROM_FP,
-                      simple->cfa_offset, -simple->return_offset, -simple->saved_offsets[SAVED_FP]);
+                      simple->cfa_offset, -simple->return_offset, -simple->saved_offsets[saved_index(REGISTER_FP)]);
 }
 
-static Error *reply(Unwinder *unwinder, RingHead *ring, uint32_t generation)
+static Error *reply(Unwinder *unwinder, const SpaceProcess *process, RingHead *ring, uint32_t generation)
 {
     uint32_t written = ring->replies_written, read = ring->replies_read;
     VECTOR_EACH (frame, &unwinder->frames) {
@@ -32,7 +29,9 @@ static Error *reply(Unwinder *unwinder, RingHead *ring, uint32_t generation)
             const Rule *rule;
             TRY(rules_find(&unwinder->rules, frame->mapping->image,
                            mapping_offset(frame->mapping, frame->address), &rule));
-            answer.rule = quicken(&unwinder->rules, rule);
+            bool is_bare_trampoline =
+                rule->kind == RULE_NONE && bare_returns_from_signal(process, frame->address);
+            answer.rule = is_bare_trampoline ? QUICK_SIGNAL : quicken(&unwinder->rules, rule);
         }
         // The unwinder gives a trampoline's own address, but it is met as a return address.
         answer.address -= answer.rule == QUICK_SIGNAL;
@@ -97,7 +96,7 @@ Error *guest_stack_read(Sink *sink, LastingStacks *stacks, TaskMoment task, Ring
     const SpaceProcess *process = thread->process;
     if (event.end == STACK_GOES_ON || event.end == STACK_QUESTION) {
         TRY(unwind_copy(sink, process, &event, cursor_bytes(&rest, cursor_left(&rest))));
-        TRY(reply(&sink->unwinder, ring, event.generation));
+        TRY(reply(&sink->unwinder, process, ring, event.generation));
     }
     if (event.end == STACK_QUESTION)
         return NULL;

@@ -132,7 +132,7 @@ static Error *put_check(Stubs *stubs, const ImportSite *site, unsigned via)
 // page, and so may go to a landing pad for calls by any register.
 static Error *add_site(Stubs *stubs, const ImportSite *site, const StubOrder *order)
 {
-    uint32_t word;
+    uint32_t word = 0;
     TRY(read_instruction(stubs, site->address, &word));
     align(stubs, OP_TRAP);
     uint32_t start = here(stubs);
@@ -179,7 +179,7 @@ static Error *put_moved(Stubs *stubs, uint32_t word, uint64_t address)
 Error *stubs_add_function(Stubs *stubs, uint64_t start, const Displaced *displaced,
                           const StubOrder *order, uint32_t *body)
 {
-    uint32_t word;
+    uint32_t word = 0;
     TRY(read_instruction(stubs, start, &word));
     align(stubs, OP_TRAP);
     uint32_t field = put_tag(stubs, order);
@@ -204,7 +204,7 @@ Error *stubs_add_function(Stubs *stubs, uint64_t start, const Displaced *displac
 
 Error *stubs_divert(Stubs *stubs, const Transfer *transfer, uint32_t offset)
 {
-    uint32_t word;
+    uint32_t word = 0;
     TRY(read_instruction(stubs, transfer->address, &word));
     return add_write(stubs, transfer->address, is_call(word) ? BL : B, offset);
 }
