@@ -2,21 +2,48 @@
 
 #include "base/cursor.h"
 
+// How far below the CFA the register is saved; 0 if it is unchanged, and -1 for anything else.
+static int64_t saved_distance(const CfiRow *row, unsigned reg)
+{
+    CfiRule rule = row->registers[reg];
+    const CfiOp *op = &row->ops[rule.first_op];
+    if (rule.how == CFI_SAVED_AT && rule.op_count == 1 && op->code == CFI_CFA && op->operand < 0)
+        return -(int64_t)op->operand;
+    return rule.how == CFI_UNCHANGED ? 0 : -1;
+}
+
+// gcc for arm64 saves registers below the locals, which may be too far for a SimpleRule.
+static QuickRule quicken_large_frame(const CfiRow *row)
+{
+    CfiRule sp_rule = row->registers[REGISTER_SP];
+    const CfiOp *cfa = &row->ops[row->cfa.first_op], *sp = &row->ops[sp_rule.first_op];
+    if (!HAS_LINK_REGISTER || row->cfa.op_count != 1 || cfa->code != CFI_REGISTER ||
+        (cfa->reg != REGISTER_SP && cfa->reg != REGISTER_FP) || sp_rule.how != CFI_VALUE_OF ||
+        sp_rule.op_count != 1 || sp->code != CFI_CFA || sp->operand)
+        return QUICK_NEVER;
+    return quick_rule(cfa->reg == REGISTER_SP ? QUICK_FROM_SP : QUICK_FROM_FP, cfa->operand,
+                      saved_distance(row, REGISTER_PC), saved_distance(row, REGISTER_FP));
+}
+
 static QuickRule quicken(const Rules *rules, const Rule *rule)
 {
     if (rule->kind == RULE_OUTERMOST)
         return QUICK_OUTERMOST;
-    if (rule->kind == RULE_GENERAL && rules->rows.items[rule->general].is_signal_frame)
-        return QUICK_SIGNAL;
+    if (rule->kind == RULE_GENERAL) {
+        const CfiRow *row = &rules->rows.items[rule->general];
+        return row->is_signal_frame ? QUICK_SIGNAL : quicken_large_frame(row);
+    }
     const SimpleRule *simple = &rule->simple;
     if (rule->kind != RULE_SIMPLE || rule->hint >= HINT_SWITCHES_STACK ||
         (simple->cfa_register != REGISTER_SP && simple->cfa_register != REGISTER_FP))
         return QUICK_NEVER;
     return quick_rule(simple->cfa_register == REGISTER_SP ? QUICK_FROM_SP : QUICK_FROM_FP,
-                      simple->cfa_offset, -simple->return_offset, -simple->saved_offsets[saved_index(REGISTER_FP)]);
+                      simple->cfa_offset, -simple->return_offset,
+                      -simple->saved_offsets[saved_index(REGISTER_FP)]);
 }
 
-static Error *reply(Unwinder *unwinder, const SpaceProcess *process, RingHead *ring, uint32_t generation)
+static Error *reply(Unwinder *unwinder, const SpaceProcess *process, RingHead *ring,
+                    uint32_t generation)
 {
     uint32_t written = ring->replies_written, read = ring->replies_read;
     VECTOR_EACH (frame, &unwinder->frames) {
@@ -29,9 +56,13 @@ static Error *reply(Unwinder *unwinder, const SpaceProcess *process, RingHead *r
             const Rule *rule;
             TRY(rules_find(&unwinder->rules, frame->mapping->image,
                            mapping_offset(frame->mapping, frame->address), &rule));
-            bool is_bare_trampoline =
-                rule->kind == RULE_NONE && bare_returns_from_signal(process, frame->address);
-            answer.rule = is_bare_trampoline ? QUICK_SIGNAL : quicken(&unwinder->rules, rule);
+            answer.rule = quicken(&unwinder->rules, rule);
+            // Where the copy ends inside the signal's frame, it is still taken for a return
+            // address.
+            if (rule->kind == RULE_NONE && bare_returns_from_signal(process, frame->address + 1))
+                answer.address++;
+            if (rule->kind == RULE_NONE && bare_returns_from_signal(process, answer.address))
+                answer.rule = QUICK_SIGNAL;
         }
         // The unwinder gives a trampoline's own address, but it is met as a return address.
         answer.address -= answer.rule == QUICK_SIGNAL;

@@ -78,10 +78,18 @@ static long double read_quadruple(Cursor *bytes)
     return head & SIGN ? -size : size;
 }
 
+static long double round_to_extended(long double number)
+{
+    int exponent;
+    long double digits = rintl(ldexpl(frexpl(number, &exponent), 64));
+    return ldexpl(digits, exponent - 64);
+}
+
 static bool reads_back(const char *text, long double number, size_t size)
 {
     return number == (size == sizeof(float)    ? strtof(text, NULL)
                       : size == sizeof(double) ? strtod(text, NULL)
+                      : size == EXTENDED_SIZE  ? round_to_extended(strtold(text, NULL))
                                                : strtold(text, NULL));
 }
 

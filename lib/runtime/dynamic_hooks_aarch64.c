@@ -20,7 +20,7 @@
 // The unwinder tells frames apart by their CFA, and a thunk takes no stack. So its rule puts the
 // CFA one byte up, and gives the caller's stack pointer separately.
 
-enum { THUNK_AREA_BITS = 23, THUNK_TABLE_BITS = 19, ADDRESS_BITS = 48 };
+enum { THUNK_AREA_BITS = 23, THUNK_TABLE_BITS = 19 };
 
 long system_call_keeping_sve(long a, long b, long c, long d, long e, long f, long number);
 

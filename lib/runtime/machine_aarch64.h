@@ -6,6 +6,9 @@
 
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 64 << 10 };
 
+// Of a program's addresses, unless it asks the kernel for higher ones.
+enum { ADDRESS_BITS = 48 };
+
 enum {
     RELOCATION_CALL = R_AARCH64_JUMP_SLOT,
     RELOCATION_ADDRESS = R_AARCH64_GLOB_DAT,

@@ -5,6 +5,9 @@
 
 enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 4096 };
 
+// Of a program's addresses, unless it asks the kernel for higher ones.
+enum { ADDRESS_BITS = 47 };
+
 enum {
     RELOCATION_CALL = R_X86_64_JUMP_SLOT,
     RELOCATION_ADDRESS = R_X86_64_GLOB_DAT,

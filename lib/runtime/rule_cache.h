@@ -4,7 +4,7 @@
 #include "abi/session.h"
 #include "runtime/system.h"
 
-enum { RULE_SET_BITS = 15, RULE_WAYS = 2 };
+enum { RULE_SET_BITS = ADDRESS_BITS - 32, RULE_WAYS = 2 };
 
 // An entry is the address's high bits above the rule, so that one store writes both.
 extern _Atomic uint64_t rule_cache[1 << RULE_SET_BITS][RULE_WAYS];

@@ -1,14 +1,19 @@
 """dprof annotate, against objdump and the way that listings.c is built."""
 import collections
 import os
+import platform
 import re
 import shutil
 
 import pytest
 
-from harness import IS_ROOT, require
+from harness import IS_ROOT, require, require_machine
 
 Row = collections.namedtuple("Row", "self total arrows text")
+CALL, JUMP, OPERANDS, SYSCALL_ENTRY = {
+    "x86_64": ("call", r"j\w+ +(\w+) <", {"att": "$1, %eax", "intel": "eax, 1"}, "do_syscall_64"),
+    "aarch64": ("bl", r"(?:b|b\.\w+|[ct]bn?z)\t.*?(\w+) <", {"att": "x29, x30, [sp"}, "do_el0_svc"),
+}[platform.machine()]
 ESCAPE = re.compile(r"\033\[\d+m")
 
 
@@ -74,10 +79,11 @@ def test_a_line_has_the_sum_of_its_instructions(recorded):
                                               abs=0.5)
 
 
-@pytest.mark.parametrize("syntax, operands", [("att", "$1, %eax"), ("intel", "eax, 1")])
+@pytest.mark.parametrize("syntax, operands", OPERANDS.items())
 def test_machine_code_is_that_of_objdump(recorded, program, syntax, operands):
     rows = annotate(recorded, "--asm", "--syntax", syntax, "two_loops")
-    expected = objdump(recorded, program, "--disassemble=two_loops", "-M", syntax)
+    expected = objdump(recorded, program, "--disassemble=two_loops",
+                       *(["-M", syntax] if syntax == "intel" else []))
     assert list(instructions(rows)) == list(expected)
     for row, text in zip(rows[1:], expected.values(), strict=True):
         assert row.text.split()[1].startswith(text.split()[0])
@@ -88,19 +94,20 @@ def test_machine_code_is_that_of_objdump(recorded, program, syntax, operands):
 def test_arrows_join_jumps_and_their_targets(recorded, program):
     rows = instructions(annotate(recorded, "--asm", "two_loops"))
     listing = objdump(recorded, program, "--disassemble=two_loops")
-    jumps = {at: int(text.split()[1], 16) for at, text in listing.items() if text.startswith("j")}
+    jumps = {at: int(match[1], 16) for at, text in listing.items()
+             if (match := re.match(JUMP, text))}
     assert {at for at, row in rows.items() if "▸" in row.arrows} == set(jumps.values())
     assert {at for at, row in rows.items() if row.arrows.rstrip().endswith("─")} == set(jumps)
     plain = recorded.run("annotate", env={"LANG": "C"}).out
     assert plain.isascii() and ",>" in plain
 
 
-def test_inlined_code_has_its_own_lines(recorded):
+def test_inlined_code_has_its_own_lines(recorded, programs):
     rows = annotate(recorded, "--source", "first_host")
     assert row_with(rows, "the inlined call")[:2] == (0, 100)
     assert row_with(rows, "the inlined loop").self > 60
     assert row_with(annotate(recorded, "first_host"), "the inlined loop").text.endswith(
-        "(from line 22: only_inlined)")
+        f"(from line {programs.line_of('listings.c', 'the inlined call')}: only_inlined)")
 
 
 def test_a_function_that_exists_only_inlined(recorded):
@@ -112,6 +119,7 @@ def test_a_function_that_exists_only_inlined(recorded):
 
 
 def test_the_cold_part_follows_the_hot_one(recorded, program):
+    require_machine("x86_64")  # elsewhere gcc splits no function without a profile
     hot, cold = (objdump(recorded, program, f"--disassemble={name}")
                  for name in ("split", "split.cold"))
     rows = annotate(recorded, "split")
@@ -139,14 +147,15 @@ def test_a_vector_routine_of_libc(recorded):
 
 def test_calls_are_named(recorded):
     rows = annotate(recorded, "second_host")
-    assert "call" in row_with(rows, "<srand@plt>").text
+    assert CALL in row_with(rows, "<srand@plt>").text
     assert any(row.text.endswith("<thread_ms>") for row in rows)
 
 
 def test_a_build_without_debug_information_or_a_plt(dprof, programs):
     dprof.record(programs.build("listings.c", "-g0", "-fno-plt"))
     output = dprof.run("annotate", "--source", "second_host").out
-    assert "(%rip)" in row_with(rows_of(output), "<srand>").text
+    # On arm64 such a call goes by a register, and has no name.
+    assert platform.machine() == "aarch64" or "(%rip)" in row_with(rows_of(output), "<srand>").text
     assert re.search("there is no source to show for listings.*-g", output)
 
 
@@ -204,7 +213,7 @@ def test_a_marker_has_no_rows(recorded):
 @pytest.mark.skipif(not IS_ROOT, reason="only root may see the kernel")
 def test_a_kernel_function_has_addresses_and_callees(dprof, programs):
     dprof.record(programs.build("awkward.c"), "kernel", privileged=True)
-    output = dprof.run("annotate", "do_syscall_64", privileged=True).out
+    output = dprof.run("annotate", SYSCALL_ENTRY, privileged=True).out
     assert "there is no machine code to show" in output
     costliest = max(rows_of(output), key=lambda row: row.total)
     assert re.fullmatch(r"ffff\w{12}  leads to <\w+>", costliest.text)

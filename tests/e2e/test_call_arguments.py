@@ -1,4 +1,5 @@
 """--args, -A and -R, on programs whose values are known from their source."""
+import platform
 import re
 import shutil
 import subprocess
@@ -25,6 +26,10 @@ many_floats(a=1.0, b=2.0, c=3.0, d=4.0, e=5.0, f=6.0, g=7.0, h=8.0, i=9.0, n=10)
 structs(s={...}, m={...}, f={...}, b={...}, e={...}, n=6, x=7.5)
 in_memory(l={...}, p={...}, n=3, x=4.5)
 spilled(a=1, b=2, c=3, d=4, e=5, p={...}, f=6, g=7)
+only_floats(t={...}, q={...}, x=1.5, y=2.5, n=3)
+nearly_floats(f={...}, u={...}, t={...}, x=4.5, n=5)
+overflowing(a=1, b=2, c=3, d=4, e=5, f=6, g=7, p={...}, h=8, x=9.5)
+precise(x=0.1) = 0.1
 gives_large(n=11) = {...}
 gives_pair(n=12) = {...}
 gives_wide(n=13) = {...}
@@ -59,6 +64,15 @@ owner(p={...}, n=6)
 member(f={...}, n=7)
 mode(m=Fast) = Fast
 by_reference(text=@) = 3""".splitlines()
+
+
+# Where the calling convention puts the values of extended and many.
+LONG_DOUBLE, PLACES = {
+    "x86_64": (80, """-A extended@fparg1/80%stack+1,fparg2/80%stack+3 -R variadic@retval/f80
+        -A many@arg7/c,arg1%stack+2,arg9/s,arg2/i32%RCX,fparg1%xmm0,arg3/p%stack+100"""),
+    "aarch64": (128, """-A extended@fparg1/128,fparg2/128%q1
+        -A many@arg7/c,arg1%x7,arg9/s%stack+1,arg2/i32%W3,fparg1%v0,arg3/p%stack+100"""),
+}[platform.machine()]
 
 
 def traced(dprof, *arguments):
@@ -172,12 +186,10 @@ def test_no_string_harms_the_program_or_the_terminal(dprof, programs, compiler, 
 
 
 def test_specs_need_no_debug_information(dprof, programs):
-    options = """-A named@arg1/x32,arg2/s -R named@retval/i32 -A named@arg1/o32
+    options = f"""-A named@arg1/x32,arg2/s -R named@retval/i32 -A named@arg1/o32
         -A integers@arg1/i8,arg2/u8,arg3/d16,arg5 -R integers@retval/x
         -A ^floats$@fparg1/32,arg1/i32,fparg2 -R floats@retval/f32
-        -A extended@fparg1/80%stack+1,fparg2/80%stack+3 -R extended@retval/f80
-        -A many@arg7/c,arg1%stack+2,arg9/s,arg2/i32%RCX,fparg1%xmm0,arg3/p%stack+100
-        -A pointers@arg1/p,arg2/S -R variadic@retval/f80
+        {PLACES} -R extended@retval/f{LONG_DOUBLE} -A pointers@arg1/p,arg2/S
         -A strlen@libc.so,arg1/s -A getenv@arg1/s,plt -A pow@libz,fparg1"""
     result = dprof.record(*options.split(), build_types(programs, "-g0"))
     assert re.findall("no traced function matches '(.*?)'", result.err) == ["pow@libz,fparg1"]
@@ -185,8 +197,10 @@ def test_specs_need_no_debug_information(dprof, programs):
     calls = replayed(dprof)
     assert lacking(['named(03, "x") = 7', "floats(0.1, 2, 1e+100) = 0.2",
                     "integers(-1, 255, -300, -9223372036854775808) = 0x8000000000000000",
-                    "extended(1.5, -4.0) = -2.5", "pointers(0x1000, NULL)", "variadic() = ?",
+                    "extended(1.5, -4.0) = -2.5", "pointers(0x1000, NULL)",
                     'strlen("four")', 'getenv("NOT_SET")', "pow()", "paint()"], calls) == []
+    # Only the x87 stack can tell that it holds no result.
+    assert "variadic() = ?" in calls or "variadic" not in PLACES
     assert any(call.startswith("many('g', -8, \"nine\", 4, 0.5, ") for call in calls)
 
 
@@ -235,7 +249,7 @@ def test_calls_alone_put_no_data_in_the_trace(dprof, programs):
     ("-A f@fparg1/16", "no float has that size"),
     ("-A f@fparg1/s", "takes only a size"),
     ("-A f@fparg9", "say where"),
-    ("-A f@fparg1/80", "say where"),
+    ("-A f@fparg1/80", "say where" if LONG_DOUBLE == 80 else "no float has that size"),
     ("-A f@arg1%rbx", "no argument is passed there"),
     ("-A f@arg1%stack+0", "no word of the stack"),
     ("-A f@retval", "give it to -R"),

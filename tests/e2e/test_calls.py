@@ -1,5 +1,6 @@
 """record --calls: the right calls, under the right callers, in a program that runs as it would."""
 import collections
+import platform
 
 import pytest
 
@@ -11,7 +12,9 @@ PORTABLE = ["argument_passing.c", "backtrace_unchanged.c", "coroutines.c", "exce
             "thread_endings.c"]
 # clang knows no noipa, but takes nothing for granted of a weak function.
 TOOLCHAINS = {"clang": ("clang", "clang++", "-Dnoipa=weak"), "O0": ("gcc", "g++", "-O0"),
-              "no-pie": ("gcc", "g++", "-fno-pie -no-pie"), "stripped": ("gcc", "g++", "-s")}
+              "no-pie": ("gcc", "g++", "-fno-pie -no-pie"), "stripped": ("gcc", "g++", "-s"),
+              "signed": ("gcc", "g++", "-mbranch-protection=standard")}
+OTHER_BUILDS = ["clang", "O0", "no-pie"] + ["signed"] * (platform.machine() == "aarch64")
 
 
 def built_with(source, toolchain):
@@ -36,7 +39,7 @@ def test_case(dprof, programs, case):
         assert dprof.info()["lost_calls"] == 0
 
 
-@pytest.mark.parametrize("toolchain", ["clang", "O0", "no-pie"])
+@pytest.mark.parametrize("toolchain", OTHER_BUILDS)
 @pytest.mark.parametrize("source", PORTABLE)
 def test_other_builds(dprof, programs, source, toolchain):
     case = built_with(source, toolchain)

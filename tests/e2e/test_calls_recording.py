@@ -1,4 +1,5 @@
 """record --calls: choosing calls, other sources beside them, and where it cannot go."""
+import platform
 import re
 import signal
 import subprocess
@@ -93,23 +94,29 @@ def test_a_library_can_be_chosen_in_part(dprof, programs):
             ("first", "first;step", "other;step", "*_begins", "linked;step")] == [3, 0, 2, 0, 5]
 
 
+REFUSED = {"to_its_start": "loops back to its first instruction",
+           "holds_data": "holds bytes that are not known instructions",
+           "finds_itself": "calls into its own middle",
+           "reads_caller": "reads its own return address",
+           "reads_caller_later": "reads its own return address"}
+REFUSED |= {
+    "x86_64": {**dict.fromkeys(["by_branch", "by_switch", "by_label_table", "by_label_address",
+                                "by_cold_switch"], "has a jump into its first bytes"),
+               "by_label_difference": "jumps to addresses that it computes",
+               "starts_with_jrcxz": "starts with an instruction that cannot be moved"},
+    "aarch64": {"starts_with_literal": "starts with an instruction that cannot be moved",
+                "keeps_link_aside": "reads its own return address"},
+}[platform.machine()]
+
+
 @pytest.mark.parametrize("flags", ["", "-fno-pie -no-pie", "-Wl,-z,pack-relative-relocs"])
 def test_what_a_jump_would_break_is_left_out_with_a_reason(dprof, programs, flags):
-    program = programs.build("calls_guests/refused.c", *flags.split())
+    program = programs.build(f"calls_guests/refused_{platform.machine()}.c", *flags.split())
     assert dprof.record("--calls", program).out == dprof.run_program(program).out
-    jumped_into = ["by_branch", "by_switch", "by_label_table", "by_label_address",
-                   "by_cold_switch"]
-    reasons = dict.fromkeys(jumped_into, "has a jump into its first bytes") | {
-        "by_label_difference": "jumps to addresses that it computes",
-        "to_its_start": "loops back to its first instruction",
-        "holds_data": "holds bytes that are not known instructions",
-        "finds_itself": "calls into its own middle",
-        "starts_with_jrcxz": "starts with an instruction that cannot be moved",
-        "reads_caller": "reads its own return address",
-        "reads_caller_later": "reads its own return address"}
     left_out = {entry["name"]: entry["reason"] for entry in dprof.info()["left_out"]}
-    assert {name: reason for name, reason in left_out.items() if name[0] != "_"} == reasons
-    assert calls(dprof) == {"main": 1, "main;printf": 12, "main;step": 2}
+    assert {name: reason for name, reason in left_out.items() if name[0] != "_"} == REFUSED
+    assert calls(dprof) == {"main": 1, "main;printf": len(REFUSED),
+                            "main;step": 2 + ("keeps_link_aside" in REFUSED)}
 
 
 def test_counts_by_caller_are_exact_across_threads(dprof, programs):

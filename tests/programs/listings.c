@@ -5,6 +5,12 @@
 
 #include "busy.h"
 
+#ifdef __aarch64__
+#define MODERN_CODE ".arch armv8.4-a+sve; b 1f; ldaddal x0, x0, [x1]; ptrue p0.b; retaa; 1:"
+#else
+#define MODERN_CODE "jmp 1f; kmovd %k0, %eax; vptestnmb %ymm17, %ymm17, %k1; rdpkru; 1:"
+#endif
+
 OUT_OF_LINE static void two_loops(void)
 {
     BUSY(225); // the longer loop
@@ -55,7 +61,7 @@ OUT_OF_LINE static void search_memory(void)
 // The jump passes over instructions that capstone 4 lacks, so any CPU can run this.
 OUT_OF_LINE static void modern(void)
 {
-    __asm__ volatile("jmp 1f; kmovd %k0, %eax; vptestnmb %ymm17, %ymm17, %k1; rdpkru; 1:");
+    __asm__ volatile(MODERN_CODE);
     BUSY(100);
 }
 

@@ -42,6 +42,23 @@ static void values_that_are_cut_short_are_unknown(void **state)
     check_arguments(BYTES(""), "e\\x0a=?, k=-1, ?, new=?, n=?");
 }
 
+static void check_float(Bytes value, const char *expected)
+{
+    SCOPED(buffer_free) Buffer signature = {0}, text = {0};
+    signature_put_field(&signature, &(SignatureField){VALUE_FLOAT, (uint8_t)value.size, ""});
+    values_put_result(buffer_bytes(&signature), value, &text);
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+static void the_long_doubles_of_either_machine_are_read(void **state)
+{
+    check_float(BYTES("\0\0\0\0\0\0\0\xa0\0\xc0"), "-2.5");
+    check_float(BYTES("\xcd\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xfb\x3f"), "0.1");
+    check_float(BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\x40\0\xc0"), "-2.5");
+    check_float(BYTES("\x9a\x99\x99\x99\x99\x99\x99\x99\x99\x99\x99\x99\x99\x99\xfb\x3f"), "0.1");
+    check_float(BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\xff\x7f"), "inf");
+}
+
 static void damage_gives_only_printable_text(void **state)
 {
     Random random = {1};
@@ -68,6 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_read_beyond_a_later_format),
         cmocka_unit_test(values_that_are_cut_short_are_unknown),
+        cmocka_unit_test(the_long_doubles_of_either_machine_are_read),
         cmocka_unit_test(damage_gives_only_printable_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

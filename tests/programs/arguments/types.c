@@ -22,6 +22,11 @@ typedef struct __attribute__((packed)) { char a; int b; } Packed;
 typedef struct { unsigned a : 3; float b; } Bits;
 typedef union { double a; long b; } Either;
 typedef struct { long double a; } Wide;
+typedef struct { double a, b, c; } Triple;
+typedef struct { Floats a; float b; } Quad;
+typedef struct { float a[5]; } Five;
+typedef struct { double a; float b, c; } Uneven;
+typedef struct { double a, b; long c; } Tagged;
 
 CALLED int named(int count, Text name) { USE(*name); return count + 4; }
 CALLED long integers(int8_t a, uint8_t b, short c, unsigned d, long e, uint64_t f)
@@ -41,6 +46,12 @@ CALLED void structs(Small s, Mixed m, Floats f, Bits b, Either e, int n, double 
 CALLED void in_memory(Large l, Packed p, int n, long double x) { USE(l.c + p.b + n + x); }
 CALLED void spilled(int a, int b, int c, int d, int e, Pair p, int f, int g)
 { USE(a + b + c + d + e + p.b + f + g); }
+CALLED void only_floats(Triple t, Quad q, double x, double y, int n) { USE(t.c + q.b + x + y + n); }
+CALLED void nearly_floats(Five f, Uneven u, Tagged t, double x, int n)
+{ USE(f.a[4] + u.c + t.c + x + n); }
+CALLED void overflowing(int a, int b, int c, int d, int e, int f, int g, Pair p, int h, double x)
+{ USE(a + b + c + d + e + f + g + p.b + h + x); }
+CALLED long double precise(long double x) { USE(x); return HIDDEN(x); }
 CALLED Large gives_large(int n) { return (Large){n, n, n}; }
 CALLED Pair gives_pair(int n) { return (Pair){n, n}; }
 CALLED Wide gives_wide(int n) { return (Wide){n}; }
@@ -73,6 +84,10 @@ int main(void)
     structs((Small){1}, (Mixed){2}, (Floats){{3}}, (Bits){4}, (Either){5}, HIDDEN(6), 7.5);
     in_memory((Large){1}, (Packed){2}, HIDDEN(3), 4.5L);
     spilled(1, 2, 3, 4, 5, (Pair){0}, HIDDEN(6), 7);
+    only_floats((Triple){1}, (Quad){.b = 2}, 1.5, 2.5, HIDDEN(3));
+    nearly_floats((Five){{1}}, (Uneven){2}, (Tagged){3}, 4.5, HIDDEN(5));
+    overflowing(1, 2, 3, 4, 5, 6, 7, (Pair){0}, HIDDEN(8), 9.5);
+    USE(precise(HIDDEN(0.1L)));
     USE(gives_large(HIDDEN(11)).c);
     USE(gives_pair(HIDDEN(12)).b);
     USE(gives_wide(HIDDEN(13)).a);

@@ -1,4 +1,6 @@
 // Whatever a compiler leaves for tracers, each call counts once.
+// @machine: x86_64 fentry fentry-cet listed nop short-entry retpoline split-stack
+// @machine: aarch64 pg-signed entry-guarded
 // @variant: fentry FLAGS="-pg -mfentry"
 // @variant: fentry-cet FLAGS="-pg -mfentry -fcf-protection"
 // @variant: listed FLAGS="-pg -mfentry -mrecord-mcount -fcf-protection -fno-pie -no-pie"
@@ -8,6 +10,8 @@
 // @variant: short-entry FLAGS="-fpatchable-function-entry=2 -fcf-protection -fno-pie -no-pie"
 // @variant: retpoline FLAGS="-mindirect-branch=thunk -mfunction-return=thunk -fcf-protection=none"
 // @variant: split-stack FLAGS=-fsplit-stack
+// @variant: pg-signed FLAGS="-pg -mbranch-protection=standard"
+// @variant: entry-guarded FLAGS="-fpatchable-function-entry=2 -mbranch-protection=standard"
 // @variant: asan FLAGS="-fsanitize=address -static-libasan"
 // @build: cc -O2 -g $FLAGS -o prog "$SRC"
 // @total: calls 40 0% main;visit$

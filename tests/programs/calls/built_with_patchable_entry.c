@@ -1,5 +1,9 @@
-// A -fpatchable-function-entry build, with endbr64 in front of the padding.
-// @build: cc -O2 -g -fpatchable-function-entry=5 -fcf-protection -fno-optimize-sibling-calls -o prog "$SRC"
+// A -fpatchable-function-entry build, with a landing pad in front of the padding.
+// @machine: x86_64 cet
+// @machine: aarch64 bti
+// @variant: cet FLAGS=-fcf-protection
+// @variant: bti FLAGS=-mbranch-protection=bti
+// @build: cc -O2 -g -fpatchable-function-entry=5 $FLAGS -fno-optimize-sibling-calls -o prog "$SRC"
 // @total: calls 1 0% main$
 // @total: calls 40 0% main;visit$
 // @total: calls 780 0% main;visit;weigh$

@@ -1,4 +1,9 @@
 // Stacks that are small, deep, wide, or the program's own making.
+// @machine: aarch64 signed unframed
+// @variant: plain FLAGS=
+// @variant: signed FLAGS=-mbranch-protection=standard
+// @variant: unframed FLAGS=-fomit-frame-pointer
+// @build: cc -O2 -g -pthread $FLAGS -o prog "$SRC"
 // @record: --heap=1
 // @record: --heap=2
 // @total: live-bytes 1000 0% coroutine;allocate$

@@ -1,5 +1,6 @@
 // No register changes across a call or a return: in the quick hooks, the slow ones, a thread's
 // first call, or while the buffer is full. That covers the static chain and -fipa-ra.
+// @machine: x86_64
 // @record: --calls
 // @record: --depth 5
 // @record: --beneath probe
