@@ -4,7 +4,7 @@
 
 #include "object/convention.h"
 
-enum { HIGHEST_NUMBER = 100 };
+enum { HIGHEST_NUMBER = 100, MOST_BITS = 128 };
 
 static const struct {
     char letter;
@@ -27,12 +27,12 @@ static bool skip(const char **text, const char *word)
 }
 
 // 0 if there is none, or it is too high.
-static uint32_t read_number(const char **text)
+static uint32_t read_number(const char **text, uint32_t highest)
 {
     uint32_t number = 0;
     for (; isdigit((uint8_t) * *text); ++*text)
-        number = SMALLER(number * 10 + (uint32_t)(**text - '0'), HIGHEST_NUMBER + 1);
-    return number <= HIGHEST_NUMBER ? number : 0;
+        number = SMALLER(number * 10 + (uint32_t)(**text - '0'), highest + 1);
+    return number <= highest ? number : 0;
 }
 
 bool value_spec_is_meant(const char *text)
@@ -56,7 +56,8 @@ static bool set_format(ValueSpec *spec, char letter)
 
 static Error *parse_size(const char **text, ValueSpec *spec)
 {
-    uint32_t bits = read_number(text), longest = 8 * (uint32_t)convention_long_double_size();
+    uint32_t bits = read_number(text, MOST_BITS);
+    uint32_t longest = 8 * (uint32_t)convention_long_double_size();
     spec->size = (uint8_t)(bits / 8);
     if (spec->format == VALUE_STRING || spec->format == VALUE_POINTER)
         return bits == 64 ? NULL : error_new("a pointer has 64 bits; leave the size out");
@@ -87,7 +88,7 @@ static Error *parse_place(const char *text, ValueSpec *spec)
         return error_new("a result has its own place; leave out %%%s", text);
     if (skip(&text, "stack")) {
         skip(&text, "+");
-        uint32_t word = read_number(&text);
+        uint32_t word = read_number(&text, HIGHEST_NUMBER);
         spec->place = (ValuePlace){PLACE_STACK, word - 1};
         return word && !*text ? NULL
                               : error_new("that is no word of the stack; write %%stack+1 to "
@@ -105,7 +106,7 @@ static Error *parse(const char *text, ValueSpec *spec)
     bool is_float = skip(&text, "fparg");
     *spec = (ValueSpec){0};
     if (is_float || skip(&text, "arg")) {
-        if (!(spec->number = read_number(&text)))
+        if (!(spec->number = read_number(&text, HIGHEST_NUMBER)))
             return error_new("arguments count from 1 to %d; write arg1 for the first",
                              HIGHEST_NUMBER);
     } else if (!skip(&text, "retval")) {

@@ -88,7 +88,8 @@ class Case:
         for kind, *variants in map(str.split, self.all("machine")):
             if not variants or self.variant in variants:
                 require_machine(kind)
-        for tool in " ".join(self.all("needs")).split():
+        linkers = re.findall(r"-fuse-ld=(\w+)", self.variants.get(self.variant, ""))
+        for tool in " ".join(self.all("needs")).split() + [f"ld.{name}" for name in linkers]:
             if not shutil.which(tool, path=PATH):
                 missing(f"{tool} is not installed; run make setup")
         for command in self.all("build") or [DEFAULT_BUILD]:

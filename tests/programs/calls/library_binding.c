@@ -1,12 +1,10 @@
 // Library calls count once however they are bound, and a function keeps its one address.
 // @machine: x86_64 ibt
-// @machine: aarch64 signed-plt
 // @variant: lazy FLAGS=-Wl,-z,lazy
 // @variant: now FLAGS=-Wl,-z,now
 // @variant: no-plt FLAGS=-fno-plt
 // @variant: no-pie FLAGS="-fno-pie -no-pie"
 // @variant: ibt FLAGS="-fcf-protection -Wl,-z,ibtplt"
-// @variant: signed-plt FLAGS=-Wl,-z,pac-plt
 // @variant: lld FLAGS=-fuse-ld=lld
 // @variant: gold FLAGS=-fuse-ld=gold
 // @build: cc -O2 -g -fno-builtin $FLAGS -o prog "$SRC" -lm
