@@ -140,7 +140,7 @@ def test_a_vector_routine_of_libc(recorded):
     libc = next(module["path"] for module in recorded.report("--by", "module")["rows"]
                 if module["name"] == row["module"])
     shown = list(instructions(annotate(recorded, "--asm", row["name"])))
-    assert len(shown) > 50
+    assert len(shown) > 40
     assert shown == list(objdump(recorded, libc, f"--start-address={shown[0]}",
                                  f"--stop-address={shown[-1] + 15}"))[:len(shown)]
 

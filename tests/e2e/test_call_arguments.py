@@ -29,7 +29,7 @@ spilled(a=1, b=2, c=3, d=4, e=5, p={...}, f=6, g=7)
 only_floats(t={...}, q={...}, x=1.5, y=2.5, n=3)
 nearly_floats(f={...}, u={...}, t={...}, x=4.5, n=5)
 overflowing(a=1, b=2, c=3, d=4, e=5, f=6, g=7, p={...}, h=8, x=9.5)
-precise(x=0.1) = 0.1
+precise(x=0.1) = 0.2
 gives_large(n=11) = {...}
 gives_pair(n=12) = {...}
 gives_wide(n=13) = {...}

@@ -51,7 +51,7 @@ CALLED void nearly_floats(Five f, Uneven u, Tagged t, double x, int n)
 { USE(f.a[4] + u.c + t.c + x + n); }
 CALLED void overflowing(int a, int b, int c, int d, int e, int f, int g, Pair p, int h, double x)
 { USE(a + b + c + d + e + f + g + p.b + h + x); }
-CALLED long double precise(long double x) { USE(x); return HIDDEN(x); }
+CALLED long double precise(long double x) { USE(x); return x * 2; }
 CALLED Large gives_large(int n) { return (Large){n, n, n}; }
 CALLED Pair gives_pair(int n) { return (Pair){n, n}; }
 CALLED Wide gives_wide(int n) { return (Wide){n}; }
