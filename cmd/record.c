@@ -59,6 +59,8 @@ static void print_caveats(const RecordOptions *options, const RecordProgress *re
                        system_percent);
     if (result->held.lost)
         output_message("samples were lost when the buffers filled; " TRACE_LOSS_REMEDY);
+    if (result->held.lost_changes)
+        output_message(TRACE_LOST_CHANGES_NOTE, count(result->held.lost_changes).text);
     if (result->held.lost_switches)
         output_message(TRACE_LOST_SWITCHES_NOTE, count(result->held.lost_switches).text);
     if (result->held.throttled)

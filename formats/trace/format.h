@@ -202,6 +202,9 @@ typedef enum {
     "buffers"
 
 // Given their number.
+#define TRACE_LOST_CHANGES_NOTE                                                         \
+    "%s reports of new processes and mappings were lost, so some stacks may be cut or " \
+    "misnamed; raise 'ulimit -l' for larger buffers"
 #define TRACE_LOST_SWITCHES_NOTE                                                              \
     "%s switches between threads were lost, so time off the CPU is inexact; do not stop the " \
     "recorder, or raise 'ulimit -l' for larger buffers"

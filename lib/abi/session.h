@@ -15,7 +15,7 @@
 #include "abi/quick_rule.h"
 
 // It changes with the layout of anything in lib/abi.
-#define SESSION_MAGIC UINT64_C(0x01666f727064)
+#define SESSION_MAGIC UINT64_C(0x02666f727064)
 
 enum {
     SESSION_MOST_RINGS = 16384,
@@ -59,6 +59,8 @@ typedef struct {
     _Atomic uint32_t progress;              // changes as long as the recorder works
     _Atomic uint32_t claims;                // changes after a ring is taken
     _Atomic uint64_t lost_heap_events, lost_call_events;
+    // One more than the progress when waiting was last given up, so that only one process waits.
+    _Atomic uint64_t stalled_at;
     _Atomic uint8_t ring_states[SESSION_MOST_RINGS];
 } Session;
 

@@ -255,6 +255,9 @@ Error *call_source_thread_ends(CallSource *source, TaskMoment task)
 
 static Error *note_untraced(CallSource *source, const SpaceProcess *process)
 {
+    // A sample may come just before the news of an exec, when /proc shows the new program already.
+    if (!process->is_known_from_exec || sink_may_have_missed(source->log.sink, process))
+        return NULL;
     const Image *image = space_program(process);
     if (!source->options.is_on || !image || table_find(&source->plans, &image->id) ||
         table_find(&source->programs_judged, &image->id) || source->note_count++ >= MOST_NOTES)

@@ -103,7 +103,7 @@ Error *heap_blind_spots_judge(HeapBlindSpots *spots, Sink *sink, const SpaceProc
     WatchedProgram program;
     const Image *image = space_program(process);
     if (!table_take(&spots->watched, &process->pid, &program) || !image ||
-        spots->note_count > MOST_NOTES)
+        spots->note_count > MOST_NOTES || sink_may_have_missed(sink, process))
         return NULL;
     bool is_preloaded = maps_runtime(process);
     uint64_t key = (uint64_t)image->id << OUTCOME_BITS | is_preloaded << 2 |

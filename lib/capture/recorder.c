@@ -82,6 +82,7 @@ static Tally tally_up(const Recorder *recorder, uint64_t now, uint64_t user_time
         .throttled = sink->totals.throttled,
         .calls = recorder->guests.calls.log.count,
         .lost_switches = recorder->drain.lost_switches,
+        .lost_changes = recorder->drain.lost_changes,
         .syscalls = recorder->guests.syscalls.count,
         .lost_syscalls = recorder->guests.syscalls.lost,
         .user_time = user_time,

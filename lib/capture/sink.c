@@ -324,6 +324,8 @@ Error *sink_loss(Sink *sink, TraceLoss loss)
     sink->totals.lost_heap_events += loss.kind == TRACE_LOST_HEAP ? loss.count : 0;
     sink->totals.lost_call_events += loss.kind == TRACE_LOST_CALLS ? loss.count : 0;
     sink->totals.throttled += loss.kind == TRACE_THROTTLED ? loss.count : 0;
+    if (loss.kind == TRACE_LOST_CHANGES)
+        sink->changes_lost_at = loss.time;
     return trace_write(sink->writer, &(TraceItem){TRACE_LOSS, .loss = loss}, NULL);
 }
 

@@ -59,7 +59,8 @@ struct Sink {
     JitNames jit;
     uint64_t cgo_images_seen;
     uint64_t prompt_until;
-    struct WallLog *wall; // NULL unless wall time is recorded
+    uint64_t changes_lost_at; // the last time
+    struct WallLog *wall;     // NULL unless wall time is recorded
     SinkTotals totals;
     bool is_paused;
     size_t restated_stacks; // those of this segment that only carry on from the one before
@@ -71,6 +72,13 @@ MUST_CHECK Error *sink_start(Sink *sink, int fd, const TraceRecording *recording
 void sink_free(Sink *sink);
 
 MUST_CHECK Error *sink_sample(Sink *sink, const RawSample *sample);
+
+// Whether news of it may have been lost, so that nothing follows from its silence.
+static inline bool sink_may_have_missed(const Sink *sink, const SpaceProcess *process)
+{
+    return sink->changes_lost_at > process->start_time;
+}
+
 MUST_CHECK Error *sink_loss(Sink *sink, TraceLoss loss);
 MUST_CHECK Error *sink_note(Sink *sink, const char *text);
 

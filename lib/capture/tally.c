@@ -11,6 +11,7 @@ Tally tally_since(Tally now, const Tally *earlier)
     now.throttled -= earlier->throttled;
     now.calls -= earlier->calls;
     now.lost_switches -= earlier->lost_switches;
+    now.lost_changes -= earlier->lost_changes;
     now.syscalls -= earlier->syscalls;
     now.lost_syscalls -= earlier->lost_syscalls;
     // These are zero until the end, and where they cannot be read.

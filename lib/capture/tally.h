@@ -6,7 +6,7 @@
 typedef struct {
     uint64_t elapsed;
     uint64_t samples, lost, truncated, throttled;
-    uint64_t calls, lost_switches;
+    uint64_t calls, lost_switches, lost_changes;
     uint64_t syscalls, lost_syscalls;
     uint64_t user_time, system_time; // the command's, once the recording has ended
 } Tally;

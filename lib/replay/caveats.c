@@ -49,10 +49,7 @@ static Error *note_losses(const RawProfile *raw, Profile *profile)
             units_percent((int64_t)recording->lost,
                           (int64_t)(recording->lost + recording->samples))));
     if (raw->lost_changes)
-        TRY(profile_add_note(profile,
-                             "%s reports of new processes and mappings were lost, so some stacks "
-                             "may be cut or misnamed; raise 'ulimit -l' for larger buffers",
-                             count(raw->lost_changes).text));
+        TRY(profile_add_note(profile, TRACE_LOST_CHANGES_NOTE, count(raw->lost_changes).text));
     if (profile->heap.lost)
         TRY(profile_add_note_on(profile, TOPIC_HEAP,
                                 "%s allocations and frees were lost, so the heap's results are "

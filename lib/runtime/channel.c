@@ -9,9 +9,6 @@ enum {
 
 PER_THREAD ThreadChannels thread_channels;
 
-// One more than the recorder's progress when waiting was last given up.
-static _Atomic uint64_t stalled_at;
-
 void channel_ring_doorbell(Session *session)
 {
     atomic_fetch_add(&session->doorbell, 1);
@@ -25,8 +22,9 @@ static bool wait_until_unread_is(Session *session, const Channel *channel, uint3
     // Naps are counted, and not the clock, which also runs while both processes are stopped.
     for (long waited = 0; channel_unread(channel) > at_most;) {
         if (waited >= PATIENCE)
-            atomic_store(&stalled_at, progress + UINT64_C(1));
-        if (atomic_load(&stalled_at) == progress + UINT64_C(1) || !process_current_session())
+            atomic_store(&session->stalled_at, progress + UINT64_C(1));
+        if (atomic_load(&session->stalled_at) == progress + UINT64_C(1) ||
+            !process_current_session())
             return false;
         atomic_store(&ring->has_waiter, true);
         uint32_t read = atomic_load(&ring->read);

@@ -162,6 +162,7 @@ Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid, uint32_t 
         return NULL;
     SpaceProcess *process = thread->process;
     process->has_program = true;
+    process->is_known_from_exec = parent->is_known_from_exec;
     process->listed_count = parent->listed_count;
     TRY(detours_inherit(parent->detours, &process->detours));
     if (parent->generated) {
@@ -180,7 +181,9 @@ Error *space_exec(Space *space, TaskMoment task, const char *name)
 {
     remove_process(space, task.pid);
     SpaceThread *thread;
-    return add_thread(space, task, name, &thread);
+    TRY(add_thread(space, task, name, &thread));
+    thread->process->is_known_from_exec = true;
+    return NULL;
 }
 
 Error *space_rename(Space *space, TaskMoment task, const char *name)

@@ -19,7 +19,8 @@ typedef struct {
     char name[TASK_NAME_SIZE];
     VECTOR(Mapping) mappings; // sorted and disjoint
     uint32_t thread_count;
-    bool has_program; // the first file that is mapped after an exec
+    bool has_program;        // the first file that is mapped after an exec
+    bool is_known_from_exec; // its own or an ancestor's, and not just found in /proc
     Image *generated;
     Detours *detours;      // NULL unless it is patched
     uint64_t listing_hash; // of the mappings, as space_reread last found them
