@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
@@ -90,6 +91,8 @@ static Error *run_command(const Command *command, char **argv, int *status)
     command->release(options);
     if (error && error_code(error) == ERROR_USAGE)
         *status = STATUS_USAGE;
+    if (error && error_code(error) == ENOMEM && *status == STATUS_USAGE)
+        *status = STATUS_FAILURE;
     if (error && !*status && command->runs_command)
         *status = STATUS_OWN_FAILURE;
     return error;

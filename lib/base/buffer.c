@@ -16,11 +16,12 @@ Error *buffer_check(const Buffer *buffer)
     return buffer->failed ? error_no_memory() : NULL;
 }
 
-// Where `size` more bytes may go, or NULL.
+// Where `size` more bytes may go, or NULL. One more is kept spare, so that buffer_text cannot fail
+// after buffer_check has passed.
 static uint8_t *make_room(Buffer *buffer, size_t size)
 {
     // The only possible error is the static one for a lack of memory.
-    if (buffer->failed || vector_reserve(&buffer->bytes, buffer->bytes.count + size)) {
+    if (buffer->failed || vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1)) {
         buffer->failed = true;
         return NULL;
     }
@@ -97,7 +98,7 @@ void buffer_put_sized(Buffer *buffer, const void *bytes, size_t size)
 
 const char *buffer_text(Buffer *buffer)
 {
-    uint8_t *end = make_room(buffer, 1);
+    uint8_t *end = make_room(buffer, 0);
     if (!end)
         return "";
     *end = '\0';

@@ -1,5 +1,6 @@
 #include "object/dwarf_units.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "base/parallel.h"
@@ -34,6 +35,12 @@ typedef struct {
     VECTOR(Shard) shards;
 } Work;
 
+// libdw gives a failed allocation all kinds of names, and only errno tells it from damage.
+static Error *explain_failure(void)
+{
+    return errno == ENOMEM ? error_no_memory() : error_new("%s", dwarf_errmsg(-1));
+}
+
 static void work_free(Work *work)
 {
     VECTOR_EACH (shard, &work->shards) {
@@ -51,10 +58,10 @@ static Error *add_shard(Work *work)
     TRY(vector_resize(&work->shards, work->shards.count + 1));
     Shard *shard = vector_last(&work->shards);
     if (!(shard->dwarf = dwarf_begin_elf(work->file->elf, DWARF_C_READ, NULL)))
-        return error_new("%s", dwarf_errmsg(-1));
+        return explain_failure();
     if (work->shared_file) {
         if (!(shard->shared = dwarf_begin_elf(work->shared_file->elf, DWARF_C_READ, NULL)))
-            return error_new("%s", dwarf_errmsg(-1));
+            return explain_failure();
         dwarf_setalt(shard->dwarf, shard->shared);
     }
     return vector_resize(&shard->names.places, work->addresses->count);
@@ -83,7 +90,7 @@ static Error *find_hits(Dwarf *dwarf, const Addresses *addresses, const Names *n
         }
     }
     if (result < 0)
-        return error_new("%s", dwarf_errmsg(-1));
+        return explain_failure();
     return is_damaged ? error_new("a unit cannot be read") : NULL;
 }
 
@@ -99,6 +106,7 @@ static Error *run_shard(void *context, size_t index)
     Shard *shard = &work->shards.items[index];
     SCOPED(dwarf_functions_free) DwarfFunctions functions = {.names = &shard->names};
     AUTO_VECTOR IdVector places = {0};
+    errno = 0;
     for (size_t unit; (unit = work->next_unit++) + 1 < work->unit_starts.count;) {
         const uint32_t *bounds = &work->unit_starts.items[unit];
         places.count = 0;
@@ -109,7 +117,7 @@ static Error *run_shard(void *context, size_t index)
             TRY(dwarf_resolve_unit(&functions, &die, work->addresses, &places));
     }
     shard->damage = functions.damage;
-    return NULL;
+    return shard->damage && errno == ENOMEM ? error_no_memory() : NULL;
 }
 
 static Error *resolve_hits(Work *work, Names *names)
@@ -136,6 +144,7 @@ Error *dwarf_resolve(ElfFile *file, ElfFile *shared_file, const Addresses *addre
     TRY(debug_sections_prepare(file, FOR_NAMES));
     if (shared_file)
         TRY(debug_sections_prepare(shared_file, FOR_NAMES));
+    errno = 0;
     TRY(add_shard(&work));
     Error *damage = find_hits(work.shards.items->dwarf, addresses, names, &work.hits);
     Error *error = resolve_hits(&work, names);

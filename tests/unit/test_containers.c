@@ -1,5 +1,6 @@
 #include <stdatomic.h>
 
+#include "base/buffer.h"
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "base/table.h"
@@ -175,6 +176,17 @@ static void parallel_runs_each_job_once(void **state)
     assert_fails(parallel_run(100, always_fail, NULL), "failed");
 }
 
+static void a_checked_buffer_needs_no_memory_for_its_text(void **state)
+{
+    SCOPED(buffer_free) Buffer buffer = {0};
+    for (size_t size = 1; size < 300; size++) {
+        buffer_put_text(&buffer, "x");
+        size_t capacity = buffer.bytes.capacity;
+        assert_int_equal(strlen(buffer_text(&buffer)), size);
+        assert_int_equal(buffer.bytes.capacity, capacity);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +199,7 @@ int main(void)
         cmocka_unit_test(index_survives_removal_among_collisions),
         cmocka_unit_test(strings_are_interned_and_stay_put),
         cmocka_unit_test(arena_aligns_and_terminates_any_size),
+        cmocka_unit_test(a_checked_buffer_needs_no_memory_for_its_text),
         cmocka_unit_test(parallel_runs_each_job_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
