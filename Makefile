@@ -167,6 +167,12 @@ test-arm64: arm64 arm64-guest ## run end-to-end tests on Debian's arm64 kernel i
 test-packages: deb dist ## test the package, the tarball and a clone of the last commit
 	DPROF=$(abspath $(BUILD)/dprof) $(PYTHON) -B -m pytest tests/packages $(PYTEST_FLAGS)
 
+test-stress: $(BUILD)/dprof ## record under overload, a full disk and failing allocations; slow
+	DPROF=$(abspath $<) $(PYTHON) -B -m pytest tests/stress $(PYTEST_FLAGS)
+
+test-races: ## run the tests that reach dprof's threads, under ThreadSanitizer
+	+PYTEST_FLAGS="$(PYTEST_FLAGS)" tests/stress/races $(BUILD)/tsan
+
 bench: $(BUILD)/dprof ## measure against perf; BENCH passes arguments to tests/bench/run.py
 	DPROF=$(abspath $<) $(PYTHON) -B tests/bench/run.py $(BENCH)
 
@@ -200,7 +206,7 @@ lint-style: lint-scripts | $(AFTER_SETUP) ## run every linter but clang-tidy, wh
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run tests/setup tests/guest/fetch-kernel tests/guest/init tests/arm64/* \
 	    tests/fixtures/remake cmd/shell/dprof.bash tests/packages/build-* \
-	    tests/packages/common.sh tests/packages/enter-root
+	    tests/packages/common.sh tests/packages/enter-root tests/stress/races
 	mandoc -Tlint man/*.[1-8]
 
 lint-scripts: | $(AFTER_SETUP) ## check the types and the style of the browser's scripts
@@ -291,5 +297,5 @@ clean: ## remove all that was built
 .SECONDARY:
 .DELETE_ON_ERROR:
 .PHONY: all setup demo test test-unit test-e2e test-guest bench lint lint-style $(TIDY_TARGETS) \
-    tools arm64 arm64-guest test-arm64 test-arm64-unit fuzz test-fuzz \
+    tools arm64 arm64-guest test-arm64 test-arm64-unit fuzz test-fuzz test-stress test-races \
     lint-scripts format install uninstall deb dist test-packages help clean

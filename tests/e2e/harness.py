@@ -93,6 +93,8 @@ class Dprof:
             # By default the sanitizer lowers the limit on core files, which a target inherits.
             "ASAN_OPTIONS": "disable_coredump=0",
             "UBSAN_OPTIONS": "print_stacktrace=1",
+            # In files, since a server is killed in the end, and nobody reads what it printed.
+            "TSAN_OPTIONS": f"disable_coredump=0 atexit_sleep_ms=0 log_path={home}/race",
         }
 
     def __enter__(self):
@@ -103,6 +105,8 @@ class Dprof:
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError), process:
                     os.killpg(process.pid, signal.SIGKILL)
+        races = "".join(path.read_text() for path in self.folder.parent.glob("race.*"))
+        assert not races, races
 
     @staticmethod
     def give(path):

@@ -1,5 +1,6 @@
 """`dprof agent --listen`, asked by go tool pprof, by dprof itself and by a browser."""
 import base64
+import concurrent.futures
 import contextlib
 import http.client
 import json
@@ -318,6 +319,22 @@ def test_the_page_keeps_its_windows_until_it_is_loaded_again(agent, programs, br
     assert any("crunch" in path for path in stacks(page))
     page.screenshot("agent")
     browser.reset()
+    service.finish()
+
+
+def test_every_kind_of_request_at_once_while_windows_come(agent, programs):
+    service = Listening(agent, programs, *EXACT_HEAP, "--upload-period", 1)
+
+    def ask(path):
+        reply = service.request(path)
+        if reply.status == 302:
+            reply = service.request(f"/{reply.headers['Location']}data/profile")
+        return reply.status
+
+    paths = ["/", "heap", "allocs", "profile?seconds=1", "cmdline", "/debug/pprof/"]
+    with concurrent.futures.ThreadPoolExecutor(len(paths)) as pool:
+        statuses = list(pool.map(ask, paths * 2))
+    assert set(statuses) == {200}
     service.finish()
 
 
