@@ -68,7 +68,7 @@ const Command diff_command = {
                {NULL, own_options},
                {NULL, comparison_options},
                {"Selection", selection_options},
-               {"Finding names", symbol_options}},
+               NAME_OPTION_GROUPS},
     .defaults = &(const DiffOptions){.report.limit = REPORT_FIT, .fail_above = -1},
     .options_size = sizeof(DiffOptions),
     .run = run,

@@ -7,6 +7,7 @@
 #include "formats/pprof/heap_types.h"
 #include "formats/trace/format.h"
 #include "object/fetch.h"
+#include "profile/rule_reach.h"
 #include "profile/task_roots.h"
 
 static Error *note_empty_selection(Input *input, const InputOptions *options)
@@ -193,17 +194,71 @@ static const char *own_metric_name(const Profile *profile, const char *name)
     return name;
 }
 
+static Error *check_names(const Profile *profile, const Filter *filter)
+{
+    VECTOR_EACH (rule, &filter->rules) {
+        Error *error = rule_check_name(rule, profile);
+        if (!error)
+            continue;
+        Error *misuse = error_with_code(ERROR_USAGE, "%s", error_message(error));
+        error_free(error);
+        return misuse;
+    }
+    return NULL;
+}
+
+static Error *explain_lateness(const Profile *profile, uint64_t time)
+{
+    const Recording *recording = &profile->recording;
+    return error_new("%s has nothing at %s; choose a time within the %s that it lasts",
+                     profile_text(profile, recording->path),
+                     units_format(UNIT_NANOSECONDS, (int64_t)time).text,
+                     units_format(UNIT_NANOSECONDS, (int64_t)recording->duration_ns).text);
+}
+
+static Error *check_moment(const Profile *profile, const char *text)
+{
+    if (!text)
+        return NULL;
+    VECTOR_EACH (snapshot, &profile->snapshots)
+        if (strcmp(profile_text(profile, snapshot->label), text) == 0)
+            return NULL;
+    uint64_t time = 0, end = profile->recording.duration_ns;
+    TRY(error_tolerate(units_parse_duration(text, &time)));
+    // The end may be copied from where it is shown, rounded up.
+    return time > end + end / 100 ? explain_lateness(profile, time) : NULL;
+}
+
+// Labels and times by the clock are checked as they are looked up, and so is a folder's range.
+static Error *check_times(const Profile *profile, const ReplayOptions *replay)
+{
+    const Recording *recording = &profile->recording;
+    if (!recording->duration_ns)
+        return NULL;
+    if (!recording->file_count && replay->time.from > recording->duration_ns)
+        return explain_lateness(profile, replay->time.from);
+    TRY(check_moment(profile, replay->moments.at));
+    return check_moment(profile, replay->moments.since);
+}
+
+Error *input_check(const Profile *profile, const InputOptions *options, uint32_t *metric)
+{
+    const char *name = options->metric ? own_metric_name(profile, options->metric) : NULL;
+    if (!name && (options->replay.moments.at || options->replay.moments.since))
+        name = HEAP_METRICS[HEAP_LIVE_BYTES].name;
+    if (options->filter.no_idle) // only wall time tells which threads are
+        TRY(profile_find_metric(profile, WALL_METRIC, metric));
+    TRY(profile_find_metric(profile, name, metric));
+    TRY(check_names(profile, &options->filter));
+    return check_times(profile, &options->replay);
+}
+
 Error *input_load(Input *input, InputOptions *options, InputDetail detail)
 {
     Profile *profile = &input->profile;
     TRY(input_read(profile, options, detail));
     uint32_t metric;
-    const char *name = options->metric ? own_metric_name(profile, options->metric) : NULL;
-    if (!name && (options->replay.moments.at || options->replay.moments.since))
-        name = HEAP_METRICS[HEAP_LIVE_BYTES].name;
-    if (options->filter.no_idle) // only wall time tells which threads are
-        TRY(profile_find_metric(profile, WALL_METRIC, &metric));
-    TRY(profile_find_metric(profile, name, &metric));
+    TRY(input_check(profile, options, &metric));
     TRY(slice_build(&input->slice, profile, &options->filter, metric));
     return note_empty_selection(input, options);
 }

@@ -22,15 +22,16 @@ typedef struct {
 } InputOptions;
 
 extern const Option trace_options[], selection_options[], base_options[], comparison_options[],
-    symbol_options[];
+    symbol_options[], server_options[];
 
 // --by thread|process and --fold-recursion, for the commands that show whole stacks.
 extern const Option stack_options[];
 
 // The last entries of a reading command's groups, without and with --base.
 // clang-format off
+#define NAME_OPTION_GROUPS {"Finding names", symbol_options}, {NULL, server_options}
 #define ONE_TRACE_OPTION_GROUPS \
-    {"Selection", trace_options}, {NULL, selection_options}, {"Finding names", symbol_options}
+    {"Selection", trace_options}, {NULL, selection_options}, NAME_OPTION_GROUPS
 #define INPUT_OPTION_GROUPS \
     ONE_TRACE_OPTION_GROUPS, {"Comparing", base_options}, {NULL, comparison_options}
 // clang-format on
@@ -55,6 +56,10 @@ typedef enum { NAMES_ONLY, NAMES_AND_LINES, NAMES_LINES_AND_CODE } InputDetail;
 MUST_CHECK Error *input_read(Profile *profile, InputOptions *options, InputDetail detail);
 MUST_CHECK Error *input_load(Input *input, InputOptions *options, InputDetail detail);
 void input_free(Input *input);
+
+// Refuses a metric, name or time that the profile lacks, as input_load does. Gives the metric.
+MUST_CHECK Error *input_check(const Profile *profile, const InputOptions *options,
+                              uint32_t *metric);
 
 // Runs a reader of one's own on a zeroed profile, with progress and with the servers at hand.
 typedef Error *InputReader(void *context, const ReplayOptions *replay, Profile *profile);

@@ -96,7 +96,7 @@ const Command pack_command = {
                    "reads the same on a machine that has none of the binaries.",
     .examples = "  dprof pack\n"
                 "  dprof pack --with-code -o for-the-bug-report.data",
-    .groups = {{"Options", own_options}, {"Finding names", symbol_options}},
+    .groups = {{"Options", own_options}, NAME_OPTION_GROUPS},
     .defaults = &(const PackOptions){.path = NULL},
     .options_size = sizeof(PackOptions),
     .run = run,

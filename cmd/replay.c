@@ -39,7 +39,8 @@ static Error *read_trace(Input *input, ReplayCommandOptions *options)
     options->input.replay.skips_call_sums = !options->slowest;
     options->input.filter.no_inline |= !options->slowest;
     TRY(input_read(&input->profile, &options->input, NAMES_ONLY));
-    return check_for_calls(&input->profile);
+    TRY(check_for_calls(&input->profile));
+    return input_check(&input->profile, &options->input, &(uint32_t){0});
 }
 
 static Error *find_slowest(Input *input, const ReplayCommandOptions *options, const char *name,

@@ -110,7 +110,7 @@ static void draw_selection(const App *app, Line *line)
         draw_tag(line, "no inline", "");
     for (size_t i = selection->rule_count; i-- > 0;) {
         const FrameRule *rule = &app->rules.items[i];
-        draw_tag(line, words[rule->action], rule->pattern ? rule->text : rule->function.signature);
+        draw_tag(line, words[rule->action], rule->text ? rule->text : rule->function.signature);
     }
 }
 

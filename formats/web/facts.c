@@ -76,7 +76,7 @@ static void put_selection(Buffer *json, const Filter *filter)
     json_put_literal(json, "selection", "[");
     VECTOR_EACH (rule, &filter->rules)
         put_option(json, actions[rule->action],
-                   rule->pattern ? rule->text : rule->function.signature);
+                   rule->text ? rule->text : rule->function.signature);
     put_id_options(json, "pid", &filter->pids);
     put_id_options(json, "tid", &filter->tids);
     VECTOR_EACH (comm, &filter->comms)

@@ -4,6 +4,7 @@
 
 #include "formats/web/facts.h"
 #include "formats/web/pattern_cost.h"
+#include "profile/rule_reach.h"
 
 enum { MOST_PATTERNS = 100, PATTERN_SECONDS = 2 };
 
@@ -62,6 +63,7 @@ static Error *add_pattern(const WebSource *source, Filter *filter, RuleAction ac
                          MOST_PATTERNS);
     TRY(pattern_check_form(pattern));
     TRY(filter_add_pattern(filter, action, pattern));
+    TRY(rule_check_name(vector_last(&filter->rules), source->profile));
     return pattern_check_speed(vector_last(&filter->rules), source->profile, deadline);
 }
 

@@ -1,5 +1,7 @@
 #include "profile/call_rules.h"
 
+#include "profile/rule_reach.h"
+
 Error *call_rules_init(CallRules *rules, const Profile *profile, const Filter *filter)
 {
     TRY(ALLOCATE(&rules->by_function, profile->functions.count));
@@ -11,8 +13,9 @@ Error *call_rules_init(CallRules *rules, const Profile *profile, const Filter *f
                        : rule->action == RULE_IGNORE ? CALL_IS_IGNORED
                                                      : rules->whole_focus + 1;
         rules->whole_focus |= rule->action == RULE_FOCUS ? bit : 0;
+        bool is_name = rule_is_whole_name(rule, profile);
         for (uint32_t i = 0; i < profile->functions.count; i++)
-            rules->by_function[i] |= rule_matches(rule, profile, i) ? bit : 0;
+            rules->by_function[i] |= rule_reaches(rule, is_name, profile, i) ? bit : 0;
     }
     return NULL;
 }

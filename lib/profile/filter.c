@@ -1,6 +1,9 @@
 #include "profile/filter.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
+#include "profile/rule_reach.h"
 
 enum {
     KERNEL_NAME_LENGTH = 15,
@@ -10,7 +13,8 @@ enum {
 void filter_free(Filter *filter)
 {
     VECTOR_EACH (rule, &filter->rules) {
-        regfree(rule->pattern);
+        if (rule->pattern)
+            regfree(rule->pattern);
         free(rule->pattern);
     }
     vector_free(&filter->rules);
@@ -37,6 +41,13 @@ static size_t count_groups(const char *pattern)
     return count;
 }
 
+static bool could_be_name(const char *text)
+{
+    while (*text && !isalpha((unsigned char)*text))
+        text++;
+    return *text;
+}
+
 Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern)
 {
     if (count_groups(pattern) > MOST_GROUPS)
@@ -47,6 +58,8 @@ Error *filter_add_pattern(Filter *filter, RuleAction action, const char *pattern
     AUTO_FREE regex_t *compiled = NULL;
     TRY(ALLOCATE(&compiled, 1));
     int code = regcomp(compiled, pattern, REG_EXTENDED | REG_NOSUB);
+    if (code != 0 && could_be_name(pattern)) // which rule_check_name tells
+        return vector_push(&filter->rules, (FrameRule){action, .text = pattern});
     if (code != 0) {
         char reason[128];
         regerror(code, compiled, reason, sizeof reason);
@@ -101,12 +114,11 @@ bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thr
 bool rule_matches(const FrameRule *rule, const Profile *profile, uint32_t function)
 {
     if (!rule->pattern)
-        return profile_function_is(profile, function, &rule->function);
+        return !rule->text && profile_function_is(profile, function, &rule->function);
     const Function *candidate = profile_function(profile, function);
     const char *name = profile_text(profile, candidate->name);
     const char *label = profile_text(profile, candidate->label);
-    // A name pasted from a list is taken as it is, though it may hold ( ) or *.
-    if (regexec(rule->pattern, name, 0, NULL, 0) == 0 || strcmp(rule->text, label) == 0 ||
+    if (regexec(rule->pattern, name, 0, NULL, 0) == 0 ||
         (label != name && regexec(rule->pattern, label, 0, NULL, 0) == 0))
         return true;
     SCOPED(buffer_free) Buffer bare = {0};
@@ -137,12 +149,13 @@ Error *filter_explain_emptiness(const Filter *filter, Profile *profile)
                                 "id; 'dprof report --by thread' lists them");
     VECTOR_EACH (rule, &filter->rules) {
         uint32_t function = 0;
-        while (function < profile->functions.count && !rule_matches(rule, profile, function))
+        bool is_name = rule_is_whole_name(rule, profile);
+        while (function < profile->functions.count && !rule_reaches(rule, is_name, profile, function))
             function++;
         if (rule->action == RULE_FOCUS && function == profile->functions.count)
             return profile_add_note(profile,
-                                    "no sample matches the selection: no function fits the regular "
-                                    "expression '%s'; 'dprof report' lists them",
+                                    "no sample matches the selection: no function %s '%s'; 'dprof report' lists them",
+is_name ? "is named" : "fits the regular expression",
                                     rule->text);
     }
     return profile_add_note(profile, "no sample matches the selection; try with less of it");

@@ -1,5 +1,7 @@
 #include "profile/slice.h"
 
+#include "profile/rule_reach.h"
+
 // What the rules say of a function, and of a stack: the union over its frames.
 // The low bits stand for the focus rules, one each.
 typedef uint32_t Marks;
@@ -38,8 +40,9 @@ static Error *mark_frames(Builder *builder)
             mark = builder->all_focused + 1;
             builder->all_focused |= mark;
         }
+        bool is_name = rule_is_whole_name(rule, profile);
         for (uint32_t function = 0; function < profile->functions.count; function++)
-            if (rule_matches(rule, profile, function))
+            if (rule_reaches(rule, is_name, profile, function))
                 function_marks[function] |= mark;
     }
     TRY(ALLOCATE(&builder->frame_marks, profile->frames.count));

@@ -104,7 +104,8 @@ static Error *read_page_pattern(const char *text)
     SCOPED(filter_free) Filter filter = {0};
     TRY(pattern_check_form(text));
     TRY(filter_add_pattern(&filter, RULE_FOCUS, text));
-    regexec(filter.rules.items->pattern, "std::vector<int>::at(long) const", 0, NULL, 0);
+    if (filter.rules.items->pattern)
+        regexec(filter.rules.items->pattern, "std::vector<int>::at(long) const", 0, NULL, 0);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-// Which functions a pattern means. The rules are rule_matches() of lib/profile/filter.c.
+// Which functions a pattern means. The rules are those of lib/profile/rule_reach.h.
 
 /** @type {Map<string, string>} */
 const POSIX_CLASSES = new Map(Object.entries({
@@ -68,11 +68,39 @@ function unshortened(text) {
 }
 
 /**
+ * @param {ProfileFunction} func
+ * @param {string} text  NAME or NAME@MODULE
+ */
+function hasName({ name, label, module }, text) {
+    return [name, label].some(
+        (each) => text === each || (module !== "" && text === `${each}@${module}`));
+}
+
+/**
+ * @param {ProfileFunction[]} functions
+ * @param {string} text
+ */
+function isWholeName(functions, text) {
+    return /^\[[A-Za-z /]{3,}\]$/.test(text) ||
+        (/[\\^$.|?*+()[\]{}@]/.test(text) && functions.some((func) => hasName(func, text)));
+}
+
+/**
+ * @param {ProfileFunction[]} functions
+ * @param {string} text
+ */
+function isRule(functions, text) {
+    return compilePattern(text) !== null || isWholeName(functions, text);
+}
+
+/**
  * @param {ProfileFunction[]} functions
  * @param {string} pattern  as for --focus
  * @returns {Uint8Array}  by function
  */
 function matchRule(functions, pattern) {
+    if (isWholeName(functions, pattern))
+        return Uint8Array.from(functions, (func) => Number(hasName(func, pattern)));
     const expression = compilePattern(pattern);
     /** @param {string} text */
     const fits = (text) => expression?.test(text) ?? false;
@@ -80,7 +108,7 @@ function matchRule(functions, pattern) {
     /** @param {string} bare */
     const fitsBare = (bare) => fits(bare) || (copied !== "" && bare.includes(copied));
     return Uint8Array.from(functions, ({ name, label }) => Number(
-        label === pattern || fits(name) || (label !== name && fits(label)) ||
+        fits(name) || (label !== name && fits(label)) ||
         (name.includes("<") && fitsBare(withoutTemplates(name)))));
 }
 
@@ -94,7 +122,7 @@ function matchRule(functions, pattern) {
 function matchSearch(functions, text) {
     const flags = /[A-Z]/.test(text) ? "" : "i";
     const literal = new RegExp(exactPattern(text).slice(1, -1), flags);
-    const expression = compilePattern(text, flags) ?? literal;
+    const expression = (isWholeName([], text) ? null : compilePattern(text, flags)) ?? literal;
     return Uint8Array.from(functions, ({ name, label }) => Number(
         literal.test(label) || expression.test(label) || expression.test(name) ||
         (name.includes("<") && expression.test(withoutTemplates(name)))));

@@ -72,8 +72,8 @@ function rankedNotes(notes) {
 /** @param {Scene} scene */
 function notesOf({ state, metric, profile }) {
     const patterns = RULE_KINDS.flatMap(({ kind }) => state[kind]);
-    const notes = patterns.filter((each) => !compilePattern(each)).map(
-        (pattern) => `'${pattern}' is not a regular expression, so it fits only that very name`);
+    const notes = patterns.filter((each) => !isRule(profile.functions, each)).map(
+        (pattern) => `'${pattern}' is not a regular expression, nor a function's whole name`);
     if (state.time && profile.base && metric.hasTimeline)
         notes.push("the range is not applied to the base, which is shown whole");
     return [...notes, ...rankedNotes(metric.notes)];
