@@ -38,11 +38,17 @@ static Error *choose_order(const ReportOptions *options, const Totals *totals, T
 }
 
 // A function that only made calls, such as an untraced caller, has no place in a list of counts.
-static void drop_uncalled(Totals *totals)
+// In a table of growth, its row would be zeros.
+static bool lists_callers(const ReportOptions *options, const Slice *slice)
 {
-    const Slice *slice = totals->slice;
-    if (slice->metric->calls != CALL_COUNT || slice_has_call_times(slice))
-        return;
+    if (slice->metric->calls == CALL_COUNT && !slice_has_call_times(slice))
+        return false;
+    return !slice->profile->base.since.is_set || options->format != FORMAT_TABLE ||
+           options->order != SORT_SELF;
+}
+
+static void drop_callers(Totals *totals)
+{
     size_t kept = 0;
     VECTOR_EACH (group, &totals->groups)
         if (group->self || group->base.self)
@@ -74,7 +80,8 @@ Error *report_run(ReportOptions *options, Input *input)
     outline_free(&input->slice.outline); // it only speeds up another build
     SCOPED(totals_free) Totals totals = {0};
     TRY(totals_compute(&totals, &input->slice, options->grouping));
-    drop_uncalled(&totals);
+    if (!lists_callers(options, &input->slice))
+        drop_callers(&totals);
     TRY(totals_add_durations(&totals));
     TRY(totals_add_syscalls(&totals, &input->profile, &options->input.filter));
     TotalsOrder order;
@@ -94,9 +101,9 @@ static Error *choose_stack_metric(ReportOptions *options)
     const char *option = options->leaks ? "--leaks" : "--short-lived";
     if (options->leaks && options->short_lived)
         return error_with_code(ERROR_USAGE, "--leaks and --short-lived are two lists; ask for one");
-    if (input_has_base(input) || input->replay.moments.since)
+    if (input_has_base(input))
         return error_with_code(
-            ERROR_USAGE, "%s does not compare; use --metric %s in its place", option,
+            ERROR_USAGE, "%s does not compare traces; use --metric %s in its place", option,
             HEAP_METRICS[options->leaks ? HEAP_LIVE_BYTES : HEAP_SHORT_LIVED_COUNT].name);
     if (options->grouping != BY_FUNCTION || options->order != SORT_SELF)
         return error_with_code(ERROR_USAGE, "%s lists whole stacks; leave out --by and --sort",
@@ -119,6 +126,11 @@ static Error *list_stacks(ReportOptions *options, Input *input)
     TRY(heap_stacks_compute(&stacks, &input->slice));
     SCOPED(notes_free) Notes notes = {0};
     TRY(notes_collect(&input->slice, &notes));
+    if (options->leaks && input->profile.stretch.from.is_set)
+        TRY(notes_add(&notes, "these are all that were live at the end of --time, also from before "
+                              "its start; --since and --at list what grew in between"));
+    if (input->profile.base.is_present && !stacks.stacks.count)
+        TRY(notes_add(&notes, "no stack grew in that time"));
     TextOutput out = output_for(stdout);
     TRY(heap_stacks_write(&out, options->format, &stacks, options->limit, &notes));
     return options->format == FORMAT_CSV ? output_note_list(&notes) : NULL;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/text/data.h"
 #include "formats/text/report.h"
+#include "profile/comparison.h"
 
 enum {
     FRAME_INDENT = 4,
@@ -22,9 +23,21 @@ static bool are_leaks(const HeapStacks *stacks)
     return type_of(stacks)->bytes == HEAP_LIVE_BYTES;
 }
 
+static bool shows_growth(const HeapStacks *stacks)
+{
+    return stacks->slice->profile->base.is_present;
+}
+
+static bool is_significant(const HeapStacks *stacks, const HeapStack *stack)
+{
+    return change_is_significant(stacks->slice, stack->before,
+                                 value_add(stack->before, stack->values[stacks->slice->metric->heap]));
+}
+
 static double share_of_whole(const HeapStacks *stacks, const HeapStack *stack)
 {
-    return units_percent(stack->values[stacks->slice->metric->heap], slice_total(stacks->slice));
+    HeapMetric chosen = stacks->slice->metric->heap;
+    return units_percent(stack->values[chosen], stacks->totals[chosen]);
 }
 
 // Of what the stack allocated, in the unit of the slice's metric.
@@ -113,7 +126,11 @@ static void print_amount(const TextOutput *out, const HeapStacks *stacks, const 
                 stacks->slice->metric->is_estimated ? "about " : "", bytes.text,
                 units_count(blocks).text, units_plural((uint64_t)blocks));
     bool by_bytes = stacks->slice->metric->unit == UNIT_BYTES;
-    if (are_leaks(stacks) && stack->values[HEAP_ALLOC_COUNT] < blocks) // some are from earlier
+    if (are_leaks(stacks) && shows_growth(stacks))
+        style_print(out, INK_FAINT, " more than the %s before%s\n",
+                    units_format(stacks->slice->metric->unit, stack->before).text,
+                    is_significant(stacks, stack) ? " *" : "");
+    else if (are_leaks(stacks) && stack->values[HEAP_ALLOC_COUNT] < blocks) // some are from earlier
         fputc('\n', out->stream);
     else if (are_leaks(stacks))
         style_print(out, INK_FAINT, ", of %s allocated here\n",
@@ -143,6 +160,8 @@ static void print_meaning(const TextOutput *out, const HeapStacks *stacks)
     else if (!are_leaks(stacks))
         buffer_put_format(&text, "freed within %s of being allocated.",
                           units_format(UNIT_NANOSECONDS, (int64_t)profile->heap.short_life).text);
+    else if (shows_growth(stacks))
+        buffer_put_text(&text, "added to what was live. Stacks that did not grow are left out.");
     else if (profile->stretch.to.is_set)
         buffer_put_text(&text, "live at that moment, and may have been freed later.");
     else if (profile->recording.has_ended)
@@ -244,6 +263,10 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
     data_integer(writer, "allocated_bytes", stack->values[HEAP_ALLOC_BYTES]);
     data_integer(writer, "allocated_blocks", stack->values[HEAP_ALLOC_COUNT]);
     data_decimal(writer, "percent_of_allocated", share_of_own(stacks, stack));
+    if (shows_growth(stacks))
+        data_boolean(writer, "significant", is_significant(stacks, stack));
+    else
+        data_null(writer, "significant");
     if (!*rows->error)
         *rows->error = write_stack(writer, rows, stack->node);
 }

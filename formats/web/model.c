@@ -198,6 +198,7 @@ static void put_noise_rule(Buffer *json, NoiseRule rule)
     json_put_real(json, "grain", rule.grain);
     json_put_real(json, "baseGrain", rule.base_grain);
     json_put_boolean(json, "sharesSamples", rule.shares_samples);
+    json_put_real(json, "turnover", rule.turnover);
     json_put_real(json, "deviations", rule.deviations);
     json_put_real(json, "tolerance", rule.tolerance);
     json_put_real(json, "drift", rule.drift);

@@ -1,5 +1,7 @@
 #include "profile/heap_stacks.h"
 
+#include "profile/comparison.h"
+
 typedef struct {
     uint32_t parent, function;
     StringId file;
@@ -36,11 +38,23 @@ static int costliest_first(const void *left, const void *right, void *context)
     return COMPARE(a->node, b->node);
 }
 
-static void add_sample(const Profile *profile, uint32_t sample, int64_t *values)
+static void add_sample(const Slice *slice, uint32_t sample, HeapStack *stack)
 {
-    VECTOR_EACH (metric, &profile->metrics)
+    bool is_of_base = sample_is_of_base(slice->profile, sample);
+    VECTOR_EACH (metric, &slice->profile->metrics) {
+        int64_t value = metric_value(metric, sample), *sum = &stack->values[metric->heap];
         if (metric->heap)
-            values[metric->heap] = value_add(values[metric->heap], metric_value(metric, sample));
+            *sum = is_of_base ? change_of(value, *sum) : value_add(*sum, value);
+    }
+    if (is_of_base)
+        stack->before = value_add(stack->before, metric_value(slice->metric, sample));
+}
+
+static bool is_listed(const Slice *slice, const HeapStack *stack)
+{
+    const HeapMetricType *type = &HEAP_METRICS[slice->metric->heap];
+    return slice->profile->base.is_present ? stack->values[slice->metric->heap] > 0
+                                           : stack->values[type->bytes] || stack->values[type->count];
 }
 
 Error *heap_stacks_compute(HeapStacks *stacks, const Slice *slice)
@@ -58,13 +72,15 @@ Error *heap_stacks_compute(HeapStacks *stacks, const Slice *slice)
         Sum *sum;
         TRY(table_put(&sums, &place_of[sample->node], &sum));
         sum->stack.node = sample->node;
-        add_sample(slice->profile, sample->sample, sum->stack.values);
-        add_sample(slice->profile, sample->sample, stacks->totals);
+        add_sample(slice, sample->sample, &sum->stack);
     }
-    const HeapMetricType *type = &HEAP_METRICS[slice->metric->heap];
-    VECTOR_EACH (sum, &sums)
-        if (sum->stack.values[type->bytes] || sum->stack.values[type->count])
-            TRY(vector_push(&stacks->stacks, sum->stack));
+    VECTOR_EACH (sum, &sums) {
+        if (!is_listed(slice, &sum->stack))
+            continue;
+        TRY(vector_push(&stacks->stacks, sum->stack));
+        for (size_t i = 0; i < HEAP_METRIC_END; i++)
+            stacks->totals[i] = value_add(stacks->totals[i], sum->stack.values[i]);
+    }
     vector_sort_with(&stacks->stacks, costliest_first, stacks);
     return NULL;
 }

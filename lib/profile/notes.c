@@ -167,7 +167,7 @@ static Error *note_count_noise(const Base *base, Notes *notes)
 
 static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
 {
-    if (slice->metric->calls || (slice->metric->heap && !slice->metric->is_estimated))
+    if (slice->metric->calls || (slice->metric->heap && (!slice->metric->is_estimated || !HEAP_METRICS[slice->metric->heap].is_level)))
         return NULL;
     return notes_add(
         notes,

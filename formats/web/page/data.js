@@ -52,6 +52,7 @@
  * @property {number} grain
  * @property {number} baseGrain
  * @property {boolean} sharesSamples
+ * @property {number} turnover
  * @property {number} deviations
  * @property {number} tolerance
  * @property {number} drift
@@ -359,8 +360,9 @@ function valuesInSteps(metric, firstStep, endStep) {
  */
 function isSignificant({ noise }, before, after) {
     if (!noise) return false;
+    const replaced = Math.min(noise.turnover, Math.abs(Math.min(before, after)));
     const variance = noise.sharesSamples
-        ? Math.abs((after - before) * noise.grain)
+        ? (Math.abs(after - before) + 2 * replaced) * Math.abs(noise.grain)
         : Math.abs(before * noise.baseGrain) + Math.abs(after * noise.grain);
     const limit =
         noise.deviations * Math.sqrt(variance) + noise.tolerance * Math.max(before, after);
