@@ -68,11 +68,14 @@ void call_info_print_left_out(const TextOutput *out, const Profile *profile)
 void call_info_write_totals(DataWriter *writer, const Profile *profile)
 {
     const Calls *calls = &profile->calls;
-    if (!calls->is_traced)
-        return;
-    data_boolean(writer, "counts_only", calls->counts_only);
-    data_integer(writer, "call_cost_ps", (int64_t)calls->cost);
-    data_integer(writer, "lost_calls", (int64_t)calls->lost);
+    if (calls->is_traced) {
+        data_boolean(writer, "calls_count_only", calls->counts_only);
+        data_integer(writer, "calls_lost", (int64_t)calls->lost);
+    } else {
+        data_null(writer, "calls_count_only");
+        data_null(writer, "calls_lost");
+    }
+    data_known(writer, "calls_cost_ps", calls->cost);
 }
 
 static void write_module(DataWriter *writer, const void *context, uint32_t index)
@@ -115,8 +118,6 @@ static void write_ending(DataWriter *writer, const void *context, uint32_t index
 void call_info_write_lists(DataWriter *writer, const Profile *profile)
 {
     const Calls *calls = &profile->calls;
-    if (!profile_call_metric(profile, CALL_COUNT))
-        return;
     data_list(writer, "traced", calls->modules.count, write_module, profile);
     data_list(writer, "left_out", calls->left_out.count, write_left_out, profile);
     data_list(writer, "ended_in", calls->endings.count, write_ending, profile);

@@ -78,7 +78,9 @@ void data_text(DataWriter *writer, const char *name, const char *text)
 {
     if (!begin_value(writer, name))
         return;
-    if (writer->format == FORMAT_JSON)
+    if (writer->format == FORMAT_JSON && !*text)
+        fputs("null", writer->stream);
+    else if (writer->format == FORMAT_JSON)
         write_json_string(writer, text);
     else
         write_csv_field(writer, text);
@@ -88,6 +90,14 @@ void data_integer(DataWriter *writer, const char *name, int64_t value)
 {
     if (begin_value(writer, name))
         fprintf(writer->stream, "%" PRId64, value);
+}
+
+void data_known(DataWriter *writer, const char *name, uint64_t value)
+{
+    if (value)
+        data_integer(writer, name, (int64_t)value);
+    else
+        data_null(writer, name);
 }
 
 void data_decimal(DataWriter *writer, const char *name, double value)

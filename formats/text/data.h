@@ -22,8 +22,11 @@ typedef void DataRow(DataWriter *writer, const void *context, uint32_t index);
 void data_begin(DataWriter *writer, FILE *stream, TextFormat format);
 MUST_CHECK Error *data_end(DataWriter *writer);
 
+// An empty text is null.
 void data_text(DataWriter *writer, const char *name, const char *text);
 void data_integer(DataWriter *writer, const char *name, int64_t value);
+// Null for 0.
+void data_known(DataWriter *writer, const char *name, uint64_t value);
 void data_decimal(DataWriter *writer, const char *name, double value);
 void data_boolean(DataWriter *writer, const char *name, bool value);
 void data_null(DataWriter *writer, const char *name);

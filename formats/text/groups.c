@@ -123,7 +123,7 @@ static void write_function_fields(DataWriter *writer, const Totals *totals, cons
     data_text(writer, "module", group ? module_name(profile, group->key.id) : "");
     data_text(writer, "file",
               profile_text(profile, by_line ? group->key.file : function->key.file));
-    data_integer(writer, "line", by_line ? group->key.line : function->key.line);
+    data_known(writer, "line", by_line ? group->key.line : function->key.line);
     data_boolean(writer, "inlined", group && group->inlined);
 }
 

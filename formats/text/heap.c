@@ -136,7 +136,7 @@ void heap_write_totals(DataWriter *writer, const Profile *profile)
         const char *name;
         int64_t value;
     } facts[] = {
-        {"heap_interval", (int64_t)heap->interval},
+        {"heap_interval_bytes", (int64_t)heap->interval},
         {"heap_lost", (int64_t)heap->lost},
         {"heap_alloc_bytes", heap->totals[HEAP_ALLOC_BYTES]},
         {"heap_alloc_count", heap->totals[HEAP_ALLOC_COUNT]},

@@ -206,7 +206,7 @@ static Error *write_table(const TextOutput *out, const HeapStacks *stacks, uint6
     return NULL;
 }
 
-// For writing one stack's frames, the innermost first.
+// For writing one stack's frames. `nodes` has the innermost first.
 typedef struct {
     const HeapStacks *stacks;
     IdVector *nodes;
@@ -219,13 +219,13 @@ static void write_place(DataWriter *writer, const Slice *slice, uint32_t node)
     data_text(writer, "name", node == NO_ID ? "" : name_at(slice, node));
     data_text(writer, "module", node == NO_ID ? "" : module_at(slice, node));
     data_text(writer, "file", profile_text(slice->profile, frame->file));
-    data_integer(writer, "line", frame->line);
+    data_known(writer, "line", frame->line);
 }
 
 static void write_frame(DataWriter *writer, const void *context, uint32_t index)
 {
     const Rows *rows = context;
-    uint32_t node = rows->nodes->items[index];
+    uint32_t node = rows->nodes->items[rows->nodes->count - 1 - index];
     write_place(writer, rows->stacks->slice, node);
     data_boolean(writer, "inlined", slice_frame(rows->stacks->slice, node)->inlined);
 }
@@ -258,11 +258,11 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
         index == NO_ID ? &(HeapStack){STACK_ROOT} : &stacks->stacks.items[index];
     write_place(writer, stacks->slice, index == NO_ID ? NO_ID : stack->node);
     data_integer(writer, "bytes", stack->values[type_of(stacks)->bytes]);
-    data_integer(writer, "blocks", stack->values[type_of(stacks)->count]);
+    data_integer(writer, "count", stack->values[type_of(stacks)->count]);
     data_decimal(writer, "percent", share_of_whole(stacks, stack));
-    data_integer(writer, "allocated_bytes", stack->values[HEAP_ALLOC_BYTES]);
-    data_integer(writer, "allocated_blocks", stack->values[HEAP_ALLOC_COUNT]);
-    data_decimal(writer, "percent_of_allocated", share_of_own(stacks, stack));
+    data_integer(writer, "alloc_bytes", stack->values[HEAP_ALLOC_BYTES]);
+    data_integer(writer, "alloc_count", stack->values[HEAP_ALLOC_COUNT]);
+    data_decimal(writer, "percent_of_alloc", share_of_own(stacks, stack));
     if (shows_growth(stacks))
         data_boolean(writer, "significant", is_significant(stacks, stack));
     else
@@ -280,14 +280,16 @@ Error *heap_stacks_write(const TextOutput *out, TextFormat format, const HeapSta
     DataWriter writer;
     data_begin(&writer, out->stream, format);
     data_text(&writer, "metric", profile_text(slice->profile, slice->metric->name));
+    data_text(&writer, "unit", units_name(slice->metric->unit));
     data_boolean(&writer, "estimated", slice->metric->is_estimated);
     if (are_leaks(stacks))
         data_boolean(&writer, "at_exit",
                      slice->profile->recording.has_ended && !slice->profile->stretch.to.is_set);
     else
-        data_integer(&writer, "short_life_ns", (int64_t)slice->profile->heap.short_life);
+        data_null(&writer, "at_exit");
+    data_known(&writer, "short_life_ns", are_leaks(stacks) ? 0 : slice->profile->heap.short_life);
     data_integer(&writer, "bytes", stacks->totals[type_of(stacks)->bytes]);
-    data_integer(&writer, "blocks", stacks->totals[type_of(stacks)->count]);
+    data_integer(&writer, "count", stacks->totals[type_of(stacks)->count]);
     AUTO_VECTOR IdVector nodes = {0};
     Error *error = NULL;
     data_main_list(&writer, "rows",

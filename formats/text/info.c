@@ -5,6 +5,7 @@
 #include "base/clock_time.h"
 #include "formats/text/call_info.h"
 #include "formats/text/heap.h"
+#include "profile/call_notes.h"
 #include "profile/summary.h"
 #include "profile/totals.h"
 
@@ -100,9 +101,12 @@ static void print_recording(const TextOutput *out, const Profile *profile)
     style_fact(out, "machine", "%s, Linux %s, %s", profile_text(profile, recording->host),
                profile_text(profile, recording->kernel),
                profile_text(profile, recording->architecture));
+    char death[48] = "";
+    if (recording_signal(recording))
+        snprintf(death, sizeof death, " (%s)", signal_name(recording_signal(recording)).text);
     if (recording->exited)
-        style_fact(out, "target", "exit status %d, %s user, %s system, peak RSS %s",
-                   recording->exit_status, duration(recording->user_ns).text,
+        style_fact(out, "target", "exit status %d%s, %s user, %s system, peak RSS %s",
+                   recording->exit_status, death, duration(recording->user_ns).text,
                    duration(recording->system_ns).text,
                    units_format(UNIT_BYTES, (int64_t)recording->peak_rss).text);
     if (recording->samples || !profile->metrics.count || !profile->metrics.items[0].calls)
@@ -229,15 +233,6 @@ static void write_number(DataWriter *writer, const Profile *profile, const char 
         data_null(writer, name);
 }
 
-static void write_text(DataWriter *writer, const Profile *profile, const char *name,
-                       const char *text)
-{
-    if (*text || !profile->recording.format)
-        data_text(writer, name, text);
-    else
-        data_null(writer, name);
-}
-
 static void write_recording(DataWriter *writer, const void *context, uint32_t index)
 {
     const Subject *subject = context;
@@ -247,18 +242,18 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
     data_integer(writer, "file_bytes", (int64_t)recording->file_size);
     write_number(writer, profile, "format_version", recording->format_version);
     data_boolean(writer, "complete", recording->complete);
-    write_text(writer, profile, "command", profile_text(profile, recording->command));
-    write_text(writer, profile, "start", start_time(recording).text);
+    data_text(writer, "command", profile_text(profile, recording->command));
+    data_text(writer, "start", start_time(recording).text);
     write_number(writer, profile, "duration_ns", recording->duration_ns);
-    write_text(writer, profile, "recorder", profile_text(profile, recording->recorder));
-    write_text(writer, profile, "host", profile_text(profile, recording->host));
-    write_text(writer, profile, "kernel", profile_text(profile, recording->kernel));
-    write_text(writer, profile, "architecture", profile_text(profile, recording->architecture));
+    data_text(writer, "recorder", profile_text(profile, recording->recorder));
+    data_text(writer, "host", profile_text(profile, recording->host));
+    data_text(writer, "kernel", profile_text(profile, recording->kernel));
+    data_text(writer, "architecture", profile_text(profile, recording->architecture));
     write_number(writer, profile, "samples", recording->samples);
     write_number(writer, profile, "lost", recording->lost);
     write_number(writer, profile, "truncated", recording->truncated);
     write_number(writer, profile, "throttled", recording->throttled);
-    write_text(writer, profile, "sampler",
+    data_text(writer, "sampler",
                recording->format      ? ""
                : recording->by_ptrace ? "ptrace"
                                       : "perf");
@@ -284,9 +279,9 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
         else
             data_null(writer, at_exit[i].name);
     }
+    data_known(writer, "signal", (uint64_t)recording_signal(recording));
     write_number(writer, profile, "dropped_ns", recording->dropped_ns);
-    if (recording->file_count)
-        write_number(writer, profile, "files", recording->file_count);
+    data_known(writer, "files", recording->file_count);
     write_number(writer, profile, "paused_ns", recording->paused_ns);
     data_integer(writer, "snapshot_count", (int64_t)profile->snapshots.count);
     heap_write_totals(writer, profile);
@@ -303,10 +298,9 @@ static void write_metric(DataWriter *writer, const void *context, uint32_t index
     data_text(writer, "unit", units_name(metric->unit));
     data_integer(writer, "total", metric_total(metric));
     write_number(writer, profile, "samples", metric->sample_count);
-    write_number(writer, profile, "frequency", metric->frequency);
-    write_number(writer, profile, "period", metric->period);
-    if (metric->heap)
-        data_boolean(writer, "estimated", metric->is_estimated);
+    data_known(writer, "frequency", metric->frequency);
+    data_known(writer, "period", metric->period);
+    data_boolean(writer, "estimated", metric->is_estimated);
 }
 
 static void write_module(DataWriter *writer, const void *context, uint32_t index)

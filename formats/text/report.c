@@ -118,8 +118,7 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     data_begin(&writer, out->stream, format);
     data_text(&writer, "metric", profile_text(slice->profile, slice->metric->name));
     data_text(&writer, "unit", units_name(slice->metric->unit));
-    if (slice->metric->heap)
-        data_boolean(&writer, "estimated", slice->metric->is_estimated);
+    data_boolean(&writer, "estimated", slice->metric->is_estimated);
     data_text(&writer, "by", GROUPING_NAMES[totals->grouping]);
     if (slice->profile->base.is_present)
         diff_write_summary(&writer, slice);

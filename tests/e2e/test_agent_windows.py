@@ -192,7 +192,7 @@ def test_names_stay_right_while_libraries_come_and_go(agent, dprof, programs):
     for trace in windows(dprof):
         report = dprof.report("-i", trace, "--metric", "alloc-bytes", "--limit", 0)
         for row in report["rows"]:
-            if (match := re.fullmatch(r"(\d+)-(\w+)\.so", row["module"])) and row["self"]:
+            if (match := re.fullmatch(r"(\d+)-(\w+)\.so", str(row["module"]))) and row["self"]:
                 assert row["name"] == f"in_{match[2]}"
                 allocated[int(match[1])] = allocated.get(int(match[1]), 0) + row["self"]
     assert allocated == {round: 16 << 20 for round in range(rounds)}

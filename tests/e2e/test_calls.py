@@ -36,7 +36,7 @@ def by_function(dprof):
 def test_case(dprof, programs, case):
     for _ in case.record_each(dprof, programs, case.all("record") or ["--calls"], CALLS_WARNING):
         case.check(dprof)
-        assert dprof.info()["lost_calls"] == 0
+        assert dprof.info()["calls_lost"] == 0
 
 
 @pytest.mark.parametrize("toolchain", OTHER_BUILDS)

@@ -45,4 +45,4 @@ def test_the_compiler_writes_the_same_code(dprof):
     assert dprof.record("--calls", *command, input=source).out == plain.out
     info = dprof.info()
     (compiler,) = [module for module in info["traced"] if module["name"] == "cc1plus"]
-    assert info["lost_calls"] == 0 and compiler["left_out"] < compiler["functions"] / 20
+    assert info["calls_lost"] == 0 and compiler["left_out"] < compiler["functions"] / 20

@@ -197,7 +197,7 @@ def test_a_stopped_recorder_counts_what_it_lost(dprof, programs):
     server.ask(SNAPSHOT, 10)
     assert "lost" in server.finish().err
     # A call may be lost whole, or only its return.
-    lost = dprof.info()["lost_calls"]
+    lost = dprof.info()["calls_lost"]
     assert lost > 0 and 0 <= server.steps() + lost - 200020 < 10
     assert "lost" in dprof.run("report").out
 

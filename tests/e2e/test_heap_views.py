@@ -105,7 +105,7 @@ def changes(dprof, *options):
     ("--at round", {"load": 1000, "leak": 150}),
     ("--at round#1", {"load": 1000, "leak": 50}),
     ("--at 1.5s", {}),
-    ("--at 1h", {"leak": 150}),
+    ("--at 2s", {"leak": 150}),
     ("--at 250ms --metric peak-bytes", {"load": 1000, "leak": 50}),
     ("--at 250ms --metric alloc-count", {"load": 10, "leak": 1, "churn": 400}),
     ("--at loaded --metric samples", {"work": 30}),
@@ -267,7 +267,7 @@ def test_pack_keeps_the_heap(dprof):
 
 def test_info_has_the_totals_and_snapshots_whatever_the_selection(dprof):
     write(dprof, [*STORY, "loss 4 7"])
-    totals = {"heap_interval": 1, "heap_lost": 7, "heap_alloc_bytes": 13150,
+    totals = {"heap_interval_bytes": 1, "heap_lost": 7, "heap_alloc_bytes": 13150,
               "heap_alloc_count": 414, "heap_live_bytes": 150, "heap_live_count": 3,
               "heap_peak_bytes": 9050, "heap_peak_ns": 300_000_000,
               "heap_short_lived_count": 300, "snapshot_count": 4}
@@ -288,7 +288,7 @@ LEAKS = ["heap 1", keep(1, "_start;main;a;make", 10, 100), keep(1, "_start;main;
          change(2, "_start;main;c", (5, 500), short=(5, 500))]
 
 
-def stacks(dprof, *options, fields=("bytes", "blocks")):
+def stacks(dprof, *options, fields=("bytes", "count")):
     return [(row["stack"].removeprefix("_start;main;"), *(row[name] for name in fields))
             for row in dprof.report(*options)["rows"]]
 
@@ -311,7 +311,7 @@ def test_leaks_are_listed_by_stack(dprof):
 
 def test_short_lived_blocks_have_their_share_of_the_site(dprof):
     write(dprof, LEAKS)
-    assert stacks(dprof, "--short-lived", fields=("blocks", "percent_of_allocated")) == [
+    assert stacks(dprof, "--short-lived", fields=("count", "percent_of_alloc")) == [
         ("a;make", 10, 25), ("c", 5, 100)]
     assert "in 10 blocks, 25.0% of the 40 allocated" in dprof.run("report", "--short-lived").out
 
@@ -394,8 +394,8 @@ def test_a_real_recording_leads_to_the_lines_that_allocate(dprof, programs):
     source = "heap_views/sites.cpp"
     dprof.record("--heap=1", "--", programs.build(source))
     (leak,) = dprof.report("--leaks", "--focus", "^main$")["rows"]
-    assert (leak["bytes"], leak["blocks"]) == (100 * 1024, 100)
-    assert [(frame["name"], frame["line"]) for frame in leak["frames"][:2]] == [
+    assert (leak["bytes"], leak["count"]) == (100 * 1024, 100)
+    assert [(frame["name"], frame["line"]) for frame in leak["frames"][:-3:-1]] == [
         ("leak", programs.line_of(source, "// leaks")),
         ("main", programs.line_of(source, "// calls"))]
     assert f"sites.cpp:{leak['line']}" in dprof.run("report", "--leaks").out
