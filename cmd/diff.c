@@ -45,6 +45,14 @@ static Error *run(void *parsed, char **arguments, int *status)
     return check_limit(&input.slice, options->fail_above, status);
 }
 
+static const char *const order_names[] = {"self", "total", NULL};
+
+static const Option order_options[] = {
+    {"sort", 0, "COST", "self (the default) or total", option_choice,
+     offsetof(ReportOptions, order), .choices = order_names},
+    {0},
+};
+
 static const Option own_options[] = {
     {"fail-above", 0, "PERCENT", "exit with 3 if the selected total grew by more than PERCENT",
      option_percent, offsetof(DiffOptions, fail_above), .highest = LARGEST_LIMIT_PERCENT},
@@ -63,7 +71,8 @@ const Command diff_command = {
                 "  dprof diff --normalize --sort total short.data long.data\n"
                 "  dprof diff --focus '^parse' --fail-above 5 main.data branch.data\n"
                 "  dprof diff --time last-1h --base-time previous /var/lib/dprof",
-    .groups = {{"Options", report_options},
+    .groups = {{"Options", order_options},
+               {NULL, report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
                {NULL, own_options},
                {NULL, comparison_options},

@@ -45,6 +45,20 @@ static void print_settings(const TextOutput *out, const MachineSettings *setting
                     : units_format(UNIT_BYTES, settings->memlock).text);
 }
 
+// Without the command, which follows on a line of its own.
+static Error *put_remedy(Buffer *text, const Finding *finding)
+{
+    const char *remedy = finding->remedy;
+    const char *command = finding->command ? strstr(remedy, finding->command) : NULL;
+    const char *end = command ? command + strlen(finding->command) : NULL;
+    AUTO_FREE char *shorter = NULL;
+    if (command && command > remedy && command[-1] == '\'' && *end == '\'')
+        TRY(memory_format(&shorter, "%.*sthe command below%s", (int)(command - 1 - remedy), remedy,
+                          end + 1));
+    text_escape(text, shorter ? shorter : remedy);
+    return NULL;
+}
+
 static Error *print_finding(const TextOutput *out, const Finding *finding)
 {
     style_print(out, INK_BOLD, "%-*s", NAME_WIDTH, finding->name);
@@ -57,7 +71,7 @@ static Error *print_finding(const TextOutput *out, const Finding *finding)
     text_escape(&text, finding->detail);
     if (finding->remedy) {
         buffer_put_text(&text, "; ");
-        text_escape(&text, finding->remedy);
+        TRY(put_remedy(&text, finding));
     }
     style_pad(out, 0, INDENT);
     style_paragraph(out, buffer_text(&text), INDENT);

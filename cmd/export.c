@@ -1,8 +1,12 @@
 #include "formats/export/export.h"
+
+#include <unistd.h>
+
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
 #include "formats/folded.h"
+#include "formats/pprof/writer.h"
 #include "profile/events.h"
 
 typedef enum {
@@ -13,14 +17,20 @@ typedef enum {
     EXPORT_CALLGRIND,
     EXPORT_PERF_SCRIPT,
     EXPORT_DOT,
+    EXPORT_PPROF,
 } ExportFormat;
 
 static const char *const format_names[] = {"folded",      "speedscope", "chrome", "callgrind",
-                                           "perf-script", "dot",        NULL};
+                                           "perf-script", "dot",        "pprof",  NULL};
 
 static Error *write_folded(FILE *stream, const Export *export)
 {
     return folded_write(stream, export->slice);
+}
+
+static Error *write_pprof(FILE *stream, const Export *export)
+{
+    return pprof_write(stream, export->slice);
 }
 
 typedef struct {
@@ -39,6 +49,7 @@ static const FormatTraits formats[] = {
     [EXPORT_CALLGRIND] = {callgrind_write, NAMES_AND_LINES},
     [EXPORT_PERF_SCRIPT] = {perf_script_write, NAMES_ONLY, .lists_samples = true},
     [EXPORT_DOT] = {dot_write, NAMES_ONLY, .takes_negatives = true},
+    [EXPORT_PPROF] = {write_pprof, NAMES_AND_LINES, .takes_negatives = true},
 };
 
 static const Pruning USUAL_PRUNING = {.most_functions = 60, .least_percent = 0.5};
@@ -53,8 +64,12 @@ typedef struct {
 static Error *check_options(ExportOptions *options)
 {
     if (options->format == EXPORT_UNSET)
-        return error_with_code(ERROR_USAGE, "no format was chosen; add --format with folded, "
-                                            "speedscope, chrome, callgrind, perf-script or dot");
+        return error_with_code(ERROR_USAGE,
+                               "no format was chosen; add --format with folded, "
+                               "speedscope, chrome, callgrind, perf-script, dot or pprof");
+    if (options->format == EXPORT_PPROF && strcmp(options->path, "-") == 0 && isatty(STDOUT_FILENO))
+        return error_with_code(ERROR_USAGE, "a pprof profile is binary and stdout is a terminal; "
+                                            "redirect it, or name a file with -o");
     const char *name = format_names[options->format];
     if (formats[options->format].lists_samples &&
         (input_has_base(&options->input) || options->input.replay.moments.since))
@@ -165,22 +180,15 @@ static Error *run(void *parsed, char **arguments, int *status)
     return output_note_list(&notes);
 }
 
-static Error *parse_format(const Option *option, const char *text, void *field)
-{
-    if (strcmp(text, "pprof") == 0)
-        return error_new("pprof has a command of its own; use 'dprof export-pprof'");
-    return option_choice(option, text, field);
-}
-
 #define FIELD(member) offsetof(ExportOptions, member)
 
 static const Option own_options[] = {
     {"format", 0, "FORMAT",
      "folded (a line for each stack), speedscope, chrome (for Perfetto), callgrind (for "
-     "KCachegrind), perf-script, or dot (a call graph for Graphviz)",
-     parse_format, FIELD(format), .choices = format_names},
+     "KCachegrind), perf-script, dot (a call graph for Graphviz) or pprof",
+     option_choice, FIELD(format), .choices = format_names},
     {"output", 'o', "FILE", "where to write (default: stdout)", option_text, FIELD(path)},
-    {"limit", 0, "N", "dot: draw at most N functions (default: 60; 0 is all)", option_whole,
+    {"limit", 'n', "N", "dot: draw at most N functions (default: 60; 0 is all)", option_whole,
      FIELD(pruning.most_functions), .highest = INT32_MAX},
     {"min-percent", 0, "P", "dot: leave out functions below P% in total (default: 0.5)",
      option_percent, FIELD(pruning.least_percent), .highest = 100},
@@ -194,7 +202,7 @@ const Command export_command = {
     .summary = "write the stacks in another tool's format",
     .arguments = "--format FORMAT",
     .description = "Writes the selected stacks for other tools to read. All formats but dot are\n"
-                   "exact and unpruned. For pprof, see 'dprof export-pprof'.",
+                   "exact and unpruned. pprof is what 'dprof export-pprof' writes.",
     .examples = "  dprof export --format folded --metric samples --by thread -o threads.txt\n"
                 "  dprof export --format speedscope -o profile.speedscope.json\n"
                 "  dprof export --format chrome --time 2s-3s -o trace.json\n"

@@ -97,9 +97,25 @@ static bool is_named_as_page(const char *path)
     return ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0);
 }
 
+static Error *check_ending(const char *path)
+{
+    static const char *const others[] = {".png", ".pdf",  ".jpg", ".jpeg",
+                                         ".gif", ".webp", ".ps",  ".eps"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < COUNT_OF(others); i++)
+        if (strcasecmp(ending, others[i]) == 0)
+            return error_with_code(ERROR_USAGE,
+                                   "flame writes SVG or HTML, and not %s; write a .svg file, and "
+                                   "convert it, as with rsvg-convert",
+                                   ending + 1);
+    return NULL;
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
     FlameCommandOptions *options = parsed;
+    if (options->format == FORMAT_BY_NAME)
+        TRY(check_ending(options->path));
     bool is_page = options->format == FORMAT_BY_NAME ? is_named_as_page(options->path)
                                                      : options->format == FORMAT_HTML;
     return is_page ? make_page(options) : make_svg(options);

@@ -24,8 +24,8 @@ static Error *run(void *parsed, char **arguments, int *status)
 static const Option own_options[] = {
     {"inverted", 0, NULL, "start from where the cost is and show the callers", option_flag,
      offsetof(GraphOptions, inverted)},
-    {"depth", 0, "N", "show at most N levels", option_whole, offsetof(GraphOptions, depth),
-     .lowest = 1, .highest = INT32_MAX},
+    {"depth", 0, "N", "show at most N levels, of which FUNCTION is the first", option_whole,
+     offsetof(GraphOptions, depth), .lowest = 1, .highest = INT32_MAX},
     {"min-percent", 0, "P", "leave out calls below P% of all, or of FUNCTION (default: 1)",
      option_percent, offsetof(GraphOptions, min_percent), .highest = 100},
     {0},

@@ -120,8 +120,8 @@ const Option base_options[] = {
 
 const Option comparison_options[] = {
     {"base-time", 0, "FROM-TO",
-     "the base's own stretch: as for --time, 'previous', or one like 1d-earlier; without --base, "
-     "it is of the same input",
+     "the base's own stretch: as for --time, 'previous', or one like 1d-earlier; with no other "
+     "trace named, it is of the same input",
      base_time_parse, FIELD(base_time)},
     {"normalize", 0, NULL, "scale the earlier trace to the same total, to compare shares",
      option_flag, FIELD(normalize)},
@@ -140,6 +140,10 @@ const Option symbol_options[] = {
      FIELD(replay.search.sysroot)},
     {"kallsyms", 0, "FILE", "name the kernel from this copy of /proc/kallsyms", option_text,
      FIELD(replay.kallsyms)},
+    {0},
+};
+
+const Option server_options[] = {
     {"no-debuginfod", 0, NULL, "do not ask the servers in $DEBUGINFOD_URLS", option_flag,
      FIELD(no_debuginfod)},
     {0},

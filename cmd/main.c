@@ -3,9 +3,11 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
 #include "cmd/command.h"
 #include "cmd/completion.h"
 #include "cmd/gperftools.h"
+#include "cmd/habits.h"
 #include "cmd/output.h"
 #include "cmd/settings.h"
 
@@ -98,6 +100,25 @@ static Error *run_command(const Command *command, char **argv, int *status)
     return error;
 }
 
+static Error *explain_unknown(const char *name)
+{
+    const char *advice = habits_advise_on_command(name), *nearest = NULL;
+    if (advice)
+        return error_new("unknown command '%s'; %s", name, advice);
+    size_t length = strlen(name), least = 2 + (length > 4);
+    for (size_t i = 0; length > 2 && i < COUNT_OF(commands); i++) {
+        const char *known = commands[i]->name;
+        size_t distance = strncmp(known, name, length) == 0 ? 1 : spelling_distance(known, name);
+        if (distance < least) {
+            least = distance;
+            nearest = known;
+        }
+    }
+    if (nearest)
+        return error_new("unknown command '%s'; did you mean '%s'?", name, nearest);
+    return error_new("unknown command '%s'; 'dprof --help' lists the commands", name);
+}
+
 static Error *dispatch(char **argv, int *status)
 {
     const char *name = argv[0];
@@ -123,7 +144,7 @@ static Error *dispatch(char **argv, int *status)
         if (strcmp(commands[i]->name, name) == 0)
             return run_command(commands[i], argv, status);
     *status = STATUS_USAGE;
-    return error_new("unknown command '%s'; 'dprof --help' lists the commands", name);
+    return explain_unknown(name);
 }
 
 // A file opened later must not land on a standard descriptor that the caller closed. These

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "cmd/habits.h"
 
 enum { HELP_COLUMN = 28, HELP_WIDTH = 80, FIRST_LONG_CODE = 256 };
 
@@ -106,15 +107,15 @@ static Setting *syntax_find(const Syntax *syntax, int code)
     return NULL;
 }
 
-// Options that are easily given to the wrong command.
-static const struct {
-    const char *word, *advice;
-} STRAYS[] = {
-    {"--heap", "it is for 'dprof record', and the views take --metric alloc-bytes"},
-    {"--leaks", "it is for 'dprof report', and other views take --metric live-bytes"},
-    {"--short-lived", "it is for 'dprof report', and other views take --metric short-lived-count"},
-    {"--peak", "the views take --metric peak-bytes"},
-};
+static Error *explain_unknown(const char *command, const char *word)
+{
+    size_t size = strcspn(word, "="), dashes = strspn(word, "-"); // its value may be a secret
+    const char *advice = habits_advise_on_option(command, word + dashes, size - dashes);
+    if (advice)
+        return error_new("unknown option %.*s; %s", (int)size, word, advice);
+    return error_new("unknown option %.*s; 'dprof %s --help' lists the options", (int)size, word,
+                     command);
+}
 
 static Error *misuse(const Syntax *syntax, char **argv)
 {
@@ -123,15 +124,33 @@ static Error *misuse(const Syntax *syntax, char **argv)
         return error_new("%s needs a value: %s", argv[optind - 1], setting->option->argument);
     if (setting)
         return error_new("--%s takes no value; give it alone", setting->option->name);
-    if (optopt)
-        return error_new("unknown option -%c; 'dprof %s --help' lists the options", optopt,
-                         argv[0]);
-    for (size_t i = 0; i < COUNT_OF(STRAYS); i++)
-        if (strcmp(argv[optind - 1], STRAYS[i].word) == 0)
-            return error_new("unknown option %s; %s", STRAYS[i].word, STRAYS[i].advice);
-    // Its value may be a secret.
-    return error_new("unknown option %.*s; 'dprof %s --help' lists the options",
-                     (int)strcspn(argv[optind - 1], "="), argv[optind - 1], argv[0]);
+    return explain_unknown(argv[0], optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
+}
+
+// The word that getopt looks at next, if that is an option.
+static const char *next_option(char **argv, bool stop_at_argument)
+{
+    for (char **word = argv + optind; *word; word++) {
+        if (**word == '-' && (*word)[1])
+            return *word;
+        if (stop_at_argument)
+            break;
+    }
+    return NULL;
+}
+
+// pprof's long options have one dash. getopt would read -hide as -h, and -inuse_space as -i FILE.
+static Error *refuse_single_dash(const Syntax *syntax, const char *command, const char *word)
+{
+    size_t size = word && word[1] != '-' ? strcspn(word + 1, "=") : 0;
+    if (size < 2 || strcmp(word, "-help") == 0)
+        return NULL;
+    VECTOR_EACH (known, &syntax->long_options)
+        if (known->name && strlen(known->name) == size && strncmp(known->name, word + 1, size) == 0)
+            return error_new("unknown option -%s; did you mean --%s?", known->name, known->name);
+    return word[1] == 'h' || habits_advise_on_option(command, word + 1, size)
+               ? explain_unknown(command, word)
+               : NULL;
 }
 
 // getopt takes any unique prefix, which a later option could make ambiguous in users' scripts.
@@ -154,8 +173,12 @@ Error *options_parse(const OptionGroup *groups, bool stop_at_argument, char **ar
     while (argv[argc])
         argc++;
     opterr = 0;
-    for (int code; (code = getopt_long(argc, argv, buffer_text(&syntax.letters),
-                                       syntax.long_options.items, NULL)) != -1;) {
+    for (;;) {
+        TRY(refuse_single_dash(&syntax, argv[0], next_option(argv, stop_at_argument)));
+        int code =
+            getopt_long(argc, argv, buffer_text(&syntax.letters), syntax.long_options.items, NULL);
+        if (code == -1)
+            break;
         line->wants_help = code == 'h';
         if (line->wants_help)
             return NULL;

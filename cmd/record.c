@@ -5,6 +5,7 @@
 #include "capture/recorder.h"
 #include "capture/ring_plan.h"
 #include "cmd/command.h"
+#include "cmd/min_time.h"
 #include "cmd/output.h"
 #include "cmd/record_moment.h"
 #include "cmd/record_sampler.h"
@@ -13,6 +14,7 @@
 #include "cmd/record_target.h"
 #include "cmd/status_line.h"
 #include "formats/trace/format.h"
+#include "profile/call_notes.h"
 
 typedef struct {
     RecordOptions record;
@@ -84,6 +86,22 @@ static void print_caveats(const RecordOptions *options, const RecordProgress *re
         output_message("%s", strings_get(result->warnings, id));
 }
 
+static void print_next_step(const RecordOptions *options, const RecordProgress *result)
+{
+    SCOPED(buffer_free) Buffer quoted = {0};
+    if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
+        buffer_put_text(&quoted, " -i ");
+        text_quote_for_shell(&quoted, options->path);
+    }
+    const char *input = buffer_text(&quoted);
+    if (options->heap_interval)
+        output_message("next: dprof report%s --metric alloc-bytes", input);
+    else if (result->held.syscalls || (options->calls.is_on && result->has_timed_calls))
+        output_message("next: dprof report%s, or dprof replay%s", input, input);
+    else
+        output_message("next: dprof report%s", input);
+}
+
 static void print_summary(const RecordOptions *options, const RecordProgress *result)
 {
     bool to_stdout = strcmp(options->path, "-") == 0;
@@ -112,18 +130,10 @@ static void print_summary(const RecordOptions *options, const RecordProgress *re
                        result->has_dropped ? ", in the whole run" : "");
     record_moment_summarize(options, result);
     print_caveats(options, result);
-    SCOPED(buffer_free) Buffer input = {0};
-    if (strcmp(options->path, TRACE_DEFAULT_PATH) != 0) {
-        buffer_put_text(&input, " -i ");
-        text_quote_for_shell(&input, options->path);
-    }
+    if (result->fatal_signal)
+        output_message("the command died of %s", signal_name(result->fatal_signal).text);
     if (!to_stdout)
-        output_message("next: dprof report%s%s", buffer_text(&input),
-                       options->heap_interval ? " --metric alloc-bytes"
-                       : options->syscalls.is_on ||
-                               (options->calls.is_on && !options->calls.only_counts)
-                           ? ", or dprof replay"
-                           : "");
+        print_next_step(options, result);
     if (options->command && !result->command_ended)
         output_message("the recording is over, and %s runs on; Ctrl-C ends it",
                        options->command[0]);
@@ -161,6 +171,8 @@ static Error *run(void *parsed, char **arguments, int *status)
 {
     RecordCommandOptions *options = parsed;
     TRY(record_slips_refuse(arguments));
+    if (!options->quiet)
+        record_slips_warn(arguments);
     TRY(settle(&options->record));
     TRY(record_target_settle(&options->record, arguments));
     TRY(record_moment_settle(&options->record));
@@ -284,7 +296,7 @@ static const Option call_options[] = {
      FIELD(record.calls)},
     {"depth", 0, "N", "trace no deeper than N calls", option_whole, FIELD(record.calls.most_depth),
      .lowest = 1, .highest = RING_OPEN_CALLS},
-    {"min-time", 0, "TIME", "keep only calls that last this long", option_duration,
+    {"min-time", 0, "TIME", "keep only calls that last this long, such as 10us", min_time_parse,
      FIELD(record.calls.least_time)},
     {"no-libcalls", 0, NULL, "leave out calls into libraries", option_flag,
      FIELD(record.calls.no_library_calls)},

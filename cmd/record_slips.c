@@ -1,9 +1,11 @@
 #include "cmd/record_slips.h"
 
 #include <ctype.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "cmd/command.h"
+#include "cmd/output.h"
 #include "syscalls/choice.h"
 
 static Error *parse_name(const Option *option, const char *text, void *choice)
@@ -47,6 +49,27 @@ Error *record_slips_refuse(char **command)
                            "%s takes its value after '='; write %s=%s, or put -- before %s if "
                            "that is the command",
                            command[-1], command[-1], *command, *command);
+}
+
+static bool is_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    char path[4096];
+    for (const char *at = getenv("PATH"); at && *at; at += strcspn(at, ":"), at += *at == ':') {
+        snprintf(path, sizeof path, "%.*s/%s", (int)strcspn(at, ":"), at, name);
+        if (access(path, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+void record_slips_warn(char **command)
+{
+    if (*command && command[1] && starts_with_value(command) && is_program(*command) &&
+        is_program(command[1]))
+        output_message("running %s as the command; if that is the option's value, write %s=%s",
+                       *command, command[-1], *command);
 }
 
 Error *record_slips_explain(char **command, Error *error)

@@ -7,5 +7,8 @@
 // Before anything runs, since many values are programs too: file, sync, kill.
 MUST_CHECK Error *record_slips_refuse(char **command);
 
+// For a line that is valid as it stands, but whose next word is a program too.
+void record_slips_warn(char **command);
+
 // For a command that was not found. Takes `error`, and returns it or a better one.
 MUST_CHECK Error *record_slips_explain(char **command, Error *error);

@@ -23,7 +23,7 @@ Error *record_target_parse_pids(const Option *option, const char *text, void *fi
 #define FIELD(member) offsetof(RecordOptions, member)
 
 const Option record_target_options[] = {
-    {"pid", 'p', "PID,...", "record these processes until Ctrl-C, --duration or their end",
+    {"pid", 'p', "PID,...", "record these processes, which are running already",
      record_target_parse_pids, FIELD(scope)},
     {"cgroup", 0, "DIR", "record all that runs in this cgroup, such as a container; needs root",
      option_folder, FIELD(scope.cgroup)},

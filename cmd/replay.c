@@ -1,6 +1,7 @@
 #include "formats/text/replay.h"
 #include "cmd/command.h"
 #include "cmd/input.h"
+#include "cmd/min_time.h"
 #include "cmd/output.h"
 #include "cmd/pager.h"
 #include "cmd/progress.h"
@@ -23,7 +24,8 @@ static Error *check_for_calls(const Profile *profile)
             "%s is a folder, and calls are replayed from one trace; name one of its files with -i",
             path);
     if (profile->calls.counts_only)
-        return error_new("%s has counts of calls, but not their order; record without --count-only",
+        return error_new("the calls in %s were only counted, as with --count-only and for OCaml; "
+                         "'dprof report' lists the counts",
                          path);
     if (profile->calls.is_traced)
         return error_new("no call was traced in %s; 'dprof info' says what was patched, and what "
@@ -152,7 +154,7 @@ static Error *run(void *parsed, char **arguments, int *status)
 static const Option own_options[] = {
     {"depth", 0, "N", "show at most N levels, counted from the focus if there is one", option_whole,
      FIELD(layout.depth), .lowest = 1, .highest = INT32_MAX},
-    {"min-time", 0, "TIME", "leave out calls shorter than TIME, such as 10us", option_duration,
+    {"min-time", 0, "TIME", "leave out calls shorter than TIME, such as 10us", min_time_parse,
      FIELD(layout.min_time)},
     {"slowest", 0, "N", "show only the N slowest calls of FUNCTION, each whole", option_whole,
      FIELD(slowest), .lowest = 1, .highest = 100000},

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "cmd/command.h"
+#include "cmd/habits.h"
 #include "cmd/output.h"
 #include "formats/text/groups.h"
 #include "formats/text/heap_stacks.h"
@@ -146,14 +147,21 @@ static Error *run(void *parsed, char **arguments, int *status)
 static Error *parse_order(const Option *option, const char *text, void *field)
 {
     ReportOptions *options = field;
+    const char *advice = habits_advise_on_order(text);
+    if (advice)
+        return error_new("'%s' is no cost to sort by; %s", text, advice);
     options->has_order = true;
     return option_choice(option, text, &options->order);
 }
 
-const Option report_options[] = {
+static const Option order_options[] = {
     {"sort", 0, "COST",
      "self (the default) or total; for traced calls also calls, min, mean, median, p99 or max",
      parse_order, .choices = order_names},
+    {0},
+};
+
+const Option report_options[] = {
     {"by", 0, "GROUP",
      "one row for each function (the default), line, file, module, thread or "
      "process",
@@ -183,7 +191,8 @@ const Command report_command = {
                 "  dprof report --metric time --sort p99\n"
                 "  dprof report --leaks\n"
                 "  dprof report --by line --format csv >lines.csv",
-    .groups = {{"Options", report_options},
+    .groups = {{"Options", order_options},
+               {NULL, report_options},
                {NULL, format_options, offsetof(ReportOptions, format)},
                {NULL, heap_options},
                INPUT_OPTION_GROUPS},

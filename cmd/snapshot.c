@@ -1,3 +1,4 @@
+#include "base/clock_time.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/meeting.h"
@@ -25,6 +26,20 @@ static Error *print_next_step(const MeetingAnswer *answer)
     return buffer_check(&next);
 }
 
+// --at and --time must be able to tell it from a time, and from the Nth use of another label.
+static Error *check_label(const char *label)
+{
+    const char *sign = strrchr(label, '#');
+    bool is_numbered = sign && sign[1] && !sign[1 + strspn(sign + 1, "0123456789")];
+    if (strcmp(label, "peak") != 0 && !strspn(label, "0123456789.-") && !is_numbered &&
+        !(*label && clock_time_is_meant(label)))
+        return NULL;
+    return error_with_code(ERROR_USAGE,
+                           "--at and --time would take '%s' for another moment; use a label that "
+                           "starts with a letter, such as 'warm' or 'round1'",
+                           label);
+}
+
 static Error *run(void *parsed, char **arguments, int *status)
 {
     const SnapshotOptions *options = parsed;
@@ -34,8 +49,10 @@ static Error *run(void *parsed, char **arguments, int *status)
         *status = STATUS_USAGE;
         return error;
     }
+    const char *label = arguments[1] ? arguments[1] : "";
+    TRY(check_label(label));
     MeetingAnswer answer;
-    TRY(meeting_ask_for_snapshot((uint32_t)pid, arguments[1] ? arguments[1] : "", &answer));
+    TRY(meeting_ask_for_snapshot((uint32_t)pid, label, &answer));
     if (*answer.failure)
         return error_new("%s", answer.failure);
     return options->quiet ? NULL : print_next_step(&answer);

@@ -160,10 +160,27 @@ static Error *add_event(EventChoice *choice, char *text)
     return strcmp(terms.name, "sCPU") == 0 ? add_cpu(choice, &terms) : add_counter(choice, terms);
 }
 
+// A comma stands before a KEY=VALUE, as for ddprof, or before another event, as for `record`.
+static void part_at_commas(char *text)
+{
+    bool has_name = false;
+    for (char *term = text; *term; term += strcspn(term, " \t,;")) {
+        size_t gap = strspn(term, " \t,;");
+        char *comma = memchr(term, ',', gap);
+        has_name &= !memchr(term, ';', gap);
+        term += gap;
+        bool is_name = *term && term[strcspn(term, "=/ \t,;")] != '=';
+        if (is_name && has_name && comma)
+            *comma = ';';
+        has_name |= is_name;
+    }
+}
+
 static Error *add_events(EventChoice *choice, const char *text)
 {
     AUTO_FREE char *copy = NULL;
     TRY(memory_format(&copy, "%s", text));
+    part_at_commas(copy);
     for (char *rest = copy, *event; (event = strsep(&rest, ";"));)
         if (event == copy || event[strspn(event, " \t")])
             TRY(add_event(choice, event));

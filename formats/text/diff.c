@@ -24,10 +24,10 @@ void diff_print_change_titles(const TextOutput *out, const char *change)
 void diff_print_titles(const TextOutput *out, const Totals *totals)
 {
     bool by_self = totals->order == SORT_SELF && !totals_are_by_task(totals);
-    diff_print_change_titles(out, by_self ? "Self" : "Total");
+    diff_print_change_titles(out, by_self ? "Self +/-" : "Total +/-");
     fprintf(out->stream, "%*s  ", PERCENT_WIDTH, "");
     if (shows_other_cost(out, totals))
-        style_print(out, INK_BOLD, "%*s   ", CHANGE_WIDTH - 2, by_self ? "Total" : "Self");
+        style_print(out, INK_BOLD, "%*s   ", CHANGE_WIDTH - 2, by_self ? "Total +/-" : "Self +/-");
 }
 
 void diff_print_change(const TextOutput *out, const Slice *slice, int64_t before, int64_t after)

@@ -135,7 +135,7 @@ static void print_titles(const Printer *printer, const char *title)
                                                                   : "Calls";
     if (compares(printer))
         style_print(printer->out, INK_BOLD, "%*s %*s%*s ", VALUE_WIDTH, "After", CHANGE_WIDTH - 2,
-                    "Total", has_self ? CHANGE_WIDTH : 0, has_self ? "Self" : "");
+                    "Total +/-", has_self ? CHANGE_WIDTH : 0, has_self ? "Self +/-" : "");
     else
         style_print(printer->out, INK_BOLD, "%*s%*s", COST_WIDTH, total, has_self ? SELF_WIDTH : 0,
                     has_self ? "Self" : "");
@@ -196,7 +196,8 @@ static bool is_shown(const Printer *printer, const CallNode *node)
 
 static Error *descend(Printer *printer, uint32_t id)
 {
-    if (printer->options->depth && printer->path.count >= printer->options->depth)
+    size_t levels = printer->path.count + (printer->options->function != NO_ID);
+    if (printer->options->depth && levels >= printer->options->depth)
         return NULL;
     TRY(call_tree_expand(&printer->tree, id));
     const CallNode *node = &printer->tree.nodes.items[id];

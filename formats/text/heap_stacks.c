@@ -30,8 +30,9 @@ static bool shows_growth(const HeapStacks *stacks)
 
 static bool is_significant(const HeapStacks *stacks, const HeapStack *stack)
 {
-    return change_is_significant(stacks->slice, stack->before,
-                                 value_add(stack->before, stack->values[stacks->slice->metric->heap]));
+    return change_is_significant(
+        stacks->slice, stack->before,
+        value_add(stack->before, stack->values[stacks->slice->metric->heap]));
 }
 
 static double share_of_whole(const HeapStacks *stacks, const HeapStack *stack)

@@ -253,10 +253,7 @@ static void write_recording(DataWriter *writer, const void *context, uint32_t in
     write_number(writer, profile, "lost", recording->lost);
     write_number(writer, profile, "truncated", recording->truncated);
     write_number(writer, profile, "throttled", recording->throttled);
-    data_text(writer, "sampler",
-               recording->format      ? ""
-               : recording->by_ptrace ? "ptrace"
-                                      : "perf");
+    data_text(writer, "sampler", recording->format ? "" : recording->by_ptrace ? "ptrace" : "perf");
     if (recording->format)
         data_null(writer, "kernel_sampled");
     else

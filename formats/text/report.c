@@ -8,8 +8,8 @@
 #include "formats/text/waits.h"
 
 enum {
-    LEAST_ROWS = 10,
-    LEAST_ROWS_UNDER_CHART = 5,
+    LEAST_ROWS = 3,
+    POINTER_LINES = 2,
     FRAME_LINES = 8, // the heading, titles, the count of further rows, gaps and the next prompt
 };
 
@@ -51,11 +51,14 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
     style_heading(out, totals->slice);
     heap_print_chart(out, chart, totals->slice->profile);
     waits_print(out, totals->slice, waits);
-    (compares ? diff_print_titles : print_titles)(out, totals);
-    syscall_columns_print(out, totals, NULL);
-    call_columns_print_titles(out, &calls);
-    group_print_titles(out, &columns);
-    fputc('\n', out->stream);
+    bool has_table = count || !totals->slice->metric->calls; // the notes say why there is no call
+    if (has_table) {
+        (compares ? diff_print_titles : print_titles)(out, totals);
+        syscall_columns_print(out, totals, NULL);
+        call_columns_print_titles(out, &calls);
+        group_print_titles(out, &columns);
+        fputc('\n', out->stream);
+    }
     for (size_t i = 0; i < count; i++) {
         const Group *group = &totals->groups.items[i];
         (compares ? diff_print_costs : print_costs)(out, totals, group);
@@ -67,7 +70,7 @@ static void write_table(const TextOutput *out, const Totals *totals, size_t coun
     if (count < totals->groups.count)
         style_print(out, INK_FAINT, "%s and %s more; --limit 0 shows all\n", style_ellipsis(out),
                     units_count((int64_t)(totals->groups.count - count)).text);
-    if (notes->count || points_to_heap(totals->slice))
+    if (has_table && (notes->count || points_to_heap(totals->slice)))
         fputc('\n', out->stream);
     if (points_to_heap(totals->slice))
         heap_print_pointer(out, totals->slice->profile);
@@ -92,6 +95,23 @@ static void write_row(DataWriter *writer, const void *context, uint32_t index)
     call_columns_write(writer, totals, group);
 }
 
+// The chart and the lesser waits give way before the heading would scroll off.
+static size_t fit_rows(const TextOutput *out, const Totals *totals, const Notes *notes,
+                       Chart *chart, Waits *waits)
+{
+    const Slice *slice = totals->slice;
+    size_t taken =
+        FRAME_LINES + style_notes_height(out, notes) + (points_to_heap(slice) ? POINTER_LINES : 0);
+    size_t needed =
+        taken - 1 + SMALLER(LEAST_ROWS, totals->groups.count); // the frame has one spare
+    if (needed + heap_chart_lines(chart, slice->profile) > out->height)
+        chart->height = 0;
+    while (waits->count > LEAST_ROWS && needed + waits_line_count(waits) > out->height)
+        waits->count--;
+    taken += heap_chart_lines(chart, slice->profile) + waits_line_count(waits);
+    return LARGER(out->height, taken + LEAST_ROWS) - taken;
+}
+
 Error *report_write(const TextOutput *out, TextFormat format, const Totals *totals, uint64_t limit,
                     const Notes *notes)
 {
@@ -102,13 +122,8 @@ Error *report_write(const TextOutput *out, TextFormat format, const Totals *tota
     AUTO_TABLE Waits waits = {0};
     if (format == FORMAT_TABLE && totals->grouping == BY_FUNCTION)
         TRY(waits_collect(slice, &waits));
-    if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height) {
-        size_t taken = FRAME_LINES + style_notes_height(out, notes) +
-                       heap_chart_lines(&chart, slice->profile) + points_to_heap(slice) +
-                       waits_line_count(&waits);
-        size_t least = chart.height || waits.count ? LEAST_ROWS_UNDER_CHART : LEAST_ROWS;
-        limit = LARGER(out->height, taken + least) - taken;
-    }
+    if (limit == REPORT_FIT && format == FORMAT_TABLE && out->height)
+        limit = fit_rows(out, totals, notes, &chart, &waits);
     size_t count = limit ? SMALLER(limit, totals->groups.count) : totals->groups.count;
     if (format == FORMAT_TABLE) {
         write_table(out, totals, count, &chart, &waits, notes);

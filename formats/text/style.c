@@ -144,16 +144,19 @@ void style_fact(const TextOutput *out, const char *label, const char *format, ..
     free(text);
 }
 
+// The space that ends the first line, or NULL if that is the last.
+static const char *find_break(const char *text, size_t room)
+{
+    if (!room || strlen(text) <= room)
+        return NULL;
+    const char *space = memrchr(text, ' ', room + 1);
+    return space ? space : strchr(text, ' ');
+}
+
 void style_paragraph(const TextOutput *out, const char *text, size_t indent)
 {
-    size_t room = style_room(out, indent);
-    while (room && strlen(text) > room) {
-        const char *space = memrchr(text, ' ', room + 1);
-        if (!space && !(space = strchr(text, ' ')))
-            break;
+    for (const char *space; (space = find_break(text, style_room(out, indent))); text = space + 1)
         fprintf(out->stream, "%.*s\n%*s", (int)(space - text), text, (int)indent, "");
-        text = space + 1;
-    }
     fprintf(out->stream, "%s\n", text);
 }
 
@@ -171,7 +174,16 @@ void style_notes(const TextOutput *out, const Notes *notes)
 size_t style_notes_height(const TextOutput *out, const Notes *notes)
 {
     size_t height = 0, room = style_room(out, NOTE_INDENT);
-    VECTOR_EACH (note, notes)
-        height += 1 + (room ? strlen(*note) / (room * 4 / 5) : 0);
+    SCOPED(buffer_free) Buffer escaped = {0};
+    VECTOR_EACH (note, notes) {
+        buffer_clear(&escaped);
+        text_escape(&escaped, *note);
+        for (const char *text = buffer_text(&escaped), *space; text;
+             text = space ? space + 1 : NULL) {
+            space = find_break(text, room);
+            size_t size = space ? (size_t)(space - text) : strlen(text);
+            height += 1 + (room && size > room ? size / room : 0); // the terminal wraps a long word
+        }
+    }
     return height;
 }

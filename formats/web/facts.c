@@ -75,8 +75,7 @@ static void put_selection(Buffer *json, const Filter *filter)
         [RULE_FOCUS] = "focus", [RULE_IGNORE] = "ignore", [RULE_HIDE] = "hide"};
     json_put_literal(json, "selection", "[");
     VECTOR_EACH (rule, &filter->rules)
-        put_option(json, actions[rule->action],
-                   rule->text ? rule->text : rule->function.signature);
+        put_option(json, actions[rule->action], rule->text ? rule->text : rule->function.signature);
     put_id_options(json, "pid", &filter->pids);
     put_id_options(json, "tid", &filter->tids);
     VECTOR_EACH (comm, &filter->comms)

@@ -51,6 +51,7 @@ Error *call_counts_flush(Edges *edges, CallLog *log, const LastingStacks *stacks
         if (!record.count || sink->is_paused)
             continue;
         log->count += record.count;
+        log->untimed_count += record.count;
         TRY(sink_write_thread(sink, task, &record.thread));
         TRY(call_functions_write(&log->functions, sink, task.pid, edge->key.function,
                                  &record.function));

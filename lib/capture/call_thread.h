@@ -43,7 +43,7 @@ typedef struct {
     Sink *sink;
     CallFunctions functions;
     uint64_t least_time; // shorter calls are not written
-    uint64_t count;
+    uint64_t count, untimed_count;
 } CallLog;
 
 // Zeroed but for the first four.

@@ -366,6 +366,8 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .stack_bytes = (uint32_t)sink->recording.stack_bytes,
         .has_survivors = recorder->has_survivors,
         .command_ended = recorder->target.has_ended,
+        .fatal_signal = recorder->target.was_killed ? recorder->target.status - 128 : 0,
+        .has_timed_calls = whole.calls > recorder->guests.calls.log.untimed_count,
         .allocated_bytes = (uint64_t)recorder->guests.heap.log.allocated.bytes,
         .peak_bytes = (uint64_t)recorder->guests.heap.log.highest_ever,
         .lost_heap_events = sink->totals.lost_heap_events,

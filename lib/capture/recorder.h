@@ -47,6 +47,8 @@ typedef struct {
     uint32_t stack_bytes; // less than usual where locked memory is short
     bool has_survivors;   // descendants outlived it
     bool command_ended;
+    int fatal_signal;     // that it died of, or 0
+    bool has_timed_calls; // and not only counted ones
     bool is_paused, is_delayed;
     bool is_full;     // it ended at its size limit
     bool has_dropped; // the trace holds only the last part

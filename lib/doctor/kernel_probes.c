@@ -153,8 +153,9 @@ Error *probe_kernel_symbols(const MachineSettings *settings, Finding *finding)
         return NULL;
     if (access(path, R_OK) != 0)
         return error_from_errno(errno, "cannot read %s", path);
-    if (settings->uid != 0)
-        return error_new("%s hides its addresses; run 'sudo sysctl kernel.kptr_restrict=0%s'", path,
+    if (settings->uid != 0 && (settings->kptr_restrict > 0 || settings->paranoid > 1))
+        return error_new("%s hides its addresses; run 'sudo sysctl%s%s'", path,
+                         settings->kptr_restrict > 0 ? " kernel.kptr_restrict=0" : "",
                          settings->paranoid > 1 ? " kernel.perf_event_paranoid=1" : "");
     return error_new("%s hides its addresses; %s", path,
                      settings->kptr_restrict > 1 ? "run 'sudo sysctl kernel.kptr_restrict=1'"

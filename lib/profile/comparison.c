@@ -280,38 +280,6 @@ void profile_compare_since(Profile *profile, Moment since)
     }
 }
 
-Error *profile_measure_turnover(Profile *profile)
-{
-    AUTO_FREE struct {
-        double after, growth, allocated;
-    } *stacks = NULL;
-    TRY(ALLOCATE(&stacks, profile->stacks.count));
-    double grain = 0;
-    VECTOR_EACH (metric, &profile->metrics) {
-        if (metric->heap != HEAP_LIVE_BYTES && metric->heap != HEAP_ALLOC_BYTES)
-            continue;
-        grain = metric->grain;
-        for (uint32_t i = 0; i < metric->values.count; i++) {
-            typeof(stacks) stack = &stacks[profile->samples.items[i].stack];
-            double value = (double)metric->values.items[i];
-            double change = sample_is_of_base(profile, i) ? -value : value;
-            *(metric->heap == HEAP_LIVE_BYTES ? &stack->growth : &stack->allocated) += change;
-            stack->after += metric->heap == HEAP_LIVE_BYTES ? fmax(change, 0) : 0;
-        }
-    }
-    double gained = 0, freed = 0;
-    for (size_t i = 0; i < profile->stacks.count; i++) {
-        double most_new = fmax(fmin(stacks[i].after, stacks[i].allocated), stacks[i].growth);
-        gained += most_new;
-        freed += most_new - stacks[i].growth;
-    }
-    double samples = grain > 0 ? fmax(ceil(fmin(gained, freed) / grain), 0) : 0;
-    VECTOR_EACH (metric, &profile->metrics)
-        if (HEAP_METRICS[metric->heap].bytes == HEAP_LIVE_BYTES)
-            metric->base_sample_count = (uint64_t)fmin(samples, 0x1p62);
-    return NULL;
-}
-
 Error *profile_subtract_since(Profile *profile)
 {
     for (uint32_t i = 0, count = (uint32_t)profile->samples.count; i < count; i++) {

@@ -23,11 +23,6 @@ MUST_CHECK Error *profile_add_base(Profile *profile, const Profile *base,
 MUST_CHECK Error *profile_add_base_thread(Profile *profile, uint32_t *thread);
 void profile_compare_since(Profile *profile, Moment since);
 
-// After that, once the heap's values are in. Two moments share the samples of all that stayed live.
-// This bounds how many were replaced by others, and keeps it in the base_sample_count of the live
-// metrics.
-MUST_CHECK Error *profile_measure_turnover(Profile *profile);
-
 // Undoes that: each value becomes its change since then, which may be negative.
 MUST_CHECK Error *profile_subtract_since(Profile *profile);
 
@@ -48,7 +43,7 @@ bool change_is_significant(const Slice *slice, int64_t before, int64_t after);
 typedef struct {
     double grain, base_grain; // what one sample stands for
     bool shares_samples;      // a later moment holds the very samples of an earlier one
-    double turnover; // but for at most this much, which was freed and allocated anew
+    double turnover;          // but for at most this much, which was freed and allocated anew
     double deviations, tolerance, drift;
 } NoiseRule;
 

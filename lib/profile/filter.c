@@ -150,13 +150,14 @@ Error *filter_explain_emptiness(const Filter *filter, Profile *profile)
     VECTOR_EACH (rule, &filter->rules) {
         uint32_t function = 0;
         bool is_name = rule_is_whole_name(rule, profile);
-        while (function < profile->functions.count && !rule_reaches(rule, is_name, profile, function))
+        while (function < profile->functions.count &&
+               !rule_reaches(rule, is_name, profile, function))
             function++;
         if (rule->action == RULE_FOCUS && function == profile->functions.count)
-            return profile_add_note(profile,
-                                    "no sample matches the selection: no function %s '%s'; 'dprof report' lists them",
-is_name ? "is named" : "fits the regular expression",
-                                    rule->text);
+            return profile_add_note(
+                profile,
+                "no sample matches the selection: no function %s '%s'; 'dprof report' lists them",
+                is_name ? "is named" : "fits the regular expression", rule->text);
     }
     return profile_add_note(profile, "no sample matches the selection; try with less of it");
 }

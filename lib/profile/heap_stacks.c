@@ -53,8 +53,9 @@ static void add_sample(const Slice *slice, uint32_t sample, HeapStack *stack)
 static bool is_listed(const Slice *slice, const HeapStack *stack)
 {
     const HeapMetricType *type = &HEAP_METRICS[slice->metric->heap];
-    return slice->profile->base.is_present ? stack->values[slice->metric->heap] > 0
-                                           : stack->values[type->bytes] || stack->values[type->count];
+    return slice->profile->base.is_present
+               ? stack->values[slice->metric->heap] > 0
+               : stack->values[type->bytes] || stack->values[type->count];
 }
 
 Error *heap_stacks_compute(HeapStacks *stacks, const Slice *slice)

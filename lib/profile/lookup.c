@@ -1,11 +1,10 @@
 #include "profile/lookup.h"
 
-#include <ctype.h>
-
+#include "base/spelling.h"
 #include "base/text.h"
 #include "profile/totals.h"
 
-enum { MOST_LISTED = 6, LISTED_WIDTH = 100, LONGEST_COMPARED = 64 };
+enum { MOST_LISTED = 6, LISTED_WIDTH = 100 };
 
 // From best to worst.
 typedef enum {
@@ -16,25 +15,6 @@ typedef enum {
     MATCH_MISSPELT,
     MATCH_NONE,
 } Match;
-
-// Levenshtein's distance, ignoring case; large for long strings.
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t a_length = strlen(a), b_length = strlen(b), row[LONGEST_COMPARED + 1];
-    if (a_length > LONGEST_COMPARED || b_length > LONGEST_COMPARED)
-        return SIZE_MAX;
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a_length; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b_length; j++) {
-            size_t replaced = diagonal + (tolower((uint8_t)a[i]) != tolower((uint8_t)b[j]));
-            diagonal = row[j + 1];
-            row[j + 1] = SMALLER(replaced, SMALLER(row[j], diagonal) + 1);
-        }
-    }
-    return row[b_length];
-}
 
 static bool ends_with_part(const char *name, const char *wanted)
 {
@@ -60,8 +40,8 @@ static Match match(const Profile *profile, uint32_t id, const char *wanted, Buff
         return MATCH_PART;
     const char *colon = strrchr(bare, ':');
     size_t allowed = 1 + strlen(wanted) / 4;
-    if (edit_distance(bare, wanted) <= allowed || strcasestr(bare, wanted) ||
-        (colon && edit_distance(colon + 1, wanted) <= allowed))
+    if (spelling_distance(bare, wanted) <= allowed || strcasestr(bare, wanted) ||
+        (colon && spelling_distance(colon + 1, wanted) <= allowed))
         return MATCH_MISSPELT;
     return MATCH_NONE;
 }

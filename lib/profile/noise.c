@@ -50,6 +50,38 @@ Error *noise_measure_drift(const Profile *profile, Metric *metric, double tolera
     return NULL;
 }
 
+Error *noise_measure_turnover(Profile *profile)
+{
+    AUTO_FREE struct {
+        double after, growth, allocated;
+    } *stacks = NULL;
+    TRY(ALLOCATE(&stacks, profile->stacks.count));
+    double grain = 0;
+    VECTOR_EACH (metric, &profile->metrics) {
+        if (metric->heap != HEAP_LIVE_BYTES && metric->heap != HEAP_ALLOC_BYTES)
+            continue;
+        grain = metric->grain;
+        for (uint32_t i = 0; i < metric->values.count; i++) {
+            typeof(stacks) stack = &stacks[profile->samples.items[i].stack];
+            double value = (double)metric->values.items[i];
+            double change = sample_is_of_base(profile, i) ? -value : value;
+            *(metric->heap == HEAP_LIVE_BYTES ? &stack->growth : &stack->allocated) += change;
+            stack->after += metric->heap == HEAP_LIVE_BYTES ? fmax(change, 0) : 0;
+        }
+    }
+    double gained = 0, freed = 0;
+    for (size_t i = 0; i < profile->stacks.count; i++) {
+        double most_new = fmax(fmin(stacks[i].after, stacks[i].allocated), stacks[i].growth);
+        gained += most_new;
+        freed += most_new - stacks[i].growth;
+    }
+    double samples = grain > 0 ? fmax(ceil(fmin(gained, freed) / grain), 0) : 0;
+    VECTOR_EACH (metric, &profile->metrics)
+        if (HEAP_METRICS[metric->heap].bytes == HEAP_LIVE_BYTES)
+            metric->base_sample_count = (uint64_t)fmin(samples, 0x1p62);
+    return NULL;
+}
+
 // The number of standard deviations that a normal variable exceeds with this probability.
 static double deviations_for(double probability)
 {
@@ -71,6 +103,8 @@ static double grain_of(const Slice *slice, bool of_base)
     const Metric *metric = slice->metric;
     if (metric->is_wall) // waits are measured, but time on the CPU is shared out by samples
         return (double)slice->profile->metrics.items->period;
+    if (metric->heap && slice->profile->base.since.is_set && !HEAP_METRICS[metric->heap].is_level)
+        return 0; // a sum can only grow, and grows only where something was allocated
     if (metric->heap)
         return of_base ? metric->base_grain : metric->grain;
     if (metric->calls)
@@ -88,7 +122,9 @@ NoiseRule change_noise_rule(const Slice *slice)
         metric->calls == CALL_COUNT ? base->count_tolerance_percent : base->tolerance_percent;
     return (NoiseRule){.grain = grain_of(slice, false),
                        .base_grain = grain_of(slice, true),
-                       .shares_samples = base->since.is_set && !HEAP_METRICS[metric->heap].is_level,
+                       .shares_samples = base->since.is_set && metric->heap != HEAP_PEAK_BYTES,
+                       .turnover =
+                           metric->heap ? (double)metric->base_sample_count * metric->grain : 0,
                        .deviations = base->deviations,
                        .tolerance = percent / 100,
                        .drift = metric->drift};
@@ -98,9 +134,11 @@ NoiseRule change_noise_rule(const Slice *slice)
 bool change_is_significant(const Slice *slice, int64_t before, int64_t after)
 {
     NoiseRule rule = change_noise_rule(slice);
-    double variance = rule.shares_samples ? fabs((double)change_of(before, after) * rule.grain)
-                                          : fabs((double)before * rule.base_grain) +
-                                                fabs((double)after * rule.grain);
+    double replaced = fmin(rule.turnover, fabs((double)SMALLER(before, after)));
+    double variance =
+        rule.shares_samples
+            ? ((double)change_size(before, after) + 2 * replaced) * fabs(rule.grain)
+            : fabs((double)before * rule.base_grain) + fabs((double)after * rule.grain);
     double limit =
         rule.deviations * sqrt(variance) + rule.tolerance * (double)LARGER(before, after);
     double drifted = (double)before * rule.drift;

@@ -9,3 +9,7 @@ MUST_CHECK Error *noise_measure_drift(const Profile *profile, Metric *metric,
 
 // For Base.deviations, once the profile has the base's functions too.
 double noise_deviations(const Profile *profile);
+
+// After profile_compare_since. Two moments share the samples of all that stayed live. This bounds
+// how many were replaced by others, and keeps that in the live metrics' base_sample_count.
+MUST_CHECK Error *noise_measure_turnover(Profile *profile);

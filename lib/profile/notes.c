@@ -120,6 +120,38 @@ static Error *note_empty_heap(const Slice *slice, Notes *notes)
                      *remedy ? remedy : "; --at peak shows what was live before");
 }
 
+static const char *name_at(const Slice *slice, uint32_t node)
+{
+    const Profile *profile = slice->profile;
+    return profile_text(profile,
+                        profile_function(profile, slice->nodes.items[node].function)->name);
+}
+
+// Dprof_memprof reports OCaml's values, which lie in chunks that its runtime has allocated.
+static Error *note_ocaml_twice(const Slice *slice, Notes *notes)
+{
+    if (!slice->metric->heap)
+        return NULL;
+    bool has_values = false, has_chunks = false;
+    uint32_t values = STACK_ROOT; // their root, while the walk is beneath it
+    for (SliceWalk walk = {0}; slice_walk(slice, &walk) && !(has_values && has_chunks);) {
+        if (walk.leaving && walk.node == values)
+            values = STACK_ROOT;
+        if (walk.leaving || values != STACK_ROOT || !slice->nodes.items[walk.node].total)
+            continue;
+        const char *name = name_at(slice, walk.node);
+        if (strcmp(name, "[custom]") == 0)
+            values = walk.node;
+        has_values |= values != STACK_ROOT;
+        has_chunks |= strncmp(name, "caml_", strlen("caml_")) == 0;
+    }
+    if (!has_values || !has_chunks)
+        return NULL;
+    return notes_add(notes,
+                     "OCaml's heap counts twice, as the runtime's chunks and as the values in "
+                     "them; --focus '[custom]' shows only the values");
+}
+
 static Error *add_own(const Slice *slice, bool bearing, Notes *notes)
 {
     VECTOR_EACH (note, &slice->profile->notes)
@@ -132,6 +164,7 @@ Error *notes_collect_caveats(const Slice *slice, Notes *notes)
 {
     TRY(add_own(slice, true, notes));
     TRY(note_empty_heap(slice, notes));
+    TRY(note_ocaml_twice(slice, notes));
     TRY(waits_add_notes(slice, notes));
     return note_unnamed(slice, notes);
 }
@@ -167,7 +200,9 @@ static Error *note_count_noise(const Base *base, Notes *notes)
 
 static Error *note_noise_of_one_run(const Slice *slice, Notes *notes)
 {
-    if (slice->metric->calls || (slice->metric->heap && (!slice->metric->is_estimated || !HEAP_METRICS[slice->metric->heap].is_level)))
+    if (slice->metric->calls ||
+        (slice->metric->heap &&
+         (!slice->metric->is_estimated || !HEAP_METRICS[slice->metric->heap].is_level)))
         return NULL;
     return notes_add(
         notes,

@@ -95,7 +95,8 @@ static Error *add_endings(const RawCalls *raw, Profile *profile)
 Error *add_call_values(RawProfile *raw, const uint32_t *stacks, Profile *profile)
 {
     RawCalls *calls = &raw->calls;
-    const Calls *facts = &profile->calls;
+    Calls *facts = &profile->calls;
+    facts->counts_only |= calls->has_counts && !calls->has_times; // as OCaml's are, unasked
     if (!facts->is_traced && !calls->has_times && !calls->has_counts)
         return NULL;
     Adder adder = {calls, profile};

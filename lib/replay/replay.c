@@ -1,7 +1,7 @@
 #include "replay/replay.h"
 
 #include "base/file.h"
-#include "profile/comparison.h"
+#include "profile/noise.h"
 #include "replay/call_events.h"
 #include "replay/call_names.h"
 #include "replay/call_values.h"
@@ -135,7 +135,7 @@ static Error *fill_profile(RawProfile *raw, const ReplayOptions *options, Profil
     TRY(add_call_values(raw, stacks, profile));
     TRY(add_syscall_values(raw, stacks, profile));
     set_stretch(raw, profile);
-    return raw->window.since.is_set ? profile_measure_turnover(profile) : NULL;
+    return raw->window.since.is_set ? noise_measure_turnover(profile) : NULL;
 }
 
 Error *replay_source(Source *source, const ReplayOptions *options, Profile *profile)

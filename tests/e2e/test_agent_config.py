@@ -141,6 +141,7 @@ ALLOCATIONS, LIVE = {"allocations": EVERY_512K}, {"live heap": EVERY_512K}
     (["-e", "sCPU period=5000000"], {"cpu": "200 Hz"}),
     (["-e", "sCPU f=49", "--frequency", 7], {"cpu": "7 Hz"}),
     (["-e", "sCPU f=49", "--preset", "default"], {"cpu": "49 Hz"} | ALLOCATIONS),
+    (["-e", "sCPU,f=49,sALLOC,mode=l"], {"cpu": "49 Hz"} | LIVE),
     (["-e", "sALLOC mode=l"], LIVE),
     (["-e", "sALLOC m=a", "-e", "sCPU"], CPU | ALLOCATIONS | LIVE),
     (["-e", "sALLOC p=-1024"], {"allocations": "a sample every 1.00 KiB"}),

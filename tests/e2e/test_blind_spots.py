@@ -77,5 +77,5 @@ def test_an_empty_selection_names_its_cause(dprof, program):
     dprof.record(program, "first")
     assert "'nothing'" in notes(dprof, "--focus", "work", "--focus", "nothing")
     assert "no thread" in notes(dprof, "--comm", "fir")
-    assert "recording lasts" in notes(dprof, "--time", "1h-")
+    assert "choose a time within" in dprof.error("report", "--time", "1h-")
     assert "not a folder" in dprof.error("report", "--debug-dir", os.devnull, status=2)

@@ -243,3 +243,10 @@ def test_an_ocaml_program_is_noted(dprof, programs, after):
     case.directives.append(("build", after))
     for _ in case.record_each(dprof, programs, ["--calls", "-P .@libc.so"], CALLS_WARNING):
         assert "counted and not timed" in " ".join(dprof.info()["notes"])
+
+
+@pytest.mark.parametrize("options, rest", [
+    ("--calls", ", or dprof replay -i c.data"), ("--count-only", ""), ("-P absent", "")])
+def test_replay_is_suggested_where_it_has_calls_to_show(dprof, programs, options, rest):
+    result = dprof.record("-o", "c.data", *options.split(), programs.build("calls_guests/layers.c"))
+    assert f"next: dprof report -i c.data{rest}\n" in result.err

@@ -92,6 +92,9 @@ def test_the_verdicts_are_what_record_does(dprof, programs, privileged):
     if level == 2 and patient.settings["uid"]:
         command = patient.checks["kernel-stacks"]["command"]
         assert command == "sudo sysctl kernel.perf_event_paranoid=1"
+        assert "'sudo sysctl" not in dprof.run("doctor").out  # it has a line of its own
+    if patient.settings["kptr_restrict"] == 0:
+        assert "kptr_restrict" not in str(patient.checks["kernel-symbols"])
 
 
 @pytest.mark.parametrize("code", [errno.EPERM, errno.ENOSYS, errno.EACCES])

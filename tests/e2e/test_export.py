@@ -380,3 +380,10 @@ def test_only_dot_is_pruned(shares):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_full_disk_is_an_error(shares, format):
     assert "No space left" in shares.error("export", "--format", format, "-o", "/dev/full")
+
+
+def test_pprof_is_a_format_too(dprof):
+    stacks = b"main;work 3\n"
+    assert dprof.run("export", "--format", "pprof", "-i", "-", input=stacks).stdout == dprof.run(
+        "export-pprof", "-o", "-", "-i", "-", input=stacks).stdout
+    assert "is binary" in dprof.on_terminal("export", "--format", "pprof", status=2).out

@@ -29,7 +29,9 @@ def build(dprof, programs, text):
 def test_sites_lines_and_the_live_heap(dprof, programs):
     CASE.check_heap(dprof, programs)
     shown = dprof.run("report", "--metric", "alloc-bytes", "--by", "line", "-n", 4,
-                      "--focus", r"\[custom]").out
+                      "--focus", "[custom]").out
+    assert "counts twice" not in shown
+    assert "--focus '[custom]' shows only" in dprof.run("report", "--metric", "alloc-bytes").out
     for marker in ("the young line", "the old line", "the large line"):
         assert f"app.ml:{programs.line_of(CASE.source, marker)}" in shown
 

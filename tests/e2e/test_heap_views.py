@@ -184,6 +184,9 @@ def test_a_label_beats_a_time_and_the_peak(dprof):
 @pytest.mark.parametrize("options, message", [
     ("--at soon", "it has 'loaded', 'round', 'all-done'"),
     ("--time soon-", "it has 'loaded', 'round', 'all-done'"),
+    ("--at 500s", "choose a time within the 2.00 s"),
+    ("--since 500s", "choose a time within the 2.00 s"),
+    ("--time 50s-60s", "choose a time within the 2.00 s"),
     ("--at round#3", "only 2 snapshots labelled 'round'"),
     ("--since round --at loaded", "give the earlier one to --since"),
     ("--time round-loaded", "put the earlier moment first"),
@@ -213,6 +216,45 @@ def test_since_compares_two_moments_of_one_run(dprof):
     assert dprof.run("graph", "--since", "loaded").out.splitlines()[:2] == ["./app", summary]
     assert summary in dprof.run("flame", "--since", "loaded", "-o", "-").out.replace("&#39;", "'")
     assert notes(dprof, "--since", "loaded") == ""
+
+
+def sampled(ms, stack, mib):
+    size = mib * MIB
+    return change(ms, stack, (max(mib, 0), max(size, 0)), (mib, size), flags=ENDS | ESTIMATED)
+
+
+def test_only_what_came_or_went_between_two_moments_is_noise(dprof):
+    start = [f"heap {MIB // 2}", sampled(1, "main;cache", 200), snapshot(2, "warm")]
+    write(dprof, [*start, sampled(3, "main;leak", 14)])
+    assert heading(dprof, "--since", "warm").endswith("+14.0 MiB")
+    table = dprof.run("report", "--since", "warm").out
+    assert re.search(r"Before +After +Self \+/- +Total \+/-", table)
+    assert re.findall(r" (main|cache|leak)$", table, re.M) == ["leak", "cache"]
+    # The same growth, where all was drawn anew.
+    write(dprof, [*start, sampled(3, "main;cache", -200), sampled(4, "main;cache", 214)])
+    assert heading(dprof, "--since", "warm").endswith("+14.0 MiB, within noise")
+    write(dprof, [*start, sampled(3, "main;cache", 1)])
+    assert changes(dprof, "--since", "warm", "--metric", "alloc-bytes")["cache"][2]
+
+
+def test_leaks_since_a_moment_are_the_stacks_that_grew(dprof):
+    write(dprof, STORY)
+    grown = ["--leaks", "--since", "round#1"]
+    assert stacks(dprof, *grown, fields=("bytes", "count", "percent", "significant")) == [
+        ("main;leak", 100, 2, 100, True)]
+    assert "100 B in 2 blocks more than the 50 B before *" in dprof.run("report", *grown).out
+    assert "no stack grew" in notes(dprof, "--leaks", "--since", "all-done")
+    assert "also from before its start" in notes(dprof, "--leaks", "--time", "200ms-500ms")
+
+
+@pytest.mark.parametrize("options", ["", "--since loaded", "--metric alloc-bytes"])
+def test_the_heading_stays_on_a_small_terminal(dprof, options):
+    write(dprof, ["heap 4096", *STORY[1:], "loss 1 3", "loss 4 7", "0 10 10 main 5 @1;deep",
+                  *(keep(1000, f"@2;f{i}", 1, 1) for i in range(50)),
+                  *(f"1 10 10 main 1 f{i}" for i in range(50))])
+    for rows in [20, 24, 30]:
+        shown = dprof.on_terminal("report", *options.split(), rows=rows, env={"NO_COLOR": "1"})
+        assert rows - 4 <= len(shown.out.splitlines()) < rows, shown.out
 
 
 def test_estimates_say_so(dprof):
@@ -303,6 +345,8 @@ def test_leaks_are_listed_by_stack(dprof):
     table = dprof.run("report", "--leaks").out
     assert "live at exit, whether still reachable or not" in table
     assert "75.0%  300 B in 1 block" in table and "_start" not in table
+    for row in dprof.report("--leaks")["rows"]:
+        assert ";".join(frame["name"] for frame in row["frames"]) == row["stack"]
     assert dprof.report("--leaks")["at_exit"]
     write(dprof, [*LEAKS, "running"])
     assert "still running" in dprof.run("report", "--leaks").out

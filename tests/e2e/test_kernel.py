@@ -41,7 +41,7 @@ def test_names_are_kept_in_the_trace(dprof, programs, kallsyms):
         dprof.folded(privileged=True).assert_share(READ, 70)
         owners = set(re.findall(r"\t(\[\S+\])$", kallsyms, re.M))
         modules = {module["name"] for module in dprof.info(privileged=True)["modules"]
-                   if not module["path"].startswith("/")}
+                   if not str(module["path"]).startswith("/")}
         assert {"[kernel]"} <= modules <= owners | {"[kernel]", "[vdso]"}
 
 

@@ -234,8 +234,15 @@ def test_traces_and_selections_without_calls(dprof, make):
     make("0 1 1 main 5 main\n", start="")
     assert "record with --calls" in dprof.error("replay")
     make("tracing 1 0\ncount 1 1 5 main f\n", start="")
-    assert "without --count-only" in dprof.error("replay")
+    assert "only counted" in dprof.error("replay")
+    make("tracing 0 0\ncount 1 1 5 main f\n", start="")  # as for OCaml
+    assert "only counted" in dprof.error("replay") and dprof.info()["calls_count_only"]
+    make("tracing 0 0\n", start="")
+    assert "Function" not in dprof.run("report").out
     make(SERVER)
+    assert "bogus" in dprof.error("replay", "--metric", "bogus")
+    assert "record with --heap" in dprof.error("replay", "--at", "1ms")
+    assert dprof.run("replay", "--min-time", 0).out == dprof.run("replay").out
     result = dprof.run("replay", "--focus", "nothing")
     assert not result.out and "no function fits" in result.err
 

@@ -190,6 +190,7 @@ def test_mistakes(dprof, flags, message):
 
 def test_a_command_may_be_named_like_a_call(dprof):
     assert dprof.record("--syscalls", "uname", "-a").out.startswith("Linux")
+    assert "write --syscalls=uname" in dprof.record("--syscalls", "uname", "true", status=1).err
 
 
 def test_a_call_that_outlasts_a_flush_is_listed_once(tracer):

@@ -68,7 +68,23 @@ def test_no_command_lists_them(dprof):
 
 
 @pytest.mark.parametrize("line, message", [
-    ("reprot", "unknown command 'reprot'"),
+    ("reprot", "unknown command 'reprot'; did you mean 'report'?"),
+    ("rec", "did you mean 'record'?"),
+    ("bogus", "lists the commands"),
+    ("script", "--format perf-script"),
+    ("version", "dprof --version"),
+    ("report -hide=x", "did you mean --hide?"),
+    ("graph main -focus x", "did you mean --focus?"),
+    ("report -http=:8080", "dprof serve"),
+    ("report -inuse_space", "--metric live-bytes"),
+    ("report -nodecount=5", "use --limit"),
+    ("report --stdio", "always prints text"),
+    ("report --sort dso", "--by module"),
+    ("diff a b --sort p99", "use self or total"),
+    ("top --no-debuginfod", "unknown option"),
+    ("replay --min-time 10", "write 10us, 10ms or 10s"),
+    ("flame -o a.PNG", "SVG or HTML"),
+    *((f"snapshot 1 {label}", "another moment") for label in ["peak", "5s", "1st", "a#2", "today"]),
     ("report --bogus", "unknown option --bogus"),
     ("report -Z", "unknown option -Z"),
     ("report --foc main", "did you mean --focus?"),
@@ -86,11 +102,11 @@ def test_no_command_lists_them(dprof):
     ("report --since 1s --base old.data", "within one trace"),
     ("report --leaks --short-lived", "ask for one"),
     ("report --leaks --metric cpu", "use live-bytes or live-count"),
-    ("report --leaks --since 1s", "does not compare"),
+    ("report --leaks --base old.data", "does not compare"),
     ("report --short-lived --by thread", "leave out --by"),
     ("flame --leaks", "take --metric live-bytes"),
     ("report --heap", "it is for 'dprof record'"),
-    ("export --format pprof", "dprof export-pprof"),
+    ("export --format folded -n 5", "only dot is pruned"),
     ("report --input=", "is empty"),
     ("report old.data", "name a trace with -i"),
     ("graph one two", "unexpected argument 'two'"),
@@ -116,3 +132,20 @@ def test_without_a_trace_nothing_is_written(dprof, command):
 
 def test_a_second_input_is_refused(dprof):
     assert "only one profile" in dprof.error("report", "-i", "a", "-i", "b", status=2)
+
+
+@pytest.mark.parametrize("options, message", [
+    ("-g", "always recorded"),
+    ("--call-graph dwarf", "always recorded"),
+    ("--off-cpu", "use --wall"),
+    ("-heap", "did you mean --heap?"),
+    ("--min-time 10", "has no unit"),
+])
+def test_a_mistake_in_recording_runs_nothing(dprof, options, message):
+    assert message in dprof.error("record", *options.split(), "echo", status=125)
+
+
+def test_help_names_only_the_options_of_its_command(help_of):
+    for command in ["diff", "top"]:
+        named = set(re.findall(r"--[a-z-]+", help_of[command])) - options_in_help(help_of[command])
+        assert named <= {"--calls", "--heap", "--syscalls", "--wall"}, command  # of the recording

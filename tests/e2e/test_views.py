@@ -158,7 +158,7 @@ def test_time_splits_the_profile_in_order(shares):
 
 
 @pytest.mark.parametrize("view", TEXT_VIEWS)
-@pytest.mark.parametrize("selection", ["--focus=absent", "--time=1h-"])
+@pytest.mark.parametrize("selection", ["--focus=absent", "--time=-1ns"])
 def test_an_empty_selection_says_so(shares, view, selection):
     result = shares.run(*view.split(), selection)
     assert "no sample matches the selection" in result.out + result.err
@@ -176,7 +176,7 @@ def test_graph_inverted_goes_from_the_cost_up(shares):
 
 
 def test_graph_of_a_function_counts_recursion_once(shares):
-    callers, callees = shares.run("graph", "descend", "--depth=1").out.split("Callees")
+    callers, callees = shares.run("graph", "descend", "--depth=2").out.split("Callees")
     assert graph_names(callers) == ["descend", "main"]
     assert graph_names(callees) == ["descend", "descend"]
     percent = float(re.search(r"^ *([\d.]+)%", callers, re.MULTILINE)[1])

@@ -143,7 +143,7 @@ static void graph_indents_only_at_forks(void **state)
 static void graph_shows_callers_then_callees(void **state)
 {
     add_sample_program(*state);
-    GraphOptions options = {.function = builder_function(*state, "parse"), .depth = 1};
+    GraphOptions options = {.function = builder_function(*state, "parse"), .depth = 2};
     assert_string_equal(graph(*state, PIPE, options),
                         "            Total  Callers\n"
                         " 70.0%      70 ns  parse\n"

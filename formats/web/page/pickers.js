@@ -91,15 +91,18 @@ function openThreadPicker(anchor, scene) {
         button("Those listed", "Choose the threads that were found (Enter)", chooseFound)));
 }
 
-/** @param {Element} anchor */
-function openRulePicker(anchor) {
+/**
+ * @param {Element} anchor
+ * @param {ProfileFunction[]} functions
+ */
+function openRulePicker(anchor, functions) {
     const input = element("input");
     input.placeholder = "Regular expression, such as ^std::";
     input.spellcheck = false;
     const problem = element("div", "grown");
     /** @param {RuleKind} kind */
     function add(kind) {
-        if (!compilePattern(input.value)) {
+        if (!isRule(functions, input.value)) {
             problem.textContent =
                 "That is not a regular expression; put \\ before a literal ( ) [ { * + or ?";
         } else if (input.value) {

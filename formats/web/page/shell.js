@@ -39,7 +39,7 @@ class Shell {
     search = makeSearchBox();
     threads = button("Threads", "Choose threads (T)", () => this.pickThreads(), "opens");
     rules = button("Filter", "Focus, ignore or hide by pattern (r)",
-        () => openRulePicker(this.rules), "opens");
+        () => this.pickRule(), "opens");
     summary = element("div", "summary");
     message = element("div", "message");
     switchTheme = followTheme(() => this.render());
@@ -150,6 +150,10 @@ class Shell {
             button("Clear it", "(x)", clearSelection));
     }
 
+    pickRule() {
+        openRulePicker(this.rules, this.scene?.profile.functions ?? []);
+    }
+
     pickThreads() {
         if (this.scene) openThreadPicker(this.threads, this.scene);
     }
@@ -164,7 +168,7 @@ class Shell {
             ["/", "Search", () => this.search.focus()],
             ["m", "Next metric", () => this.metric.next()],
             ["T", "Choose threads", () => this.pickThreads()],
-            ["r", "Focus, ignore or hide by pattern", () => openRulePicker(this.rules)],
+            ["r", "Focus, ignore or hide by pattern", () => this.pickRule()],
             ["x", "Clear the selection", clearSelection],
             ["v", "Invert the flame graph and the tree",
                 () => setInverted(!currentState().inverted)],
