@@ -1,7 +1,9 @@
 // libFuzzer's entry points. One program holds all targets, and $FUZZ_TARGET names the one to run.
+#include <inttypes.h>
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/hash_index.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/mutator.h"
 
@@ -32,6 +34,21 @@ static const Target targets[] = {
 };
 
 static const Target *target;
+static uint64_t run_count, digest;
+static bool is_past_seeds;
+
+// libFuzzer keeps only inputs that count somewhere. Each seed counts here, so that code without
+// counters of its own can be fuzzed too.
+__attribute__((section("__libfuzzer_extra_counters"), used)) static uint8_t seed_counters[4096];
+
+__attribute__((destructor)) static void write_digest(void)
+{
+    FILE *file = getenv("FUZZ_DIGEST") ? fopen(getenv("FUZZ_DIGEST"), "w") : NULL;
+    if (!file)
+        return;
+    fprintf(file, "%016" PRIx64, digest);
+    fclose(file);
+}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -50,11 +67,15 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (!is_past_seeds)
+        seed_counters[run_count++ % COUNT_OF(seed_counters)] = 1;
+    digest = digest * 31 + hash_bytes(data, size);
     error_free(target->run((Bytes){data, size}));
     return 0;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
+    is_past_seeds = true;
     return mutate(target->framing, data, size, room, seed);
 }

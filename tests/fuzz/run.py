@@ -1,6 +1,5 @@
 """Runs the fuzz targets one after another. README.md has the details."""
 import argparse
-import hashlib
 import os
 import re
 import resource
@@ -13,10 +12,9 @@ from seeds import TARGETS
 
 # The sanitizer watches the memory, as libFuzzer can take many minutes to report that it ran out.
 COMMON = ["-close_fd_mask=3", "-print_final_stats=1", "-rss_limit_mb=0"]
-FIXED_RUNS = 2000
-# The rest of libFuzzer's guidance goes by addresses, or by the time.
-FIXED = ["-seed=1", f"-runs={FIXED_RUNS}", "-use_cmp=0", "-use_memmem=0", "-reload=0",
-         "-detect_leaks=0", "-timeout=120"]
+FIXED_RUNS = 2000  # after the seeds
+# What is turned off goes by addresses, or by the time.
+FIXED = ["-seed=1", "-use_cmp=0", "-use_memmem=0", "-reload=0", "-detect_leaks=0", "-timeout=120"]
 
 
 def write_seeds(target, folder):
@@ -38,23 +36,25 @@ def fuzz(fuzzer, target, arguments):
     options = [write_seeds(target, folder / "seeds"), *COMMON]
     shutil.rmtree(folder / "folder", ignore_errors=True)  # which a crash may have left
     if arguments.fixed:
-        options += FIXED
+        options += [*FIXED, f"-runs={len(os.listdir(folder / 'seeds')) + FIXED_RUNS}"]
     else:
         (folder / "corpus").mkdir(exist_ok=True)
         options += [f"-max_total_time={arguments.seconds}", "-timeout=20", "corpus"]
     environment = {"FUZZ_TARGET": target, "PATH": os.defpath, "TZ": "UTC",
-                   "XDG_CACHE_HOME": os.devnull, "UBSAN_OPTIONS": "print_stacktrace=1",
+                   "XDG_CACHE_HOME": os.devnull, "FUZZ_DIGEST": "digest",
+                   "UBSAN_OPTIONS": "print_stacktrace=1",
                    "ASAN_OPTIONS": "handle_sigill=1:hard_rss_limit_mb=2048"}
     before = cpu_seconds()
     with open(folder / "log", "w") as log:
         status = subprocess.run([fuzzer, *options], cwd=folder, env=environment,
                                 stdin=subprocess.DEVNULL, stderr=log).returncode
     text = (folder / "log").read_text(errors="replace")
-    steps = re.findall(r"^#(\d+)\t\w+ +cov: (\d+) (ft: \d+ corp: \S+)", text, re.MULTILINE)
+    edges = re.findall(r" cov: (\d+)", text)
     runs = re.search(r"number_of_executed_units: (\d+)", text)
-    path = f"  path {hashlib.sha256(repr(steps).encode()).hexdigest()[:8]}" * arguments.fixed
+    reach = (f"{int(edges[-1]):7,} edges" if edges
+             else "failed" if status else f"inputs {(folder / 'digest').read_text()}")
     print(f"{target:12} {int(runs[1]) if runs else 0:11,} runs {cpu_seconds() - before:7.1f} s of "
-          f"CPU {int(steps[-1][1]) if steps else 0:7,} edges{path}", flush=True)
+          f"CPU  {reach}", flush=True)
     if status:
         print(re.split(r"^#\d+\t.*\n", text, flags=re.MULTILINE)[-1], f"It is in {folder}.")
     return status == 0

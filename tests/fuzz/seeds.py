@@ -122,12 +122,14 @@ def jitdump():
 
 def build(source, *flags, compiler="gcc"):
     """With no library and no padding."""
-    with tempfile.NamedTemporaryFile() as program:
-        subprocess.run([compiler, "-O2", "-w", "-nostdlib", f"-ffile-prefix-map={ROOT}=.", *flags,
-                        "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=16,-z,noexecstack",
-                        "-Wl,-z,common-page-size=16", "-o", program.name, source],
-                       cwd=ROOT, check=True)
-        return Path(program.name).read_bytes()
+    common = [compiler, "-O2", "-w", "-nostdlib", f"-ffile-prefix-map={ROOT}=.", *flags]
+    with tempfile.TemporaryDirectory() as folder:
+        # In two steps, or the compiler's name for the object would be among the symbols.
+        subprocess.run([*common, "-c", "-o", f"{folder}/seed.o", source], cwd=ROOT, check=True)
+        subprocess.run([*common, "-Wl,-z,noseparate-code,-z,norelro,-z,noexecstack",
+                        "-Wl,-z,max-page-size=16,-z,common-page-size=16", "seed.o"],
+                       cwd=folder, check=True)
+        return Path(folder, "a.out").read_bytes()
 
 
 def gopclntab():
