@@ -68,12 +68,12 @@ static uint64_t find_header(const ElfFile *file, GoTable *table)
     return 0;
 }
 
-// Some linkers leave a pointer zero in the file, for the loader to fill in.
+// Where the loader fills a pointer in, some linkers leave zero in the file, and gold a wrong value.
 static uint64_t read_pointer(const Object *object, uint64_t address)
 {
     Cursor word = cursor_over(elf_file_loaded_bytes(object->binary, address));
-    uint64_t value = cursor_u64(&word);
-    return value ? value : object_slot(object, address).address;
+    uint64_t relocated = object_slot(object, address).address;
+    return relocated ? relocated : cursor_u64(&word);
 }
 
 // The moduledata starts with a pointer to the table, and then one to its names.
