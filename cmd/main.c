@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdio.h>
 
+#include "base/buffer.h"
 #include "base/spelling.h"
 #include "cmd/command.h"
 #include "cmd/completion.h"
@@ -86,11 +87,15 @@ static Error *parse_and_run(const Command *command, char **argv, void *options, 
 static Error *run_command(const Command *command, char **argv, int *status)
 {
     SCOPED(parsed_line_free) ParsedLine line = {0};
+    *status = command->runs_command ? STATUS_OWN_FAILURE : STATUS_FAILURE;
     AUTO_FREE char *options = NULL;
     TRY(ALLOCATE(&options, command->options_size));
     memcpy(options, command->defaults, command->options_size);
     Error *error = parse_and_run(command, argv, options, &line, status);
     command->release(options);
+    if (!error && !command->runs_command && buffer_any_has_failed())
+        error = error_new(
+            "out of memory, so parts of the output may be blank; free some, and try again");
     if (error && error_code(error) == ERROR_USAGE)
         *status = STATUS_USAGE;
     if (error && error_code(error) == ENOMEM && *status == STATUS_USAGE)

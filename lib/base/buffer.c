@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { LONGEST_VARINT = 10 };
@@ -16,13 +17,26 @@ Error *buffer_check(const Buffer *buffer)
     return buffer->failed ? error_no_memory() : NULL;
 }
 
+static atomic_bool has_any_failed;
+
+bool buffer_any_has_failed(void)
+{
+    return has_any_failed;
+}
+
+static void fail(Buffer *buffer)
+{
+    buffer->failed = true;
+    has_any_failed = true;
+}
+
 // Where `size` more bytes may go, or NULL. One more is kept spare, so that buffer_text cannot fail
 // after buffer_check has passed.
 static uint8_t *make_room(Buffer *buffer, size_t size)
 {
     // The only possible error is the static one for a lack of memory.
     if (buffer->failed || vector_reserve(&buffer->bytes, buffer->bytes.count + size + 1)) {
-        buffer->failed = true;
+        fail(buffer);
         return NULL;
     }
     return buffer->bytes.items + buffer->bytes.count;
@@ -57,7 +71,7 @@ void buffer_put_format(Buffer *buffer, const char *format, ...)
     length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0) {
-        buffer->failed = true;
+        fail(buffer);
         return;
     }
     buffer_put(buffer, text, (size_t)length);

@@ -17,6 +17,9 @@ typedef struct {
 void buffer_free(Buffer *buffer);
 MUST_CHECK Error *buffer_check(const Buffer *buffer);
 
+// In the whole process. Text that is only shown is not checked piece by piece, but once by this.
+bool buffer_any_has_failed(void);
+
 void buffer_put(Buffer *buffer, const void *bytes, size_t size);
 void buffer_put_text(Buffer *buffer, const char *text);
 PRINTF_LIKE(2) void buffer_put_format(Buffer *buffer, const char *format, ...);

@@ -1,8 +1,10 @@
-"""What record says, and what the target pays, when the recorder cannot keep up."""
+"""What dprof says, and what the target pays, when dprof is short of time or memory."""
 import os
 import signal
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from harness import require, require_sampling
 from recording import wait_until
@@ -47,3 +49,19 @@ def test_a_sample_before_the_news_of_the_exec_is_not_an_untraced_program(dprof):
     highest = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
     result = dprof.record("--calls", "-F", min(highest, 100000), "true", privileged=True)
     assert "not traced" not in result.err
+
+
+def test_a_reader_without_memory_says_so_or_prints_everything(dprof, programs):
+    if b"__asan_init" in dprof.binary.read_bytes():
+        pytest.skip("the sanitizer has an allocator of its own")
+    shim = programs.build("stress/failing_malloc.c", "-shared", "-fPIC")
+    (dprof.folder / "folded").write_text("main;parse 3\nmain;eight678 2\nmain 1\n")
+
+    def report(number):
+        return dprof.run_program("env", f"LD_PRELOAD={shim}", f"FAIL_AT={number}", dprof.binary,
+                                 "report", "-i", "folded", status=None, env={"LANG": "C"})
+
+    whole = report(0).check(0)
+    for number in range(1, int((dprof.folder / "allocations").read_text()) + 1):
+        result = report(number)
+        assert result == whole or (result.status == 1 and "memory" in result.err), number

@@ -46,6 +46,8 @@ def test_a_reader(recorded, programs, reader, fails_rest):
         if page.exists():
             result.stdout = page.read_bytes()
             page.unlink()
+        if reader.startswith("pack"):
+            result.stdout = b""  # its modules come in any order; the summary counts them
         return result
 
     whole = run(0).check(0)

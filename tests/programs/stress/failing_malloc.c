@@ -2,9 +2,10 @@
 // $FAIL_AT at 0 it fails none, and writes their number to the file "allocations". Programs that
 // are started from here do not get it.
 //
-// libdw is spared, as it does not check all of its allocations and would crash.
+// libdw and glibc's glob are spared, as they would crash by themselves.
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -34,6 +35,17 @@ __attribute__((destructor)) static void tell(void)
     }
 }
 
+static _Thread_local bool is_in_glob;
+
+int glob(const char *pattern, int flags, int on_error(const char *, int), glob_t *found)
+{
+    typeof(glob) *real = dlsym(RTLD_NEXT, "glob");
+    is_in_glob = true;
+    int result = real(pattern, flags, on_error, found);
+    is_in_glob = false;
+    return result;
+}
+
 static bool is_spared(const void *caller)
 {
     Dl_info place;
@@ -43,7 +55,7 @@ static bool is_spared(const void *caller)
 
 static bool fails(const void *caller)
 {
-    if (is_spared(caller))
+    if (is_in_glob || is_spared(caller))
         return false;
     long number = ++made;
     if (!fail_at || number < fail_at || (number > fail_at && !fails_rest))
