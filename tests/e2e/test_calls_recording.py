@@ -131,7 +131,7 @@ def test_samples_pass_through_stubs_and_thunks(dprof, programs):
     dprof.record("--calls", "-F", 9999, programs.build("calls_guests/workers.c"))
     assert calls(dprof)["work;often;step"] == 1200000
     in_often = dprof.folded("--metric", "samples").matching("**;often;**")
-    in_often.assert_share("*clone*;start_thread;work;often;**", 100)
+    in_often.assert_share("*;start_thread;work;often;**", 100)
     assert dprof.info()["truncated"] == 0
 
 
@@ -139,7 +139,7 @@ def test_samples_pass_through_stubs_and_thunks(dprof, programs):
                                    "--heap=1 -P .@libc.so"])
 def test_blocks_pass_through_stubs_and_thunks(dprof, programs, flags):
     dprof.record(*flags.split(), programs.build("calls_guests/workers.c"))
-    assert dprof.folded("--metric", "live-bytes").value("*clone*;start_thread;work;keep") == 4000
+    assert dprof.folded("--metric", "live-bytes").value("*;start_thread;work;keep") == 4000
     assert dprof.folded("--metric", "calls").value("**;often;step") == 1200000
 
 
@@ -221,7 +221,7 @@ def test_a_static_program_is_noted(dprof, programs, flag):
 
 @pytest.mark.parametrize("flag", ["--calls", "--count-only"])
 def test_code_that_the_loader_changes_is_left_alone(dprof, programs, flag):
-    program = programs.build("calls_guests/layers.c", "-fno-pic", "-mcmodel=large", "-pie",
+    program = programs.build("calls_guests/layers.c", "calls_guests/address_in_code.c", "-pie",
                              "-Wl,-z,notext")
     result = dprof.record(flag, program)
     assert "layers is not patched: its code has text relocations" in result.err

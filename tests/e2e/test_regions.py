@@ -20,8 +20,9 @@ def build(dprof, programs, compiler="gcc", standard="c++17"):
 
 
 def calls(dprof):
+    """Without those of the compiler's start files, which are traced if they have unwind tables."""
     return {";".join(stack): count for stack, count in dprof.folded("--metric", "calls").items()
-            if count}
+            if count and not {"frame_dummy", "__do_global_dtors_aux"} & set(stack)}
 
 
 @pytest.mark.parametrize("compiler, standard", [("gcc", "c89"), ("clang", "c99"), ("gcc", "c++11"),
