@@ -10,13 +10,30 @@
 
 enum { MOST_LINKS = 40 }; // as in the kernel
 
-bool owner_is_trusted(const struct stat *status)
+static bool is_ours_or_roots(const struct stat *status)
 {
-    if (status->st_uid == geteuid() || status->st_uid == 0)
-        return true;
+    return status->st_uid == geteuid() || status->st_uid == 0;
+}
+
+static bool owner_is_trusted(const struct stat *status)
+{
     // In a user namespace, the machine's root has another number.
     struct stat top;
-    return stat("/", &top) == 0 && status->st_uid == top.st_uid;
+    return is_ours_or_roots(status) || (stat("/", &top) == 0 && status->st_uid == top.st_uid);
+}
+
+// All users from outside a namespace share that number, so it proves nothing where anyone can add
+// names. A container's /dev may be the machine's even if its top folder is not.
+static bool name_is_trusted(const struct stat *status, int folder)
+{
+    struct stat holder, devices;
+    if (is_ours_or_roots(status))
+        return true;
+    if (fstat(folder, &holder) != 0 || (holder.st_mode & S_IWOTH))
+        return false;
+    return owner_is_trusted(status) ||
+           (stat("/dev", &devices) == 0 && devices.st_dev == holder.st_dev &&
+            devices.st_ino == holder.st_ino);
 }
 
 // Where each user has a group of their own, files are usually writable by it.
@@ -76,6 +93,8 @@ typedef struct {
     Entry at; // the folder that has been reached
     int flags;
     unsigned links_followed;
+    char steered_by[NAME_MAX + 1]; // another user's link that was followed, if any
+    uid_t steering_user;
 } Walk;
 
 static void walk_close(Walk *walk)
@@ -87,9 +106,9 @@ static Error *walk_along(Walk *walk, const char *path, size_t size);
 
 static Error *follow_to_folder(Walk *walk, const Entry *link, const char *name)
 {
-    bool is_trusted = owner_is_trusted(&link->status);
+    bool is_trusted = name_is_trusted(&link->status, walk->at.fd);
     if (is_in_proc(link->fd)) {
-        if (!is_trusted)
+        if (!is_trusted && strcmp(name, "self") != 0 && strcmp(name, "thread-self") != 0)
             return refuse_link(name);
         return entry_open(&walk->at, walk->at.fd, name, O_DIRECTORY) ? NULL : error_of_errno(errno);
     }
@@ -99,7 +118,15 @@ static Error *follow_to_folder(Walk *walk, const Entry *link, const char *name)
     walk->flags &= ~FOLDER_MAKE;
     TRY(walk_along(walk, target, strlen(target)));
     walk->flags = flags;
-    return is_trusted || walk->at.status.st_uid == link->status.st_uid ? NULL : refuse_link(name);
+    if (is_trusted)
+        return NULL;
+    if (walk->at.status.st_uid != link->status.st_uid)
+        return refuse_link(name);
+    if (!*walk->steered_by) {
+        snprintf(walk->steered_by, sizeof walk->steered_by, "%s", name);
+        walk->steering_user = link->status.st_uid;
+    }
+    return NULL;
 }
 
 static bool must_avoid_others(const Walk *walk)
@@ -130,7 +157,7 @@ static Error *step(Walk *walk, const char *name)
         return error_of_errno(errno);
     if (!S_ISLNK(next.status.st_mode))
         return entry_open(&walk->at, next.fd, ".", O_DIRECTORY) ? NULL : error_of_errno(errno);
-    if (must_avoid_others(walk) && !owner_is_trusted(&next.status))
+    if (must_avoid_others(walk) && !name_is_trusted(&next.status, walk->at.fd))
         return refuse_link(name);
     return follow_to_folder(walk, &next, name);
 }
@@ -149,11 +176,13 @@ static Error *walk_along(Walk *walk, const char *path, size_t size)
     return NULL;
 }
 
-static int take_folder(Walk *walk)
+static Error *take_folder(Walk *walk, int *folder)
 {
-    int fd = walk->at.fd;
+    if (*walk->steered_by && walk->at.status.st_uid != walk->steering_user)
+        return refuse_link(walk->steered_by);
+    *folder = walk->at.fd;
     walk->at.fd = -1;
-    return fd;
+    return NULL;
 }
 
 Error *folder_open(const char *path, int flags, int *folder)
@@ -164,8 +193,7 @@ Error *folder_open(const char *path, int flags, int *folder)
     if ((flags & FOLDER_PRIVATE) &&
         (status->st_uid != geteuid() || (status->st_mode & (S_IWGRP | S_IWOTH))))
         return refuse_shared();
-    *folder = take_folder(&walk);
-    return NULL;
+    return take_folder(&walk, folder);
 }
 
 DIR *folder_begin_listing(int folder)
@@ -197,7 +225,7 @@ static Error *approach(Walk *walk, Place *place, const char *path, char **target
     if (!entry_open(&end, walk->at.fd, place->name, O_NOFOLLOW))
         return errno == ENOENT ? NULL : error_of_errno(errno);
     if (S_ISLNK(end.status.st_mode)) {
-        if (!owner_is_trusted(&end.status))
+        if (!name_is_trusted(&end.status, walk->at.fd))
             return refuse_link(place->name);
         place->is_descriptor = is_in_proc(end.fd);
         if (!place->is_descriptor)
@@ -219,8 +247,7 @@ Error *place_find(Place *place, const char *path)
         AUTO_FREE char *next = TAKE(target);
         TRY(approach(&walk, place, next, &target));
     }
-    place->folder = take_folder(&walk);
-    return NULL;
+    return take_folder(&walk, &place->folder);
 }
 
 void place_close(Place *place)
@@ -240,7 +267,7 @@ static Error *check_usable(const Place *place, const struct stat *status)
 {
     if (place->is_descriptor || !(S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode)))
         return NULL;
-    if (!owner_is_trusted(status))
+    if (!name_is_trusted(status, place->folder))
         return error_with_code(EACCES, "it is another user's");
     return status->st_nlink > 1
                ? error_with_code(EACCES, "it has a second name, and anyone may have made this one")

@@ -13,9 +13,6 @@
 
 #include "base/file.h"
 
-// Whether it belongs to this user or to root.
-bool owner_is_trusted(const struct stat *status);
-
 // Whether nobody else can change it.
 bool file_is_trusted(const struct stat *status);
 

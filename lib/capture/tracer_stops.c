@@ -150,8 +150,8 @@ static void resume(Tracer *tracer, const TracerStop *stop, int event, long signa
     }
     bool is_wanted = tracer->wants_syscalls || tracee->wants_syscalls ||
                      (event == PTRACE_EVENT_SECCOMP ? stop->wants_exit : tracee->is_in_call);
-    bool stops_at_calls =
-        owes_exit || tracee->restart.deadline || (is_wanted && is_recorded(tracer, tracee));
+    bool stops_at_calls = owes_exit || tracee->restart.deadline || tracee->restart.is_repeated ||
+                          (is_wanted && is_recorded(tracer, tracee));
     if (!stops_at_calls) {
         tracee->is_in_call = false;
         tracee->restart.entered_at = 0;

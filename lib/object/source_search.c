@@ -13,7 +13,7 @@ void found_source_free(FoundSource *found)
 }
 
 // A program chooses which files are called its source, and they may be packed or served. So unless
-// the user named the folder, root reads only what anybody could.
+// the user named the folder, root reads only files whose mode lets anybody.
 static Error *try_path(const char *folder, const char *rest, bool is_named, FoundSource *found)
 {
     if (found->path)

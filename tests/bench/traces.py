@@ -6,7 +6,7 @@ import re
 import process
 
 # _dl_start_user is the rest of the dynamic loader's _start.
-ROOT = re.compile(r"_start|_dl_start_user|(__GI_)?_*clone3?")
+ROOT = re.compile(r"_start|_dl_start_user|thread_start|(__GI_)?_*clone3?")
 # perf script stops at 127 frames by default, which would cut stacks that perf did record.
 PERF_MAX_STACK = 2048
 PERF_END_OF_STACK = "ffffffffffffffff"

@@ -67,6 +67,39 @@ def test_no_output_follows_their_link(dprof, write, vault):
         assert result.status and "is another user's symbolic link; choose" in result.err, path
 
 
+def test_their_link_does_not_lead_on_to_roots_folder_within_theirs(dprof, write):
+    (dprof.folder / "theirs/roots").mkdir(parents=True)
+    plant(dprof.folder / "link", dprof.give(dprof.folder / "theirs"))
+    assert "link is another user's symbolic link" in write("link/roots/new").err
+    assert not os.listdir(dprof.folder / "theirs/roots")
+
+
+def test_a_user_namespace_does_not_make_their_link_roots(dprof, trace):
+    shared = dprof.folder / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    (dprof.folder / "own").write_text(PRECIOUS)
+    dprof.give(dprof.folder / "own")
+    (shared / "link").symlink_to("../own")
+    os.lchown(shared / "link", 4002, 4002)
+    export = [*dprof.in_namespace(), dprof.binary, "export", "--format", "folded", "-i", trace]
+    assert "another user's" in dprof.run_program(*export, "-o", "shared/link", status=1).err
+    assert (dprof.folder / "own").read_text() == PRECIOUS
+
+
+def test_a_container_may_write_to_its_own_descriptors(dprof, trace):
+    """Its top folder is its own, while /proc/self and the links in /dev are a stranger's."""
+    script = """mkdir top; mount -t tmpfs none top
+        for name in bin dev lib lib64 proc tmp usr; do
+            [ ! -e /$name ] || { mkdir top/$name; mount --rbind /$name top/$name; }
+        done
+        /usr/sbin/chroot top "$@" | cat"""
+    result = dprof.run_program(*dprof.in_namespace("--mount"), "sh", "-ec", script, "sh",
+                               dprof.binary, "export", "--format", "folded", "-i", trace,
+                               "-o", "/dev/stdout")
+    assert "main" in result.out, result.err
+
+
 def test_their_link_may_lead_to_their_own_folder_and_roots_anywhere(dprof, write):
     (dprof.folder / "theirs").mkdir()
     plant(dprof.folder / "link", dprof.give(dprof.folder / "theirs"))
