@@ -2,37 +2,12 @@
 
 #include "base/cursor.h"
 
-// How far below the CFA the register is saved; 0 if it is unchanged, and -1 for anything else.
-static int64_t saved_distance(const CfiRow *row, unsigned reg)
-{
-    CfiRule rule = row->registers[reg];
-    const CfiOp *op = &row->ops[rule.first_op];
-    if (rule.how == CFI_SAVED_AT && rule.op_count == 1 && op->code == CFI_CFA && op->operand < 0)
-        return -(int64_t)op->operand;
-    return rule.how == CFI_UNCHANGED ? 0 : -1;
-}
-
-// gcc for arm64 saves registers below the locals, which may be too far for a SimpleRule.
-static QuickRule quicken_large_frame(const CfiRow *row)
-{
-    CfiRule sp_rule = row->registers[REGISTER_SP];
-    const CfiOp *cfa = &row->ops[row->cfa.first_op], *sp = &row->ops[sp_rule.first_op];
-    if (!HAS_LINK_REGISTER || row->cfa.op_count != 1 || cfa->code != CFI_REGISTER ||
-        (cfa->reg != REGISTER_SP && cfa->reg != REGISTER_FP) || sp_rule.how != CFI_VALUE_OF ||
-        sp_rule.op_count != 1 || sp->code != CFI_CFA || sp->operand)
-        return QUICK_NEVER;
-    return quick_rule(cfa->reg == REGISTER_SP ? QUICK_FROM_SP : QUICK_FROM_FP, cfa->operand,
-                      saved_distance(row, REGISTER_PC), saved_distance(row, REGISTER_FP));
-}
-
 static QuickRule quicken(const Rules *rules, const Rule *rule)
 {
     if (rule->kind == RULE_OUTERMOST)
         return QUICK_OUTERMOST;
-    if (rule->kind == RULE_GENERAL) {
-        const CfiRow *row = &rules->rows.items[rule->general];
-        return row->is_signal_frame ? QUICK_SIGNAL : quicken_large_frame(row);
-    }
+    if (rule->kind == RULE_GENERAL)
+        return rules->rows.items[rule->general].is_signal_frame ? QUICK_SIGNAL : QUICK_NEVER;
     const SimpleRule *simple = &rule->simple;
     if (rule->kind != RULE_SIMPLE || rule->hint >= HINT_SWITCHES_STACK ||
         (simple->cfa_register != REGISTER_SP && simple->cfa_register != REGISTER_FP))

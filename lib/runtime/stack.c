@@ -144,6 +144,18 @@ static void send_with_copy(Message *message, const Walk *walk)
     add_event(message, event, STACK_SLOT_ONCE, size);
 }
 
+// The frame that has no quick rule may keep its return address in a register, as OCaml's glue does
+// on arm64. The frames before it have saved that, so the recorder must walk those too.
+static void start_copy_at(const Caller *caller, StackEvent *event)
+{
+    if (!LINK_REGISTERS || event->pc_is_exact || event->sp - caller->sp > STACK_LARGEST_COPY / 8)
+        return;
+    event->frame_count = 0;
+    event->pc = real_return_address(caller->pc);
+    event->sp = caller->sp;
+    event->fp = caller->fp;
+}
+
 NOT_INLINED static bool send_the_slow_way(Message *message, const Caller *caller, uint16_t *slot)
 {
     Walk *walk = &(Walk){0};
@@ -167,6 +179,7 @@ NOT_INLINED static bool send_the_slow_way(Message *message, const Caller *caller
         if (!channel_await_recorder(message))
             return false;
     }
+    start_copy_at(caller, walk->event);
     send_with_copy(message, walk);
     *slot = STACK_SLOT_ONCE;
     return true;

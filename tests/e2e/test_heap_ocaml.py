@@ -32,6 +32,7 @@ def test_sites_lines_and_the_live_heap(dprof, programs):
                       "--focus", "[custom]").out
     assert "counts twice" not in shown
     assert "--focus '[custom]' shows only" in dprof.run("report", "--metric", "alloc-bytes").out
+    dprof.folded("--metric", "alloc-bytes").assert_share("[truncated];**", 0, 1)
     for marker in ("the young line", "the old line", "the large line"):
         assert f"app.ml:{programs.line_of(CASE.source, marker)}" in shown
 
