@@ -1,7 +1,6 @@
 """The fixtures that every end-to-end test builds on."""
 import os
 import shutil
-import signal
 import tempfile
 from pathlib import Path
 
@@ -13,10 +12,6 @@ from agent_run import Agent  # noqa: E402
 from browser import start_browser  # noqa: E402
 from harness import ROOT, Dprof  # noqa: E402
 from programs import Programs  # noqa: E402
-
-# A shell's background job ignores these, and targets would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,10 @@ NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
 SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|Sanitizer has encountered|: runtime error: ")
 
+# A shell's background job ignores these, and targets would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
 
 def missing(what):
     """Skips the test, except in CI, where nothing may be missing."""

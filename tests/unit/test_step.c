@@ -110,6 +110,9 @@ static void only_plain_rows_are_reduced(void **state)
     SimpleRule rule;
     CfiRow row = row_with_cfa(REGISTER_SP, 1 << 20);
     save(&row, FIRST_KEPT, -(1 << 19));
+    assert_int_equal(rule_reduce(&row, &rule),
+                     sizeof(SavedOffset) > 2 ? RULE_SIMPLE : RULE_GENERAL);
+    row.registers[FIRST_KEPT] = RULE(&row, CFI_VALUE_OF, {CFI_REGISTER, SCRATCH});
     assert_int_equal(rule_reduce(&row, &rule), RULE_GENERAL);
     row.registers[REGISTER_PC].how = CFI_UNDEFINED;
     assert_int_equal(rule_reduce(&row, &rule), RULE_OUTERMOST);
