@@ -65,10 +65,10 @@ static bool is_lack_of_room(int code)
 
 static Error *cannot_write(const char *folder, Error *cause)
 {
+    bool is_full = cause && is_lack_of_room(error_code(cause));
     return error_advise(error_wrap(cause, "cannot keep traces in %s", folder),
-                        cause && is_lack_of_room(error_code(cause))
-                            ? "make room, or lower --max-size"
-                            : "name a folder that this user can write to with --trace-dir");
+                        is_full ? "make room, or lower --max-size"
+                                : "name a folder that this user can write to with --trace-dir");
 }
 
 // No reader takes it for a trace.
