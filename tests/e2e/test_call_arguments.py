@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import require
+from harness import require, require_machine
 
 TYPES, CLASSES, STRINGS, LIBRARY = (
     f"arguments/{name}" for name in ("types.c", "classes.cpp", "strings.c", "library.c"))
@@ -141,6 +141,8 @@ def test_cpp_classes(dprof, programs, compiler, flags):
 
 @pytest.mark.parametrize("level", [0, 2])
 def test_rust(dprof, programs, level):
+    if level:
+        require_machine("x86_64", "LLVM 14's table for arm64 is wrong at this function's entry")
     program = dprof.folder / "values"
     subprocess.run([require("rustc"), "-g", f"-Copt-level={level}", "-o", program,
                     programs.sources / "arguments/values.rs"], check=True)
