@@ -54,13 +54,15 @@ Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *i
 {
     name = name ? name : default_metric(profile);
     SCOPED(buffer_free) Buffer known = {0};
-    for (*id = 0; *id < profile->metrics.count; ++*id) {
-        const Metric *metric = &profile->metrics.items[*id];
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        const Metric *metric = &profile->metrics.items[i];
         const char *candidate = profile_text(profile, metric->name);
         if (profile->base.is_present && !metric->in_base)
             continue;
-        if (!name || strcmp(candidate, name) == 0)
+        if (!name || strcmp(candidate, name) == 0) {
+            *id = i;
             return NULL;
+        }
         buffer_put_format(&known, "%s%s", buffer_size(&known) ? ", " : "", candidate);
     }
     const char *path = profile_text(profile, profile->recording.path);

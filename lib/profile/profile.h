@@ -270,9 +270,9 @@ MUST_CHECK Error *profile_label_functions(Profile *profile);
 // read from part of a trace the labels that they have in all of it.
 MUST_CHECK Error *profile_label_as_in(Profile *part, const Profile *whole);
 
-// The metric of that name, or for NULL the default: wall, the first, or where there are no samples
-// time, alloc-bytes or calls. With a base, only those that both have count. The error lists the
-// choices.
+// The metric of that name, or for NULL the default: wall or syscalls, the first, or where there are
+// no samples time, alloc-bytes or calls. With a base, only those that both have count. The error
+// lists the choices, and leaves *id as it was.
 MUST_CHECK Error *profile_find_metric(const Profile *profile, const char *name, uint32_t *id);
 
 // False for another tool's file that does not say in which threads its samples were.

@@ -45,6 +45,7 @@ static void an_unknown_metric_lists_the_known(void **state)
     assert_int_equal(metric, BUILT_SAMPLES);
     assert_fails(profile_find_metric(profile, "cycles", &metric), "it has cpu, samples");
     assert_fails(profile_find_metric(profile, "wall", &metric), "record with --wall");
+    assert_int_equal(metric, BUILT_SAMPLES);
 }
 
 static void huge_values_wrap(void **state)
