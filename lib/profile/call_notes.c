@@ -7,13 +7,10 @@ enum { PS_PER_NS = 1000 };
 
 ShortText signal_name(int signal)
 {
-    static const char *const names[] = {
-        [1] = "HUP",   [2] = "INT",   [3] = "QUIT", [4] = "ILL",  [5] = "TRAP",
-        [6] = "ABRT",  [7] = "BUS",   [8] = "FPE",  [9] = "KILL", [11] = "SEGV",
-        [13] = "PIPE", [14] = "ALRM", [15] = "TERM"};
+    const char *name = sigabbrev_np(signal);
     ShortText text;
-    if ((size_t)signal < COUNT_OF(names) && names[signal])
-        snprintf(text.text, sizeof text.text, "SIG%s", names[signal]);
+    if (name)
+        snprintf(text.text, sizeof text.text, "SIG%s", name);
     else
         snprintf(text.text, sizeof text.text, "signal %d", signal);
     return text;

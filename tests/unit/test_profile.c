@@ -1,4 +1,7 @@
+#include <signal.h>
+
 #include "formats/folded.h"
+#include "profile/call_notes.h"
 #include "profile/lookup.h"
 #include "profile/notes.h"
 #include "profile/task_roots.h"
@@ -46,6 +49,13 @@ static void an_unknown_metric_lists_the_known(void **state)
     assert_fails(profile_find_metric(profile, "cycles", &metric), "it has cpu, samples");
     assert_fails(profile_find_metric(profile, "wall", &metric), "record with --wall");
     assert_int_equal(metric, BUILT_SAMPLES);
+}
+
+static void every_standard_signal_has_its_name(void **state)
+{
+    assert_string_equal(signal_name(SIGSEGV).text, "SIGSEGV");
+    assert_string_equal(signal_name(SIGXCPU).text, "SIGXCPU");
+    assert_string_equal(signal_name(40).text, "signal 40");
 }
 
 static void huge_values_wrap(void **state)
@@ -168,6 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         builder_test(namesakes_get_what_sets_them_apart),
         builder_test(an_unknown_metric_lists_the_known),
+        cmocka_unit_test(every_standard_signal_has_its_name),
         builder_test(huge_values_wrap),
         builder_test(a_wholly_hidden_stack_keeps_its_cost),
         builder_test(a_pattern_can_pick_one_overload),
