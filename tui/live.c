@@ -1,5 +1,6 @@
 #include "tui/live.h"
 
+#include "profile/counterparts.h"
 #include "tui/prompt.h"
 
 #define USUAL_PATH "dprof.data"
@@ -35,29 +36,6 @@ uint32_t live_nearest_node(const CallTree *old, const IdVector *nodes, uint32_t 
     while (nodes->items[node] == NO_ID)
         node = old->nodes.items[node].parent;
     return nodes->items[node];
-}
-
-// The fresh profile's function for each of the old one's, or NO_ID.
-static Error *match_functions(const Profile *fresh, const Profile *old, uint32_t **functions)
-{
-    AUTO_FREE uint32_t *first = NULL; // by signature
-    AUTO_FREE uint32_t *next = NULL;  // of the same signature
-    TRY(memory_allocate_ids(strings_count(&fresh->strings), &first));
-    TRY(memory_allocate_ids(fresh->functions.count, &next));
-    TRY(memory_allocate_ids(old->functions.count, functions));
-    for (uint32_t id = 0; id < fresh->functions.count; id++) {
-        uint32_t *head = &first[profile_function(fresh, id)->key.signature];
-        next[id] = *head;
-        *head = id;
-    }
-    for (uint32_t id = 0; id < old->functions.count; id++) {
-        FunctionName name = profile_function_name(old, id);
-        uint32_t match = first[strings_find(&fresh->strings, name.signature)];
-        while (match != NO_ID && !profile_function_is(fresh, match, &name))
-            match = next[match];
-        (*functions)[id] = match;
-    }
-    return NULL;
 }
 
 // The function without which the view would be empty.
@@ -142,7 +120,7 @@ static Error *show_news(App *app, bool *is_shown)
     }
     TRY(error);
     AUTO_FREE uint32_t *functions = NULL;
-    TRY(match_functions(&fresh, app->profile, &functions));
+    TRY(counterparts_find_exact(&fresh, app->profile, &functions));
     uint32_t subject = subject_of(app_view(app));
     app->is_held = subject != NO_ID && functions[subject] == NO_ID;
     if (app->is_held)

@@ -221,3 +221,39 @@ Error *counterparts_find(Counterparts *found, const Profile *profile, const Prof
                ? match_functions(found, profile, base, BY_NAME_IN_ANY_MODULE)
                : NULL;
 }
+
+typedef struct {
+    StringId signature, module, file;
+    uint32_t line;
+} NameIds;
+
+static NameIds find_name(const Strings *strings, FunctionName name)
+{
+    return (NameIds){strings_find(strings, name.signature), strings_find(strings, name.module),
+                     strings_find(strings, name.file), name.line};
+}
+
+Error *counterparts_find_exact(const Profile *profile, const Profile *other, uint32_t **functions)
+{
+    typedef struct {
+        NameIds name;
+        uint32_t function;
+    } Known;
+    AUTO_TABLE TABLE(Known) known = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        NameIds name = find_name(&profile->strings, profile_function_name(profile, id));
+        Known *entry;
+        TRY(table_put(&known, &name, &entry));
+        entry->function = id;
+    }
+    TRY(memory_allocate_ids(other->functions.count, functions));
+    for (uint32_t id = 0; id < other->functions.count; id++) {
+        FunctionName name = profile_function_name(other, id);
+        NameIds ids = find_name(&profile->strings, name);
+        const Known *twin = table_find(&known, &ids);
+        // A text that the profile lacks has the id of the empty one.
+        if (twin && profile_function_is(profile, twin->function, &name))
+            (*functions)[id] = twin->function;
+    }
+    return NULL;
+}

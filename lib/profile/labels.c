@@ -1,6 +1,6 @@
 // Gives each function a label that tells it from its namesakes.
 #include "base/file.h"
-#include "profile/profile.h"
+#include "profile/counterparts.h"
 
 typedef Error *Relabel(Profile *profile, Function *function);
 
@@ -73,36 +73,13 @@ Error *profile_label_functions(Profile *profile)
     return rank_labels(profile);
 }
 
-typedef struct {
-    uint32_t signature, module, file, line;
-} NameIds;
-
-static NameIds find_name(const Strings *strings, FunctionName name)
-{
-    return (NameIds){strings_find(strings, name.signature), strings_find(strings, name.module),
-                     strings_find(strings, name.file), name.line};
-}
-
 Error *profile_label_as_in(Profile *part, const Profile *whole)
 {
-    typedef struct {
-        NameIds name;
-        uint32_t function;
-    } Known;
-    AUTO_TABLE TABLE(Known) known = {0};
-    for (uint32_t id = 0; id < whole->functions.count; id++) {
-        NameIds name = find_name(&whole->strings, profile_function_name(whole, id));
-        Known *entry;
-        TRY(table_put(&known, &name, &entry));
-        entry->function = id;
-    }
-    for (uint32_t id = 0; id < part->functions.count; id++) {
-        FunctionName name = profile_function_name(part, id);
-        NameIds ids = find_name(&whole->strings, name);
-        const Known *twin = table_find(&known, &ids);
-        if (twin && profile_function_is(whole, twin->function, &name))
-            TRY(strings_add(&part->strings, profile_label(whole, twin->function),
+    AUTO_FREE uint32_t *twins = NULL;
+    TRY(counterparts_find_exact(whole, part, &twins));
+    for (uint32_t id = 0; id < part->functions.count; id++)
+        if (twins[id] != NO_ID)
+            TRY(strings_add(&part->strings, profile_label(whole, twins[id]),
                             &part->functions.items[id].label));
-    }
     return rank_labels(part);
 }

@@ -2,6 +2,7 @@
 
 #include "formats/folded.h"
 #include "profile/call_notes.h"
+#include "profile/counterparts.h"
 #include "profile/lookup.h"
 #include "profile/notes.h"
 #include "profile/task_roots.h"
@@ -36,6 +37,19 @@ static void namesakes_get_what_sets_them_apart(void **state)
     builder_slice(builder, BUILT_CPU);
     for (uint32_t i = 0; i < COUNT_OF(labels); i++)
         assert_string_equal(profile_label(&builder->profile, i), labels[i]);
+}
+
+static void exact_counterparts_share_module_and_place(void **state)
+{
+    ProfileBuilder *builder = *state;
+    builder_add(builder, "plain;init#a.c;init#b.c;init@libc", 1);
+    SCOPED(builder_free) ProfileBuilder other;
+    builder_init(&other);
+    builder_add(&other, "init@libc;init#b.c;plain#new.c;new;plain", 1);
+    AUTO_FREE uint32_t *found = NULL;
+    assert_ok(counterparts_find_exact(&builder->profile, &other.profile, &found));
+    static const uint32_t expected[] = {3, 2, NO_ID, NO_ID, 0};
+    assert_memory_equal(found, expected, sizeof expected);
 }
 
 static void an_unknown_metric_lists_the_known(void **state)
@@ -177,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         builder_test(namesakes_get_what_sets_them_apart),
+        builder_test(exact_counterparts_share_module_and_place),
         builder_test(an_unknown_metric_lists_the_known),
         cmocka_unit_test(every_standard_signal_has_its_name),
         builder_test(huge_values_wrap),
