@@ -1,4 +1,4 @@
-// A filter, worked out once for each function and thread, to apply to events.
+// A filter, worked out once for each function and thread, to apply to stacks and to events.
 #pragma once
 
 #include "profile/filter.h"

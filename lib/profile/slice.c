@@ -1,28 +1,23 @@
 #include "profile/slice.h"
 
-#include "profile/rule_reach.h"
+#include "profile/call_rules.h"
 
-// What the rules say of a function, and of a stack: the union over its frames.
-// The low bits stand for the focus rules, one each.
+// The bits of CallRules.by_function, for a frame, and for a stack: the union over its frames.
 typedef uint32_t Marks;
-enum {
-    MARK_IGNORED = 1 << MOST_FOCUS_RULES,
-    MARK_HIDDEN = MARK_IGNORED << 1,
-    MARK_NEEDED = MARK_IGNORED << 2, // of a stack: a kept sample lies at or beneath it
-};
+enum { MARK_NEEDED = CALL_IS_IGNORED << 1 }; // of a stack: a kept sample lies at or beneath it
 
 typedef struct {
     Slice *slice;
     Profile *profile;
     const Filter *filter;
-    Marks all_focused;
-    bool drops_stacks;
+    CallRules rules;
     Marks *frame_marks, *step_marks;
     uint32_t *node_of_step;
 } Builder;
 
 static void builder_free(Builder *builder)
 {
+    call_rules_free(&builder->rules);
     free(builder->frame_marks);
     free(builder->step_marks);
     free(builder->node_of_step);
@@ -31,34 +26,29 @@ static void builder_free(Builder *builder)
 static Error *mark_frames(Builder *builder)
 {
     const Profile *profile = builder->profile;
-    AUTO_FREE Marks *function_marks = NULL;
-    TRY(ALLOCATE(&function_marks, profile->functions.count));
-    VECTOR_EACH (rule, &builder->filter->rules) {
-        Marks mark = rule->action == RULE_IGNORE ? MARK_IGNORED : MARK_HIDDEN;
-        builder->drops_stacks |= rule->action != RULE_HIDE;
-        if (rule->action == RULE_FOCUS) {
-            mark = builder->all_focused + 1;
-            builder->all_focused |= mark;
-        }
-        bool is_name = rule_is_whole_name(rule, profile);
-        for (uint32_t function = 0; function < profile->functions.count; function++)
-            if (rule_reaches(rule, is_name, profile, function))
-                function_marks[function] |= mark;
-    }
     TRY(ALLOCATE(&builder->frame_marks, profile->frames.count));
     for (size_t i = 0; i < profile->frames.count; i++) {
         const Frame *frame = &profile->frames.items[i];
         bool absent = frame->inlined && builder->filter->no_inline;
-        builder->frame_marks[i] = absent ? MARK_HIDDEN : function_marks[frame->function];
+        builder->frame_marks[i] =
+            absent ? CALL_IS_HIDDEN : builder->rules.by_function[frame->function];
     }
     return NULL;
+}
+
+static bool drops_stacks(const Filter *filter)
+{
+    VECTOR_EACH (rule, &filter->rules)
+        if (rule->action != RULE_HIDE)
+            return true;
+    return false;
 }
 
 static Error *mark_stacks(Builder *builder)
 {
     const Profile *profile = builder->profile;
     TRY(ALLOCATE(&builder->step_marks, profile->stacks.count));
-    if (!builder->drops_stacks)
+    if (!drops_stacks(builder->filter))
         return NULL;
     for (size_t i = 1; i < profile->stacks.count; i++) {
         OutlineStep step = builder->slice->outline.steps.items[i];
@@ -73,18 +63,14 @@ static Error *choose_samples(Builder *builder)
 {
     const Profile *profile = builder->profile;
     Slice *slice = builder->slice;
-    AUTO_FREE bool *thread_kept = NULL;
-    TRY(ALLOCATE(&thread_kept, profile->threads.count));
-    for (size_t i = 0; i < profile->threads.count; i++)
-        thread_kept[i] = filter_keeps_thread(builder->filter, profile, &profile->threads.items[i]);
-
+    const bool *keeps_thread = builder->rules.keeps_thread;
+    Marks focus = builder->rules.whole_focus;
     VECTOR_EACH (sample, &slice->outline.samples) {
         Marks *marks = &builder->step_marks[sample->step];
         int64_t *whole = profile->threads.items[sample->thread].in_base ? &slice->unfiltered_base
                                                                         : &slice->unfiltered_total;
         *whole = value_add(*whole, metric_value(slice->metric, sample->sample));
-        if (!thread_kept[sample->thread] ||
-            (*marks & (builder->all_focused | MARK_IGNORED)) != builder->all_focused)
+        if (!keeps_thread[sample->thread] || (*marks & (focus | CALL_IS_IGNORED)) != focus)
             continue;
         *marks |= MARK_NEEDED;
         TRY(vector_push(&slice->samples, (SliceSample){sample->sample, sample->step}));
@@ -133,7 +119,7 @@ static Error *add_nodes(Builder *builder)
             continue;
         OutlineStep step = slice->outline.steps.items[i];
         uint32_t parent = node_of_step[step.parent];
-        if (builder->frame_marks[step.frame] & MARK_HIDDEN) {
+        if (builder->frame_marks[step.frame] & CALL_IS_HIDDEN) {
             node_of_step[i] = parent;
             continue;
         }
@@ -238,6 +224,7 @@ Error *slice_build(Slice *slice, Profile *profile, const Filter *filter, uint32_
     slice->unfiltered_total = slice->unfiltered_base = 0;
     SCOPED(builder_free) Builder builder = {.slice = slice, .profile = profile, .filter = filter};
     TRY(outline_update(&slice->outline, profile));
+    TRY(call_rules_init(&builder.rules, profile, filter));
     TRY(mark_frames(&builder));
     TRY(mark_stacks(&builder));
     TRY(choose_samples(&builder));
