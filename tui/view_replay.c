@@ -1,182 +1,33 @@
-// The traced calls in order of time. The list holds only the rows around the cursor.
+// The traced calls in order of time.
 
 #include <inttypes.h>
 
-#include "profile/call_text.h"
-#include "tui/replay_reader.h"
+#include "tui/replay_window.h"
 #include "tui/search.h"
 
-enum { MOST_ROWS = 4096, ROWS_BACK = 512, MOST_FOLDS = 500 };
+enum { MOST_FOLDS = 500 };
 enum { WIDTH_FOR_TIMES = 100, TID_WIDTH = 7, LEAST_NAME_WIDTH = 40 };
 
 typedef struct {
-    uint64_t number;
-    CallLine line; // without its bytes
-    char *code, *remark;
-    bool has_values;
-} Row;
-
-typedef VECTOR(Row) Rows;
-
-typedef struct {
     View view;
-    ReplayReader reader;
-    CallText text;
-    Rows rows;
-    bool has_last_row;
+    ReplayWindow window;
     uint64_t depth; // 0 is any
     List whole;     // for telling the position
 } ReplayView;
 
-static void drop_rows(Rows *rows, size_t from, size_t count)
+static const ReplayRow *cursor_row(const View *view)
 {
-    if (!count)
-        return;
-    for (size_t i = from; i < from + count; i++) {
-        free(rows->items[i].code);
-        free(rows->items[i].remark);
-    }
-    rows->count -= count;
-    memmove(rows->items + from, rows->items + from + count, (rows->count - from) * sizeof(Row));
+    return replay_window_cursor(&((const ReplayView *)view)->window);
 }
 
-static void rows_free(Rows *rows)
-{
-    drop_rows(rows, 0, rows->count);
-    vector_free(rows);
-}
-
-static const Row *cursor_row(const View *view)
-{
-    const Rows *rows = &((const ReplayView *)view)->rows;
-    return view->list.cursor < rows->count ? &rows->items[view->list.cursor] : NULL;
-}
-
-typedef struct {
-    ReplayView *self;
-    Rows *rows;
-    size_t wanted;
-} Loading;
-
-static Error *add_row(void *context, uint64_t number, const CallLine *line, bool *is_enough)
-{
-    Loading *loading = context;
-    CallText *text = &loading->self->text;
-    TRY(call_text_set(text, line));
-    TRY(vector_push(loading->rows,
-                    (Row){number, *line, .has_values = line->arguments.size || line->result.size}));
-    Row *row = vector_last(loading->rows);
-    row->line.arguments = row->line.result = (Bytes){0};
-    TRY(memory_format(&row->code, "%s", buffer_text(&text->code)));
-    TRY(memory_format(&row->remark, "%s", buffer_text(&text->remark)));
-    loading->self->view.list.count = loading->self->rows.count;
-    *is_enough = loading->rows->count >= loading->wanted;
-    return NULL;
-}
-
-static Error *load_after(ReplayView *self, uint64_t from, size_t wanted)
-{
-    uint64_t last;
-    TRY(replay_find(&self->reader, (LineSearch){add_row, &(Loading){self, &self->rows, wanted}},
-                    from, NO_LINE, &last));
-    self->has_last_row = last == NO_LINE && !self->reader.is_stopped;
-    return NULL;
-}
-
-// Adds the rows all at once or not at all, so that a stop leaves no gap.
-static Error *load_before(ReplayView *self)
-{
-    uint64_t to = self->rows.items[0].number, from, none;
-    TRY(replay_find_back(&self->reader, (LineSearch){0}, to, ROWS_BACK, &from));
-    SCOPED(rows_free) Rows rows = {0};
-    TRY(replay_find(&self->reader, (LineSearch){add_row, &(Loading){self, &rows, SIZE_MAX}}, from,
-                    to, &none));
-    if (self->reader.is_stopped)
-        return NULL;
-    size_t added = rows.count;
-    TRY(vector_reserve(&rows, added + self->rows.count));
-    VECTOR_EACH (row, &self->rows)
-        rows.items[rows.count++] = *row;
-    Rows emptied = {self->rows.items};
-    self->rows = rows;
-    rows = emptied;
-    self->view.list.cursor += added;
-    self->view.list.top += added;
-    return NULL;
-}
-
-static void trim(ReplayView *self)
-{
-    List *list = &self->view.list;
-    size_t reach = MOST_ROWS / 4 + 2 * list->height;
-    if (self->rows.count > list->cursor + 2 * reach) {
-        drop_rows(&self->rows, list->cursor + reach, self->rows.count - list->cursor - reach);
-        self->has_last_row = false;
-    }
-    size_t early = list->cursor > 2 * reach ? list->cursor - reach : 0;
-    drop_rows(&self->rows, 0, early);
-    list->cursor -= early;
-    list->top -= SMALLER(list->top, early);
-}
-
-// Loads as far as a page key can take the screen.
 static Error *prepare(View *view)
 {
     ReplayView *self = (ReplayView *)view;
-    ReplayReader *reader = &self->reader;
-    List *list = &view->list;
-    size_t margin = 2 * list->height;
-    if (!reader->is_telling && !reader->is_stopped) {
-        if (!self->has_last_row && self->rows.count <= list->cursor + margin)
-            TRY(load_after(self, self->rows.count ? vector_last(&self->rows)->number + 1 : 0,
-                           list->cursor + margin + 1));
-        if (self->rows.count && self->rows.items[0].number && list->cursor < margin)
-            TRY(load_before(self));
-        trim(self);
-        reader->began = 0;
-    }
-    list->count = self->rows.count;
+    const ReplayReader *reader = &self->window.reader;
+    TRY(replay_window_fill(&self->window));
     self->whole = (List){reader->known, cursor_row(view) ? cursor_row(view)->number : 0,
                          .has_more = !reader->is_whole};
     return NULL;
-}
-
-// Puts the cursor on a line that is in sight, which may be NO_LINE.
-static Error *go_to(View *view, uint64_t number)
-{
-    ReplayView *self = (ReplayView *)view;
-    List *list = &view->list;
-    if (number == NO_LINE)
-        return NULL;
-    for (size_t i = 0; i < self->rows.count; i++) {
-        if (self->rows.items[i].number == number) {
-            list_jump(list, i);
-            return NULL;
-        }
-    }
-    SCOPED(rows_free) Rows rows = {0};
-    uint64_t found;
-    TRY(replay_find(&self->reader, (LineSearch){add_row, &(Loading){self, &rows, 1}}, number,
-                    NO_LINE, &found));
-    if (found == NO_LINE)
-        return NULL;
-    Rows old = self->rows;
-    self->rows = rows;
-    rows = old;
-    self->has_last_row = false;
-    list->cursor = list->top = 0;
-    TRY(prepare(view));
-    list->top = list->cursor - SMALLER(list->cursor, list->height / 2);
-    return NULL;
-}
-
-// After a change to what follows the cursor's row.
-static void forget_later_rows(ReplayView *self)
-{
-    size_t kept = self->view.list.cursor + 1;
-    drop_rows(&self->rows, kept, self->rows.count - kept);
-    self->view.list.count = kept;
-    self->has_last_row = false;
 }
 
 static Error *opens_call(void *id, uint64_t number, const CallLine *line, bool *is_it)
@@ -196,9 +47,9 @@ static Error *opens_caller(void *context, uint64_t number, const CallLine *line,
 static Error *go_back_to(ReplayView *self, LineTest *test, void *context)
 {
     uint64_t found;
-    TRY(replay_find_back(&self->reader, (LineSearch){test, context},
+    TRY(replay_find_back(&self->window.reader, (LineSearch){test, context},
                          cursor_row(&self->view)->number, 1, &found));
-    return go_to(&self->view, found);
+    return replay_window_go_to(&self->window, found);
 }
 
 typedef struct {
@@ -224,30 +75,30 @@ static Error *closes_call(void *context, uint64_t number, const CallLine *line, 
 // For the cursor's row, an opening one. The view's text is then that of the closing line.
 static Error *find_closing(ReplayView *self, Fold *fold)
 {
-    const Row *row = cursor_row(&self->view);
+    const ReplayRow *row = cursor_row(&self->view);
     Closing closing = {
-        &self->text, row->line.call.id, {row->number, NO_LINE, row->line.call.lane, true}};
-    TRY(replay_find(&self->reader, (LineSearch){closes_call, &closing, true}, row->number + 1,
-                    NO_LINE, &closing.fold.last));
+        &self->window.text, row->line.call.id, {row->number, NO_LINE, row->line.call.lane, true}};
+    TRY(replay_find(&self->window.reader, (LineSearch){closes_call, &closing, true},
+                    row->number + 1, NO_LINE, &closing.fold.last));
     *fold = closing.fold;
     return NULL;
 }
 
 static Error *go_to_other_end(ReplayView *self)
 {
-    Row row = *cursor_row(&self->view);
+    ReplayRow row = *cursor_row(&self->view);
     if (row.line.kind == LINE_CLOSE)
         return go_back_to(self, opens_call, &row.line.call.id);
-    if (row.line.kind == LINE_LEAF || replay_fold_at(&self->reader, row.number))
+    if (row.line.kind == LINE_LEAF || replay_fold_at(&self->window.reader, row.number))
         return NULL;
     Fold fold;
     TRY(find_closing(self, &fold));
-    return go_to(&self->view, fold.last);
+    return replay_window_go_to(&self->window, fold.last);
 }
 
 static Error *fold_call(ReplayView *self)
 {
-    ReplayReader *reader = &self->reader;
+    ReplayReader *reader = &self->window.reader;
     if (cursor_row(&self->view)->line.kind == LINE_CLOSE)
         TRY(go_to_other_end(self));
     if (cursor_row(&self->view)->line.kind != LINE_OPEN)
@@ -262,23 +113,21 @@ static Error *fold_call(ReplayView *self)
     if (fold.last == NO_LINE)
         return NULL;
     TRY(vector_push(&reader->folds, fold));
-    forget_later_rows(self);
+    replay_window_forget_later_rows(&self->window);
     return memory_format(&vector_last(&reader->folds)->closing, "%s %s",
-                         buffer_text(&self->text.code), buffer_text(&self->text.remark));
+                         buffer_text(&self->window.text.code),
+                         buffer_text(&self->window.text.remark));
 }
 
 static Error *set_depth(ReplayView *self, uint64_t depth)
 {
-    if (depth == self->depth && !self->reader.folds.count)
+    if (depth == self->depth && !self->window.reader.folds.count)
         return NULL;
     uint64_t id = cursor_row(&self->view)->line.call.id, found;
     self->depth = depth;
-    drop_rows(&self->rows, 0, self->rows.count);
-    self->has_last_row = false;
-    self->view.list = (List){.height = self->view.list.height};
-    TRY(replay_reader_start(&self->reader, self->view.app, depth));
-    TRY(replay_find(&self->reader, (LineSearch){opens_call, &id}, 0, NO_LINE, &found));
-    return go_to(&self->view, found);
+    TRY(replay_window_start(&self->window, self->view.app, depth));
+    TRY(replay_find(&self->window.reader, (LineSearch){opens_call, &id}, 0, NO_LINE, &found));
+    return replay_window_go_to(&self->window, found);
 }
 
 static Error *chooses_none(void *context, uint64_t number, const CallLine *line, bool *is_it)
@@ -295,19 +144,20 @@ static Error *read_to_end(ReplayReader *reader)
 static Error *go_to_end(ReplayView *self)
 {
     uint64_t found;
-    TRY(read_to_end(&self->reader));
-    TRY(replay_find_back(&self->reader, (LineSearch){0}, self->reader.known, 1, &found));
-    return go_to(&self->view, found);
+    TRY(read_to_end(&self->window.reader));
+    TRY(replay_find_back(&self->window.reader, (LineSearch){0}, self->window.reader.known, 1,
+                         &found));
+    return replay_window_go_to(&self->window, found);
 }
 
 static Error *act_on_row(ReplayView *self, Action action, bool *is_done)
 {
-    Row row = *cursor_row(&self->view);
-    Fold *fold = replay_fold_at(&self->reader, row.number);
+    ReplayRow row = *cursor_row(&self->view);
+    Fold *fold = replay_fold_at(&self->window.reader, row.number);
     *is_done = true;
     if (fold && (action == ACTION_ENTER || action == ACTION_RIGHT)) {
-        replay_unfold(&self->reader, fold);
-        forget_later_rows(self);
+        replay_unfold(&self->window.reader, fold);
+        replay_window_forget_later_rows(&self->window);
         return NULL;
     }
     switch (action) {
@@ -324,7 +174,7 @@ static Error *act_on_row(ReplayView *self, Action action, bool *is_done)
     case ACTION_HOT_PATH:
         return set_depth(self, 0);
     case ACTION_FIRST:
-        return go_to(&self->view, 0);
+        return replay_window_go_to(&self->window, 0);
     case ACTION_LAST:
         return go_to_end(self);
     default:
@@ -338,7 +188,7 @@ static Error *act(View *view, Action action, bool *is_done)
     ReplayView *self = (ReplayView *)view;
     // Escape has stopped it, and must not set it going again.
     if (action != ACTION_CANCEL && action != ACTION_QUIT)
-        replay_reader_resume(&self->reader);
+        replay_reader_resume(&self->window.reader);
     return cursor_row(view) ? act_on_row(self, action, is_done) : NULL;
 }
 
@@ -354,15 +204,15 @@ static Error *line_matches(void *context, uint64_t number, const CallLine *line,
     *is_it = name_matches(self->view.app, line);
     if (*is_it || (!line->arguments.size && !line->result.size))
         return NULL;
-    TRY(call_text_set(&self->text, line));
-    *is_it = search_matches_text(self->view.app, buffer_text(&self->text.code));
+    TRY(call_text_set(&self->window.text, line));
+    *is_it = search_matches_text(self->view.app, buffer_text(&self->window.text.code));
     return NULL;
 }
 
 static Error *find(View *view, int step, bool *is_found)
 {
     ReplayView *self = (ReplayView *)view;
-    ReplayReader *reader = &self->reader;
+    ReplayReader *reader = &self->window.reader;
     replay_reader_resume(reader);
     LineSearch search = {line_matches, self};
     uint64_t here = cursor_row(view) ? cursor_row(view)->number : 0, found;
@@ -377,7 +227,7 @@ static Error *find(View *view, int step, bool *is_found)
         TRY(replay_find(reader, search, 0, here + 1, &found));
     }
     *is_found = found != NO_LINE || reader->is_stopped;
-    return go_to(view, found);
+    return replay_window_go_to(&self->window, found);
 }
 
 static uint64_t position(const View *view)
@@ -387,8 +237,9 @@ static uint64_t position(const View *view)
 
 static Error *restore(View *view, uint64_t number)
 {
-    replay_reader_resume(&((ReplayView *)view)->reader);
-    return go_to(view, number);
+    ReplayWindow *window = &((ReplayView *)view)->window;
+    replay_reader_resume(&window->reader);
+    return replay_window_go_to(window, number);
 }
 
 static uint32_t function(const View *view)
@@ -410,7 +261,7 @@ static void draw_titles(View *view, Line *line)
                "Thread");
     if (self->depth)
         line_print(line, PEN_WARM, "  [to depth %" PRIu64 "; * shows all]", self->depth);
-    if (self->reader.is_stopped)
+    if (self->window.reader.is_stopped)
         line_print(line, PEN_WARM, "  [reading stopped]");
 }
 
@@ -418,9 +269,9 @@ static void draw_row(View *view, size_t index, Line *line)
 {
     const ReplayView *self = (const ReplayView *)view;
     const App *app = view->app;
-    const Row *row = &self->rows.items[index];
+    const ReplayRow *row = &self->window.rows.items[index];
     const Call *call = &row->line.call;
-    const Fold *fold = replay_fold_at(&self->reader, row->number);
+    const Fold *fold = replay_fold_at(&self->window.reader, row->number);
     if (line->end >= WIDTH_FOR_TIMES)
         line_print(line, PEN_FAINT, "%*s ", CALL_MOMENT_WIDTH,
                    call_moment_text(call_line_time(&row->line)).text);
@@ -457,18 +308,17 @@ static Error *open_replay(View *view)
 {
     ReplayView *self = (ReplayView *)view;
     const Screen *screen = &view->app->screen;
-    self->text = (CallText){view->app->profile, (size_t)LARGER(screen->width / 2, LEAST_NAME_WIDTH),
-                            screen->unicode ? "…" : ".."};
-    TRY(replay_reader_start(&self->reader, view->app, 0));
+    self->window.text =
+        (CallText){view->app->profile, (size_t)LARGER(screen->width / 2, LEAST_NAME_WIDTH),
+                   screen->unicode ? "…" : ".."};
+    self->window.list = &view->list;
+    TRY(replay_window_start(&self->window, view->app, 0));
     return prepare(view);
 }
 
 static void close_replay(View *view)
 {
-    ReplayView *self = (ReplayView *)view;
-    replay_reader_free(&self->reader);
-    call_text_free(&self->text);
-    rows_free(&self->rows);
+    replay_window_free(&((ReplayView *)view)->window);
 }
 
 const ViewType replay_view = {
