@@ -63,6 +63,13 @@ static inline View *app_view(const App *app)
     return app->views[app->current];
 }
 
+// NO_ID if there is none.
+static inline uint32_t app_function_at_cursor(const App *app)
+{
+    const View *view = app_view(app);
+    return view->type->function ? view->type->function(view) : NO_ID;
+}
+
 static inline bool app_has_tab(const App *app, ViewId id)
 {
     return id == VIEW_HEAP ? app->profile->heap.is_recorded

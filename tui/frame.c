@@ -170,8 +170,7 @@ static Error *draw_body(App *app)
 
 static Error *draw_function(const App *app)
 {
-    const View *view = app_view(app);
-    uint32_t id = view->type->function ? view->type->function(view) : NO_ID;
+    uint32_t id = app_function_at_cursor(app);
     if (id == NO_ID)
         return NULL;
     const Profile *profile = app->profile;
@@ -234,7 +233,7 @@ Error *frame_draw(App *app, const char *prompt, const char *typed)
     TRY(draw_body(app));
     TRY(draw_function(app));
     draw_last_line(app, prompt, typed);
-    screen_show(&app->screen);
+    screen_show();
     return NULL;
 }
 
@@ -243,5 +242,5 @@ void frame_lend_last_line(App *app)
     Line line = screen_line(&app->screen, app->screen.height - 1, false);
     line_fill_to(&line, PEN_PLAIN, line.end);
     screen_place_cursor(line.y, 0);
-    screen_show(&app->screen);
+    screen_show();
 }

@@ -124,7 +124,7 @@ void screen_begin(Screen *screen)
     leaveok(stdscr, true);
 }
 
-void screen_show(Screen *screen)
+void screen_show(void)
 {
     refresh();
     curs_set(!is_leaveok(stdscr));

@@ -60,7 +60,7 @@ void screen_close(Screen *screen);
 
 // A picture starts blank, and is shown whole.
 void screen_begin(Screen *screen);
-void screen_show(Screen *screen);
+void screen_show(void);
 
 // Shows the cursor there, after the picture is drawn and before it is shown.
 void screen_place_cursor(int y, int x);

@@ -9,16 +9,10 @@
 
 enum { WHEEL_ROWS = 3 };
 
-static uint32_t function_at_cursor(const App *app)
-{
-    const View *view = app_view(app);
-    return view->type->function ? view->type->function(view) : NO_ID;
-}
-
 // Whether the function at the cursor is there to act on.
 static bool has_function(App *app)
 {
-    uint32_t function = function_at_cursor(app);
+    uint32_t function = app_function_at_cursor(app);
     if (function == NO_ID)
         app_say(app, "that needs a function; move to one first");
     else
@@ -223,7 +217,7 @@ static Error *handle(App *app, Keystroke input)
         return NULL;
     buffer_clear(&app->message);
     View *view = app_view(app);
-    uint32_t before = function_at_cursor(app);
+    uint32_t before = app_function_at_cursor(app);
     ViewId view_before = app->current;
     size_t steps_before = app->history.count;
     if (app->function == NO_ID)
@@ -240,7 +234,7 @@ static Error *handle(App *app, Keystroke input)
         TRY(view->type->prepare(view));
     list_settle(&view->list);
     // Only moving the cursor chooses a function, so one outlasts a view that does not have it.
-    uint32_t after = function_at_cursor(app);
+    uint32_t after = app_function_at_cursor(app);
     if (app->current == view_before && app->history.count == steps_before && after != before &&
         after != NO_ID)
         app->function = after;

@@ -172,7 +172,7 @@ const char *totals_name(const Totals *totals, const Group *group)
         __attribute__((fallthrough));
     case BY_MODULE:
         if (id == MODULE_ID_NONE)
-            return "[unknown]";
+            return UNKNOWN_NAME;
         // Another tool's file may name functions, but not what they are in.
         return profile->modules.items[id].name
                    ? profile_text(profile, profile->modules.items[id].name)

@@ -65,7 +65,7 @@ static Error *name_function(const RawProfile *raw, NamedFrames *named, const Kno
         TRY(name_module_alone(raw, key.module, profile, named, &module));
         TRY(add_import(profile, known, module, (StringId)key.name, &frame.function));
     } else {
-        const char *name = key.name ? profile_text(profile, (StringId)key.name) : "[unknown]";
+        const char *name = key.name ? profile_text(profile, (StringId)key.name) : UNKNOWN_NAME;
         return profile_add_marker(profile, key.kind == TRACE_FUNCTION_OFF_CPU ? OFF_CPU_NAME : name,
                                   &function->frame);
     }

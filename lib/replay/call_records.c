@@ -92,7 +92,7 @@ static Error *read_count(Reading *reading, const TraceCallCount *source)
     raw->calls.has_counts = true;
     uint64_t time = pass_time(reading, source->time);
     const Window *window = &raw->window;
-    if (time < window->from.time || (window->to.is_set && time >= window->to.time))
+    if (!window_holds(window, time))
         return NULL;
     TRY(add_count(&raw->calls, key, source->count));
     key.is_base = true;

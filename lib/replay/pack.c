@@ -1,6 +1,5 @@
 #include "replay/pack.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/file.h"

@@ -37,7 +37,7 @@ typedef struct {
     // Whatever the time range:
     bool is_recorded;
     TraceSyscalls tracing;
-    uint64_t count, lost, too_deep, without_stack;
+    uint64_t lost, too_deep, without_stack;
 } RawSyscalls;
 
 typedef struct {

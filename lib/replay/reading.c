@@ -196,7 +196,7 @@ static Error *read_sample(Reading *reading, const TraceSample *source)
     raw->cuts[raw->stacks.items[key.stack].cut]++;
     uint64_t time = pass_time(reading, source->time);
     const Window *window = &raw->window;
-    if (time < window->from.time || (window->to.is_set && time >= window->to.time))
+    if (!window_holds(window, time))
         return NULL;
     TRY(raw_add_sample(raw, key, source->weight));
     if (raw->timed.detail)

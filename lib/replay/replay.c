@@ -58,7 +58,7 @@ static Error *add_stacks(RawProfile *raw, const ReplayOptions *options, Profile 
     return NULL;
 }
 
-// Only sampled metrics exist as yet.
+// It comes before the heap, calls and system calls add their metrics, so all are sampled ones.
 static Error *add_timelines(const RawProfile *raw, const uint32_t *stacks, uint32_t samples,
                             Profile *profile)
 {

@@ -21,12 +21,11 @@ Error *read_syscall(Reading *reading, const TraceSyscall *source)
                        reading->threads.items[source->thread]};
     uint32_t cut = raw->stacks.items[key.stack].cut;
     syscalls->is_recorded = true;
-    syscalls->count++;
     syscalls->too_deep += cut == TRACE_CUT_TOO_DEEP;
     syscalls->without_stack += cut == TRACE_CUT_NO_STACK;
     uint64_t time = pass_time(reading, source->microseconds * NS_PER_US);
     const Window *window = &raw->window;
-    if (time < window->from.time || (window->to.is_set && time >= window->to.time))
+    if (!window_holds(window, time))
         return NULL;
     TRY(add_to_sum(syscalls, key, source));
     TRY(timed_values_add(&raw->timed,

@@ -66,8 +66,7 @@ static int earlier_first(const void *a, const void *b)
 void timed_values_sort(TimedValues *timed)
 {
     hash_index_free(&timed->sums.index);
-    if (timed->sums.count)
-        qsort(timed->sums.items, timed->sums.count, sizeof(TimedSum), earlier_first);
+    vector_sort(&timed->sums, earlier_first);
 }
 
 Error *profile_add_timed_value(Profile *profile, uint32_t metric, Sample sample, uint64_t time,

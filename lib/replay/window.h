@@ -17,6 +17,11 @@ typedef struct {
     TimeRange clock; // the same stretch in ns since 1970, if it is to be shown so
 } Window;
 
+static inline bool window_holds(const Window *window, uint64_t time)
+{
+    return time >= window->from.time && (!window->to.is_set || time < window->to.time);
+}
+
 Window window_of_times(TimeRange times);
 
 // The edges count from `start`, which is by the clock too.
