@@ -8,20 +8,12 @@ import pytest
 
 pytest.register_assert_rewrite("agent_run", "browser", "harness", "programs", "stacks")
 
+import public_fixtures  # noqa: E402
 from agent_run import Agent  # noqa: E402
 from browser import start_browser  # noqa: E402
 from harness import ROOT, Dprof  # noqa: E402
-from programs import Programs  # noqa: E402
 
-
-@pytest.fixture(scope="session")
-def public_folder():
-    """A folder that any user can read, which the checkout and pytest's own may not be."""
-    umask = os.umask(0o022)
-    with tempfile.TemporaryDirectory(prefix="dprof-test-") as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder).resolve()
-    os.umask(umask)
+public_folder, programs = public_fixtures.public_folder, public_fixtures.programs
 
 
 @pytest.fixture(scope="session")
@@ -35,11 +27,6 @@ def dprof_binary(public_folder):
     for part in ("libdprof.so", "libdprof.a", "libdprof.wrap", "dprof.h"):
         shutil.copyfile(built.parent / part, public_folder / part)
     return copy
-
-
-@pytest.fixture(scope="session")
-def programs(public_folder):
-    return Programs(public_folder / "programs")
 
 
 def new_dprof(binary, parent):

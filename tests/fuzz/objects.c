@@ -35,14 +35,19 @@ Error *fuzz_names(Bytes input)
     return NULL;
 }
 
+static Error *start_program(Sink *sink, Bytes file, SpaceProcess **process, Image **image)
+{
+    TRY(process_start(sink, process));
+    return process_load(sink, *process, file, image);
+}
+
 // The file's section .stack is the copy of the stack, and a walk starts at each address.
 Error *fuzz_unwind(Bytes input)
 {
     SCOPED(sink_free) Sink sink = {0};
     SpaceProcess *process;
     Image *image;
-    TRY(process_start(&sink, &process));
-    TRY(process_load(&sink, process, input, &image));
+    TRY(start_program(&sink, input, &process, &image));
     Bytes stack = elf_file_bytes_of(image->object->binary, ".stack");
     uint64_t sp = object_section_address(image->object, ".stack");
     AUTO_VECTOR Addresses addresses = {0};
@@ -88,8 +93,7 @@ Error *fuzz_planner(Bytes input)
     SCOPED(sink_free) Sink sink = {0};
     SpaceProcess *process;
     Image *image;
-    TRY(process_start(&sink, &process));
-    TRY(process_load(&sink, process, input, &image));
+    TRY(start_program(&sink, input, &process, &image));
     // Prototypes are read only from a real file.
     object_release(&image->object);
     TRY(object_from_fd(fuzz_make_file(input), image->path, &sink.space.images.search,

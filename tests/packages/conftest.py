@@ -9,22 +9,10 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 pytest.register_assert_rewrite("agent_run", "harness", "installing", "programs")
 
+import public_fixtures  # noqa: E402
 from harness import Dprof  # noqa: E402
-from programs import Programs  # noqa: E402
 
-
-@pytest.fixture(scope="session")
-def public_folder():
-    umask = os.umask(0o022)
-    with tempfile.TemporaryDirectory(prefix="dprof-test-") as folder:
-        os.chmod(folder, 0o755)
-        yield Path(folder).resolve()
-    os.umask(umask)
-
-
-@pytest.fixture(scope="session")
-def programs(public_folder):
-    return Programs(public_folder / "programs")
+public_folder, programs = public_fixtures.public_folder, public_fixtures.programs
 
 
 @pytest.fixture(scope="session")
