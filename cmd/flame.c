@@ -130,7 +130,7 @@ static const Option own_options[] = {
      offsetof(FlameCommandOptions, without_code)},
     {"inverted", 0, NULL, "start from where the cost is and show the callers", option_flag,
      offsetof(FlameCommandOptions, flame.inverted)},
-    {"icicle", 0, NULL, "draw from the top down", option_flag,
+    {"icicle", 0, NULL, "draw the SVG from the top down", option_flag,
      offsetof(FlameCommandOptions, flame.icicle)},
     {"title", 0, "TEXT", "the heading (default: the recorded command)", option_text,
      offsetof(FlameCommandOptions, flame.title)},
