@@ -10,9 +10,10 @@
 #include "abi/session.h"
 #include "base/file.h"
 #include "cmd/output.h"
+#include "cmd/record_sampler.h"
 #include "formats/trace/format.h"
 
-enum { USUAL_FREQUENCY = 100, HIGHEST_FREQUENCY = 4000, LARGEST_SAMPLING_INTERVAL = 1 << 30 };
+enum { USUAL_FREQUENCY = 100, HIGHEST_FREQUENCY = 4000 };
 
 typedef struct {
     GperftoolsOrder order;
@@ -67,7 +68,7 @@ static void read_cpu_settings(Service *service)
 static void read_heap_settings(Service *service)
 {
     uint64_t interval = read_number("DPROF_HEAP", true, 1, 1);
-    service->options.heap_interval = SMALLER(interval, LARGEST_SAMPLING_INTERVAL);
+    service->options.heap_interval = SMALLER(interval, LONGEST_HEAP_INTERVAL);
     service->intervals = (DumpIntervals){
         .allocated = read_number("HEAP_PROFILE_ALLOCATION_INTERVAL", true, 0, 1 << 30),
         .freed = read_number("HEAP_PROFILE_DEALLOCATION_INTERVAL", true, 0, 0),

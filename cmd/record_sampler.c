@@ -24,7 +24,7 @@ Error *record_sampler_parse_heap(const Option *option, const char *text, void *f
     uint64_t interval = DEFAULT_HEAP_INTERVAL;
     if (text)
         TRY(units_parse_size(text, &interval));
-    if (!interval || interval > UINT64_C(1) << 30)
+    if (!interval || interval > LONGEST_HEAP_INTERVAL)
         return error_new("'%s' is not from 1 to 1G; 1 records every allocation", text);
     *(uint64_t *)field = interval;
     return NULL;

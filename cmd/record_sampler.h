@@ -4,7 +4,7 @@
 #include "capture/recorder.h"
 #include "cmd/options.h"
 
-enum { DEFAULT_HEAP_INTERVAL = 512 << 10 };
+enum { MOST_HZ = 100000, DEFAULT_HEAP_INTERVAL = 512 << 10, LONGEST_HEAP_INTERVAL = 1 << 30 };
 
 // For the uint64_t of --heap[=BYTES].
 OptionParser record_sampler_parse_heap;

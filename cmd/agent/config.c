@@ -41,7 +41,7 @@ const Option agent_recording_options[] = {
      "record these in place of the default, such as 'sCPU;sALLOC mode=sl;page-faults'",
      event_choice_parse, FIELD(wishes.events), .variable = "DD_PROFILING_NATIVE_EVENTS"},
     {"frequency", 0, "HZ", "samples a second of CPU time (default: 99)", option_whole,
-     FIELD(record.frequency), .lowest = 1, .highest = 100000},
+     FIELD(record.frequency), .lowest = 1, .highest = MOST_HZ},
     {"heap", 0, "[=BYTES]", "record allocations, with one sample every BYTES (default: 512K)",
      record_sampler_parse_heap, FIELD(record.heap_interval)},
     {"live-heap", 0, NULL, "also profile what is allocated and not yet freed", option_flag,

@@ -5,8 +5,6 @@
 
 #include "cmd/record_sampler.h"
 
-enum { MOST_HZ = 100000, LONGEST_HEAP_INTERVAL = 1 << 30 };
-
 // ddprof's name, perf's, and ddprof's rate.
 static const struct {
     const char *name, *perf_name;
