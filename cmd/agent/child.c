@@ -1,6 +1,5 @@
 #include "cmd/agent/child.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,23 +10,10 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "capture/descriptors.h"
 #include "cmd/agent/process.h"
 
 static const uint64_t FIRST_PAUSE = 100 * NS_PER_MS, LONGEST_PAUSE = 60 * NS_PER_SECOND;
-
-static void close_others(int kept, int also_kept)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    if (!descriptors)
-        return;
-    for (const struct dirent *entry; (entry = readdir(descriptors));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != kept && fd != also_kept && fd != log_descriptor() &&
-            fd != dirfd(descriptors))
-            close(fd);
-    }
-    closedir(descriptors);
-}
 
 // Where memory runs out, the kernel should end this process and not the service.
 static void volunteer_for_oom(void)
@@ -63,7 +49,8 @@ bool child_start(Child *child, const AgentConfig *config, int kept, int also_kep
     prctl(PR_SET_NAME, name);
     setsid();
     unblock_faults();
-    close_others(kept, also_kept);
+    const int needed[] = {kept, also_kept, log_descriptor()};
+    descriptors_keep_only(needed, COUNT_OF(needed));
     volunteer_for_oom();
     process_step_aside(&config->process);
     return true;
@@ -98,16 +85,4 @@ uint64_t child_cpu_time(const Child *child)
 {
     clockid_t clock;
     return clock_getcpuclockid(child->pid, &clock) == 0 ? clock_ns(clock) : 0;
-}
-
-uint64_t child_memory(const Child *child)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/statm", child->pid);
-    SCOPED(buffer_free) Buffer text = {0};
-    error_free(file_read_all(path, &text));
-    char *at = (char *)buffer_text(&text);
-    strtoull(at, &at, 10);
-    uint64_t resident = strtoull(at, &at, 10), shared = strtoull(at, &at, 10);
-    return (resident - SMALLER(resident, shared)) * (uint64_t)getpagesize();
 }

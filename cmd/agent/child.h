@@ -33,6 +33,3 @@ void child_put_off(Child *child);
 
 // In ns; 0 if that is not known.
 uint64_t child_cpu_time(const Child *child);
-
-// What it has in memory that no file backs, in bytes.
-uint64_t child_memory(const Child *child);

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "cmd/agent/debug_pprof.h"
-#include "cmd/agent/outbox.h"
 #include "replay/replay.h"
 
 static Surroundings surroundings_of(const AgentConfig *config)

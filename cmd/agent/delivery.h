@@ -4,7 +4,7 @@
 
 #include "cmd/agent/config.h"
 #include "cmd/agent/folder.h"
-#include "cmd/agent/sender.h"
+#include "cmd/agent/outbox.h"
 
 // It logs whatever fails.
 void delivery_run(const AgentConfig *config, const Folder *folder, Outbox *outbox,

@@ -10,7 +10,6 @@
 #include "base/hash_index.h"
 #include "base/place.h"
 #include "cmd/agent/log.h"
-#include "cmd/command.h"
 #include "formats/trace/folder.h"
 #include "replay/pack.h"
 
@@ -40,8 +39,6 @@ const Option folder_options[] = {
 
 Error *folder_settle_options(FolderOptions *options)
 {
-    if (options->path && !*options->path)
-        return error_new("--trace-dir is empty; name a folder");
     if (!options->path && (options->max_age || options->max_size))
         return error_new("--%s limits a folder of traces; name one with --trace-dir",
                          options->max_age ? "max-age" : "max-size");
@@ -111,11 +108,9 @@ static Error *write_window(const char *folder, const Window *window, const char 
     TRY(cannot_write(folder, fdatasync(draft.fd) == 0 ? draft_commit(&draft, name)
                                                       : error_of_errno(errno)));
     log_message(LEVEL_INFO, "wrote %s/%s", folder, name);
-    if (kept) {
-        lseek(draft.fd, 0, SEEK_SET);
-        *kept = draft.fd;
-        draft.fd = -1;
-    }
+    lseek(draft.fd, 0, SEEK_SET);
+    *kept = draft.fd;
+    draft.fd = -1;
     return NULL;
 }
 

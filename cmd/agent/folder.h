@@ -20,12 +20,12 @@ typedef struct {
     uint32_t recorder; // tells this recording's files from those of others
 } Folder;
 
-// Once for each recording, so in the worker as it starts. It does not touch the disk.
+// Once for each recording, so for each worker. It does not touch the disk.
 Folder folder_for_recording(const FolderOptions *options);
 
 // Makes the folder if need be, and checks that it can be written to.
 MUST_CHECK Error *folder_prepare(const FolderOptions *options);
 
-// Finds the window's names, so call it in a process that may grow and take its time. If `kept` is
-// not NULL, it receives a descriptor of the new file, which is faster to read than the window.
+// Finds the window's names, so call it in a process that may grow and take its time. *kept
+// becomes a descriptor of the new file, which is faster to read than the window.
 MUST_CHECK Error *folder_keep(const Folder *folder, const Window *window, int *kept);

@@ -84,8 +84,6 @@ static void announce(const Server *server, const ListenOptions *options)
 
 static Error *serve(const AgentConfig *config, int worker, uint32_t pid)
 {
-    if (config->listen.token && !*config->listen.token)
-        return error_new("not listening, as the token is empty; give one, or leave it unset");
     // Otherwise each connection's thread keeps an arena, and large blocks raise the threshold.
     enum { MAP_THRESHOLD = 128 << 10 };
     mallopt(M_ARENA_MAX, 1);

@@ -16,5 +16,5 @@ extern const Option process_options[];
 // For the service, between its fork and its exec. After a failure the service must not be run.
 MUST_CHECK Error *process_switch_user(const ProcessOptions *options);
 
-// For the worker, the sender and the listener, as each starts. A failure is logged.
+// For each of the supervisor's helpers, as it starts. A failure is logged.
 void process_step_aside(const ProcessOptions *options);

@@ -284,7 +284,7 @@ void recording_check_worker(AgentRecording *recording)
     if (!recording->worker.pid)
         return;
     uint64_t limit = recording->config->supervisor.memory_limit;
-    if (!recording->is_dismissed && child_memory(&recording->worker) > limit) {
+    if (!recording->is_dismissed && proc_read_anonymous((uint32_t)recording->worker.pid) > limit) {
         log_message(LEVEL_ERROR,
                     "the agent's worker has outgrown %s, and is replaced; raise --memory-limit",
                     units_format(UNIT_BYTES, (int64_t)limit).text);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const AgentConfig *config;
-    Service *service; // NULL with -p
+    Service *service; // NULL without a command
     Child worker;
     int channel;     // to the worker
     int requests[2]; // the askers' end, and the worker's

@@ -1,10 +1,11 @@
+#include "cmd/agent/sender.h"
+
 #include <errno.h>
 #include <signal.h>
 
 #include "base/file.h"
 #include "cmd/agent/attempt.h"
 #include "cmd/agent/log.h"
-#include "cmd/agent/outbox.h"
 
 // After this many 5xx or time-outs in a row, the oldest parcel may be the cause, and others get
 // their turns.
@@ -119,8 +120,6 @@ static Error *take_turns(Sender *sender, uint64_t *next)
 
 void sender_run(Outbox *outbox, bool is_last)
 {
-    if (!outbox)
-        return;
     Sender sender = {outbox, .is_last = is_last};
     for (size_t i = 0; i < outbox->destinations->count; i++)
         sender.lanes[i] = (Lane){&outbox->destinations->items[i], outbox->addressees[i],

@@ -169,13 +169,8 @@ uint64_t upload_spool_parcel_size(const Parcel *parcel)
 
 static Error *explain_failed_write(Error *cause)
 {
-    if (!cause)
-        return NULL;
-    Error *error = error_new(
-        "cannot write to the spool: %s; make room there, or choose another folder with --spool",
-        error_message(cause));
-    error_free(cause);
-    return error;
+    return error_advise(error_wrap(cause, "cannot write to the spool"),
+                        "make room there, or choose another folder with --spool");
 }
 
 Error *upload_spool_add(UploadSpool *spool, uint64_t addressee, const Parcel *parcel)

@@ -12,6 +12,7 @@
 #include "cmd/agent/delivery.h"
 #include "cmd/agent/listen.h"
 #include "cmd/agent/recording.h"
+#include "cmd/agent/sender.h"
 #include "cmd/command.h"
 
 enum { DELIVERY, SENDER, LISTENER, HELPER_COUNT };
@@ -149,7 +150,7 @@ static void attend_to_sender(Supervisor *supervisor)
                 : !child_is_due(sender, supervisor->now))
         return;
     supervisor->may_have_uploads =
-        supervisor->may_have_uploads && supervisor->outbox && outbox_has_work(supervisor->outbox);
+        supervisor->may_have_uploads && outbox_has_work(supervisor->outbox);
     if (!supervisor->may_have_uploads)
         return;
     supervisor->has_started_last_sender = supervisor->has_hurried_sender = is_last;

@@ -37,18 +37,32 @@ bool descriptors_allow(uint64_t count)
     return true;
 }
 
-void descriptors_drop_inherited(void)
+static void close_listed(const int *kept, size_t kept_count, bool only_inherited)
 {
-    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
     DIR *descriptors = opendir("/proc/self/fd");
     if (!descriptors)
         return;
     for (const struct dirent *entry; (entry = readdir(descriptors));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+        bool stays = fd <= STDERR_FILENO || fd == dirfd(descriptors) ||
+                     (only_inherited && fcntl(fd, F_GETFD) != 0);
+        for (size_t i = 0; i < kept_count; i++)
+            stays |= fd == kept[i];
+        if (!stays)
             close(fd);
     }
     closedir(descriptors);
+}
+
+void descriptors_drop_inherited(void)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    close_listed(NULL, 0, true);
+}
+
+void descriptors_keep_only(const int *kept, size_t count)
+{
+    close_listed(kept, count, false);
 }

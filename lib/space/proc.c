@@ -146,12 +146,25 @@ Error *proc_list_children(uint32_t pid, IdVector *pids)
     return NULL;
 }
 
-// A thread that has ended has no memory, and anyone may see that.
-static bool has_memory(uint32_t tid)
+// In bytes; zeroed if the thread is gone.
+typedef struct {
+    uint64_t mapped, resident, shared;
+} MemoryUse;
+
+static MemoryUse read_memory_use(uint32_t tid)
 {
     SCOPED(buffer_free) Buffer contents = {0};
     error_free(read_entry(tid, "statm", &contents));
-    return strtoull(buffer_text(&contents), NULL, 10) != 0;
+    char *at = (char *)buffer_text(&contents);
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t mapped = strtoull(at, &at, 10), resident = strtoull(at, &at, 10);
+    return (MemoryUse){mapped * page, resident * page, strtoull(at, NULL, 10) * page};
+}
+
+// A thread that has ended has no memory, and anyone may see that.
+static bool has_memory(uint32_t tid)
+{
+    return read_memory_use(tid).mapped != 0;
 }
 
 uint32_t proc_find_live_thread(uint32_t pid)
@@ -303,8 +316,11 @@ uint64_t proc_read_pid_namespace(uint32_t tid)
 
 uint64_t proc_read_resident(uint32_t pid)
 {
-    SCOPED(buffer_free) Buffer contents = {0};
-    error_free(read_entry(pid, "statm", &contents));
-    const char *second = strchr(buffer_text(&contents), ' ');
-    return second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
+    return read_memory_use(pid).resident;
+}
+
+uint64_t proc_read_anonymous(uint32_t pid)
+{
+    MemoryUse use = read_memory_use(pid);
+    return use.resident - SMALLER(use.resident, use.shared);
 }

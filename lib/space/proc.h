@@ -72,3 +72,6 @@ uint64_t proc_read_pid_namespace(uint32_t tid);
 
 // In bytes; 0 if it is gone.
 uint64_t proc_read_resident(uint32_t pid);
+
+// The part of that which no file backs.
+uint64_t proc_read_anonymous(uint32_t pid);
