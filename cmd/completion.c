@@ -1,8 +1,9 @@
 #include "cmd/completion.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/file.h"
 #include "capture/events.h"
 #include "profile/calls.h"
 #include "profile/heap.h"
@@ -116,27 +117,19 @@ static void answer_argument(const Command *command, size_t position, const char 
     begin_answer(kind_of_value(name, strcspn(name, " ")), word, word);
 }
 
-static bool has_name(const Option *option, const char *text, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        if (option->name[i] != (text[i] == '_' ? '-' : text[i]))
-            return false;
-    return !option->name[length];
-}
-
 // By its long name, or with no length, by the letter at `text`.
 static const Option *find_option(const Command *command, const char *text, size_t length)
 {
     for (const OptionGroup *group = command->groups; group->options; group++)
         for (const Option *option = group->options; option->name; option++)
-            if (length ? has_name(option, text, length) : option->letter == *text)
+            if (length ? option_has_name(option, text, length) : option->letter == *text)
                 return option;
     return NULL;
 }
 
 static bool needs_value(const Option *option)
 {
-    return option && option->argument && option->argument[0] != '[';
+    return option && option->argument && !option_argument_is_optional(option);
 }
 
 // The option that a word such as --input=a or -qoa ends with, if it is known. *value is NULL
@@ -220,18 +213,14 @@ static void answer(const Command *const *commands, size_t count, const char *con
 Error *completion_answer(const Command *const *commands, size_t count)
 {
     SCOPED(buffer_free) Buffer input = {0};
-    char chunk[4096];
-    for (size_t size; !input.failed && (size = fread(chunk, 1, sizeof chunk, stdin));)
-        buffer_put(&input, chunk, size);
+    TRY(file_read_rest(STDIN_FILENO, "standard input", &input));
     const char *text = buffer_text(&input);
     TRY(buffer_check(&input));
-    TextList words = {0};
-    Error *error = NULL;
-    for (size_t at = 0; !error && at < buffer_size(&input); at += strlen(text + at) + 1)
-        error = vector_push(&words, text + at);
+    AUTO_VECTOR TextList words = {0};
+    for (size_t at = 0; at < buffer_size(&input); at += strlen(text + at) + 1)
+        TRY(vector_push(&words, text + at));
     // The answer repeats a part of the last word, which must not add lines to it.
-    if (!error && words.count && !strchr(words.items[words.count - 1], '\n'))
+    if (words.count && !strchr(words.items[words.count - 1], '\n'))
         answer(commands, count, words.items, words.count - 1);
-    vector_free(&words);
-    return error;
+    return NULL;
 }

@@ -1,7 +1,5 @@
 #include "formats/export/export.h"
 
-#include <unistd.h>
-
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
@@ -67,9 +65,8 @@ static Error *check_options(ExportOptions *options)
         return error_with_code(ERROR_USAGE,
                                "no format was chosen; add --format with folded, "
                                "speedscope, chrome, callgrind, perf-script, dot or pprof");
-    if (options->format == EXPORT_PPROF && strcmp(options->path, "-") == 0 && isatty(STDOUT_FILENO))
-        return error_with_code(ERROR_USAGE, "a pprof profile is binary and stdout is a terminal; "
-                                            "redirect it, or name a file with -o");
+    if (options->format == EXPORT_PPROF)
+        TRY(output_check_pprof_path(options->path));
     const char *name = format_names[options->format];
     if (formats[options->format].lists_samples &&
         (input_has_base(&options->input) || options->input.replay.moments.since))

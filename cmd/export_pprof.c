@@ -1,34 +1,21 @@
-#include <unistd.h>
-
 #include "cmd/command.h"
 #include "cmd/input.h"
 #include "cmd/output.h"
-#include "formats/pprof/writer.h"
 
 typedef struct {
     InputOptions input;
     const char *path;
 } PprofOptions;
 
-static Error *write_pprof(FILE *stream, const void *slice)
-{
-    return pprof_write(stream, slice);
-}
-
 static Error *run(void *parsed, char **arguments, int *status)
 {
     PprofOptions *options = parsed;
-    bool to_stdout = strcmp(options->path, "-") == 0;
-    if (to_stdout && isatty(STDOUT_FILENO)) {
-        *status = STATUS_USAGE;
-        return error_new("a pprof profile is binary and stdout is a terminal; redirect it, or name "
-                         "a file with -o");
-    }
+    TRY(output_check_pprof_path(options->path));
     SCOPED(input_free) Input input = {0};
     TRY(input_load(&input, &options->input, NAMES_AND_LINES));
-    TRY(output_to_file(options->path, write_pprof, &input.slice));
+    TRY(output_pprof(options->path, &input.slice));
     TRY(output_caveats(&input.slice));
-    if (!to_stdout)
+    if (strcmp(options->path, "-") != 0)
         output_message("wrote %s; open it with 'go tool pprof'", options->path);
     return NULL;
 }

@@ -10,7 +10,6 @@
 #include "cmd/input.h"
 #include "cmd/output.h"
 #include "formats/pprof/heap_text.h"
-#include "formats/pprof/writer.h"
 
 #define HEAP_ENDING ".heap"
 
@@ -68,11 +67,6 @@ static void drop_notes_on_trace(Profile *profile, const char *trace_path)
     profile->notes.count = kept;
 }
 
-static Error *write_pprof(FILE *stream, const void *slice)
-{
-    return pprof_write(stream, slice);
-}
-
 static Error *write_text(int fd, const Slice *slice)
 {
     FILE *stream = fdopen(fd, "w");
@@ -111,6 +105,6 @@ Error *gperftools_write(const GperftoolsOrder *order, const Dump *dump, int trac
     AUTO_FREE char *path = NULL;
     TRY(name_file(order, dump->number, &path));
     TRY(check_writable(path));
-    TRY(output_to_file(path, write_pprof, &input.slice));
+    TRY(output_pprof(path, &input.slice));
     return *dump->reason ? announce(order, dump, path) : NULL;
 }

@@ -8,6 +8,19 @@
 
 enum { HELP_COLUMN = 28, HELP_WIDTH = 80, FIRST_LONG_CODE = 256 };
 
+bool option_has_name(const Option *option, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (option->name[i] != (text[i] == '_' ? '-' : text[i]))
+            return false;
+    return !option->name[length];
+}
+
+bool option_argument_is_optional(const Option *option)
+{
+    return option->argument && option->argument[0] == '[';
+}
+
 TextSpan options_find_secret(const Option *option, const char *text)
 {
     if (!text)
@@ -63,15 +76,10 @@ static void syntax_free(Syntax *syntax)
     buffer_free(&syntax->letters);
 }
 
-static bool argument_is_optional(const Option *option)
-{
-    return option->argument && option->argument[0] == '[';
-}
-
 static Error *syntax_add(Syntax *syntax, const Option *option, void *field)
 {
     int code = FIRST_LONG_CODE + (int)syntax->line->settings.count;
-    int takes = argument_is_optional(option) ? optional_argument : option->argument != NULL;
+    int takes = option_argument_is_optional(option) ? optional_argument : option->argument != NULL;
     TRY(vector_push(&syntax->line->settings, (Setting){option, field}));
     TRY(vector_push(&syntax->long_options, (struct option){option->name, takes, NULL, code}));
     if (option->letter)
@@ -202,7 +210,7 @@ static void print_option(const Option *option)
     int used = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     used += printf("--%s", option->name);
     if (option->argument)
-        used += printf(argument_is_optional(option) ? "%s" : " %s", option->argument);
+        used += printf(option_argument_is_optional(option) ? "%s" : " %s", option->argument);
     for (const char *text = option->help; *text; used = 0) {
         size_t length = strlen(text), room = HELP_WIDTH - HELP_COLUMN;
         const char *space = length > room ? memrchr(text, ' ', room + 1) : NULL;

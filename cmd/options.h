@@ -28,6 +28,10 @@ struct Option {
     bool is_secret;             // its value is never shown, and its variable not passed on
 };
 
+// `text` is `length` bytes, and may have underscores for the name's dashes.
+bool option_has_name(const Option *option, const char *text, size_t length);
+bool option_argument_is_optional(const Option *option);
+
 typedef struct {
     const char *title;
     const Option *options;

@@ -10,6 +10,8 @@
 #include "base/draft.h"
 #include "base/place.h"
 #include "base/text.h"
+#include "cmd/command.h"
+#include "formats/pprof/writer.h"
 #include "formats/trace/format.h"
 
 enum { USUAL_WIDTH = 80 };
@@ -152,4 +154,22 @@ Error *output_to_file(const char *path, OutputWriter *write, const void *context
     AUTO_CLOSE int fd = -1;
     TRY(cannot_write(path, place_open(&place, O_WRONLY | O_TRUNC, 0, &fd)));
     return write_and_close(&fd, path, write, context);
+}
+
+static Error *write_pprof(FILE *stream, const void *slice)
+{
+    return pprof_write(stream, slice);
+}
+
+Error *output_pprof(const char *path, const Slice *slice)
+{
+    return output_to_file(path, write_pprof, slice);
+}
+
+Error *output_check_pprof_path(const char *path)
+{
+    if (strcmp(path, "-") != 0 || !isatty(STDOUT_FILENO))
+        return NULL;
+    return error_with_code(ERROR_USAGE, "a pprof profile is binary and stdout is a terminal; "
+                                        "redirect it, or name a file with -o");
 }

@@ -29,6 +29,12 @@ typedef Error *OutputWriter(FILE *stream, const void *context);
 // new one, and a trace never.
 MUST_CHECK Error *output_to_file(const char *path, OutputWriter *write, const void *context);
 
+// The same for a slice as a pprof profile.
+MUST_CHECK Error *output_pprof(const char *path, const Slice *slice);
+
+// Before the work is done: such a profile is not for a terminal.
+MUST_CHECK Error *output_check_pprof_path(const char *path);
+
 // --format table|csv|json, for a TextFormat.
 extern const Option format_options[];
 

@@ -10,14 +10,9 @@ enum { LARGEST_FILE = 1 << 20 };
 
 Setting *settings_find(const ParsedLine *line, const char *name)
 {
-    VECTOR_EACH (setting, &line->settings) {
-        const char *known = setting->option->name;
-        size_t same = 0;
-        while (known[same] && known[same] == (name[same] == '_' ? '-' : name[same]))
-            same++;
-        if (!known[same] && !name[same])
+    VECTOR_EACH (setting, &line->settings)
+        if (option_has_name(setting->option, name, strlen(name)))
             return setting;
-    }
     return NULL;
 }
 
