@@ -31,7 +31,7 @@ typedef struct {
     Error *(*complete)(void *options, ParsedLine *line);
     // An error with *status left at 0 gets the usual status for a failure, or for ERROR_USAGE.
     Error *(*run)(void *options, char **arguments, int *status);
-    void (*release)(void *options);
+    void (*release)(void *options); // may be NULL
 } Command;
 
 extern const Command record_command, report_command, graph_command, flame_command,

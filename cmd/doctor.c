@@ -151,10 +151,6 @@ static Error *run(void *parsed, char **arguments, int *status)
     return options->format == AS_JSON ? print_json(stdout, &checkup) : print_table(&out, &checkup);
 }
 
-static void release(void *options)
-{
-}
-
 static const char *const formats[] = {[AS_TABLE] = "table", [AS_JSON] = "json", NULL};
 
 static const Option doctor_options[] = {
@@ -174,5 +170,4 @@ const Command doctor_command = {
     .defaults = &(const DoctorOptions){.format = AS_TABLE},
     .options_size = sizeof(DoctorOptions),
     .run = run,
-    .release = release,
 };

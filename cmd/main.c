@@ -42,8 +42,9 @@ static void print_help(const Command *command)
     printf("\nExamples:\n%s\n\nThe manual: man dprof-%s\n", command->examples, command->name);
 }
 
-static Error *check_arguments(const Command *command, char **arguments)
+static Error *check_arguments(const Command *command, const ParsedLine *line)
 {
+    char **arguments = line->arguments;
     size_t count = 0;
     while (arguments[count])
         count++;
@@ -51,9 +52,9 @@ static Error *check_arguments(const Command *command, char **arguments)
         return error_new("an argument is missing; use: dprof %s [OPTIONS] %s", command->name,
                          command->arguments);
     if (count > command->most_arguments)
-        return error_new("unexpected argument '%s'; name a trace with -i FILE, or see 'dprof %s "
-                         "--help'",
-                         arguments[command->most_arguments], command->name);
+        return error_new(
+            "unexpected argument '%s'; %ssee 'dprof %s --help'", arguments[command->most_arguments],
+            settings_find(line, "input") ? "name a trace with -i FILE, or " : "", command->name);
     return NULL;
 }
 
@@ -73,7 +74,7 @@ static Error *parse_and_run(const Command *command, char **argv, void *options, 
     *status = command->runs_command ? STATUS_OWN_FAILURE : STATUS_USAGE;
     TRY(options_parse(command->groups, command->runs_command, argv, options, line));
     if (!line->wants_help) {
-        TRY(check_arguments(command, line->arguments));
+        TRY(check_arguments(command, line));
         TRY(complete(command, options, line));
     }
     *status = 0;
@@ -92,7 +93,8 @@ static Error *run_command(const Command *command, char **argv, int *status)
     TRY(ALLOCATE(&options, command->options_size));
     memcpy(options, command->defaults, command->options_size);
     Error *error = parse_and_run(command, argv, options, &line, status);
-    command->release(options);
+    if (command->release)
+        command->release(options);
     if (!error && !command->runs_command && buffer_any_has_failed())
         error = error_new(
             "out of memory, so parts of the output may be blank; free some, and try again");

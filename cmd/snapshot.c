@@ -58,10 +58,6 @@ static Error *run(void *parsed, char **arguments, int *status)
     return options->quiet ? NULL : print_next_step(&answer);
 }
 
-static void release(void *options)
-{
-}
-
 static const Option own_options[] = {
     {"quiet", 'q', NULL, "print nothing but errors", option_flag, offsetof(SnapshotOptions, quiet)},
     {0},
@@ -83,5 +79,4 @@ const Command snapshot_command = {
     .defaults = &(const SnapshotOptions){0},
     .options_size = sizeof(SnapshotOptions),
     .run = run,
-    .release = release,
 };

@@ -134,7 +134,9 @@ static Error *run(void *parsed, char **arguments, int *status)
     const Scope *scope = &options->record.scope;
     if (*arguments || (!scope->pids.count && !scope_is_wide(scope)))
         return error_with_code(ERROR_USAGE, "top watches what is running; name it with -p PID");
+    *status = STATUS_USAGE;
     TRY(record_target_settle(&options->record, arguments));
+    *status = 0;
     if (options->input.filter.no_idle && !options->record.with_wall)
         return error_with_code(ERROR_USAGE,
                                "only wall time tells which threads are idle; add --wall");
@@ -167,7 +169,7 @@ static const Option own_options[] = {
     {"last", 0, "TIME", "show the latest TIME (default: 5s)", option_stretch,
      FIELD(record.moment.last)},
     {"frequency", 'F', "HZ", "samples a second of CPU time (default: 999)", option_whole,
-     FIELD(record.frequency), .lowest = 1, .highest = 100000},
+     FIELD(record.frequency), .lowest = 1, .highest = MOST_HZ},
     {"wall", 0, NULL, "also show time off the CPU, and start with wall time", option_flag,
      FIELD(record.with_wall)},
     {"no-idle", 0, NULL, "with --wall: drop threads that only waited, all at one place",

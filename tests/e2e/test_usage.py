@@ -110,6 +110,8 @@ def test_no_command_lists_them(dprof):
     ("report --input=", "is empty"),
     ("report old.data", "name a trace with -i"),
     ("graph one two", "unexpected argument 'two'"),
+    ("diff a b c", "unexpected argument 'c'; see 'dprof diff --help'"),
+    ("top -p 2147483647 --cgroup .", "exclude one another"),
     ("graph --depth 0", "not a whole number from 1"),
     ("graph --min-percent nan", "not a percentage"),
     ("annotate --syntax arm", "use att or intel"),
