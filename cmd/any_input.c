@@ -38,10 +38,25 @@ static Error *explain_empty(const char *name)
     return error_new("%s is empty; check that the command that writes it succeeded", name);
 }
 
-static Error *read_contents(Import *import, Buffer *contents)
+static ImportOptions options_for_import(const ReplayOptions *options)
+{
+    return (ImportOptions){
+        .time = options->time,
+        .by_clock = options->clock.to != 0,
+        .moments = options->moments,
+        .times = options->times,
+        .search = &options->search,
+        .with_lines = options->with_lines,
+        .with_code = options->with_code,
+        .progress = options->progress,
+        .progress_context = options->progress_context,
+    };
+}
+
+static Error *read_contents(Import *import, const ReplayOptions *options, Buffer *contents)
 {
     import->profile->recording.file_size = buffer_size(contents);
-    TRY(unpack(import, contents));
+    TRY(unpack(import, bytes_are_trace, contents));
     if (!buffer_size(contents))
         return explain_empty(import->name);
     if (!bytes_are_trace(buffer_bytes(contents)))
@@ -49,15 +64,16 @@ static Error *read_contents(Import *import, Buffer *contents)
     SCOPED(source_close) Source source;
     TRY(source_from_bytes(&source, import->name, buffer_bytes(contents)));
     buffer_free(contents);
-    return replay_source(&source, import->options, import->profile);
+    return replay_source(&source, options, import->profile);
 }
 
 static Error *read_url(const char *path, const ReplayOptions *options, Profile *profile)
 {
+    ImportOptions for_import = options_for_import(options);
     SCOPED(download_free) Download download = {0};
-    TRY(download_run(&download, path, options));
-    SCOPED(import_free) Import import = {profile, options, buffer_text(&download.name)};
-    return read_contents(&import, &download.response.body);
+    TRY(download_run(&download, path, &for_import));
+    SCOPED(import_free) Import import = {profile, &for_import, buffer_text(&download.name)};
+    return read_contents(&import, options, &download.response.body);
 }
 
 Error *any_input_read(const char *path, const ReplayOptions *options, Profile *profile)
@@ -75,8 +91,9 @@ Error *any_input_read(const char *path, const ReplayOptions *options, Profile *p
         return explain_empty(source.name);
     if (source_is_trace(&source))
         return replay_source(&source, options, profile);
-    SCOPED(import_free) Import import = {profile, options, source.name};
+    ImportOptions for_import = options_for_import(options);
+    SCOPED(import_free) Import import = {profile, &for_import, source.name};
     SCOPED(buffer_free) Buffer contents = {0};
     TRY(read_rest(&import, &source, &contents));
-    return read_contents(&import, &contents);
+    return read_contents(&import, options, &contents);
 }

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t started, last_shown;
 } Progress;
 
-// A ReplayProgress, whose context is a Progress.
+// A ProgressReport, whose context is a Progress.
 void progress_show(void *context, const char *activity, double percent);
 
 // Removes the line.

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "formats/import/import.h"
 #include "net/url.h"
 
 enum {
@@ -16,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const ReplayOptions *options;
+    const ImportOptions *options;
     uint64_t start, seconds;
 } Wait;
 
@@ -68,7 +67,7 @@ static bool is_of_cpu(const char *url)
 static void show_wait(void *context, uint64_t received, uint64_t expected)
 {
     const Wait *wait = context;
-    const ReplayOptions *options = wait->options;
+    const ImportOptions *options = wait->options;
     if (received || !wait->seconds) {
         options->progress(options->progress_context, "fetching the profile",
                           units_percent((int64_t)received, (int64_t)expected));
@@ -98,7 +97,7 @@ static Error *explain_status(HttpReply *response)
                      (int)length, reason, remedy);
 }
 
-Error *download_run(Download *download, const char *path, const ReplayOptions *options)
+Error *download_run(Download *download, const char *path, const ImportOptions *options)
 {
     static const char *const harmless[] = {"seconds", "gc", "debug", NULL};
     TRY(complete_url(path, &download->url));

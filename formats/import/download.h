@@ -1,8 +1,8 @@
 // Fetches a profile by the conventions of Go's net/http/pprof.
 #pragma once
 
+#include "formats/import/import.h"
 #include "net/client.h"
-#include "replay/replay.h"
 
 // Zeroed is empty.
 typedef struct {
@@ -14,5 +14,5 @@ typedef struct {
 // A URL, or "host:port/path" where no file has that name.
 bool download_is_meant(const char *path);
 
-MUST_CHECK Error *download_run(Download *download, const char *path, const ReplayOptions *options);
+MUST_CHECK Error *download_run(Download *download, const char *path, const ImportOptions *options);
 void download_free(Download *download);

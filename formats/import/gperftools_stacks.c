@@ -118,7 +118,7 @@ Error *bare_stacks_name(Import *import, BareStacks *bare, Lines *lines, size_t c
 {
     Profile *profile = import->profile;
     SCOPED(address_book_free)
-    AddressBook book = {profile, &import->options->search, import->options->with_lines,
+    AddressBook book = {profile, import->options->search, import->options->with_lines,
                         import->written_ns};
     Extent extent = {0};
     TRY(read_mappings(import, &book, lines, is_in_binary, &extent));

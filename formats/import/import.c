@@ -53,7 +53,7 @@ Error *import_check_metrics(size_t count)
 
 void import_show_progress(const Import *import, size_t done, size_t size)
 {
-    const ReplayOptions *options = import->options;
+    const ImportOptions *options = import->options;
     if (options->progress)
         options->progress(options->progress_context, "reading the profile",
                           units_percent((int64_t)done, (int64_t)size));

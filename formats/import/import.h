@@ -2,7 +2,9 @@
 // of the profile.
 #pragma once
 
-#include "replay/replay.h"
+#include "base/progress.h"
+#include "object/object.h"
+#include "profile/moments.h"
 
 // dprof-formats(7) states these.
 #define IMPORT_LARGEST_SIZE (UINT64_C(2) << 30) // after unpacking
@@ -14,13 +16,25 @@ enum {
 };
 
 typedef struct {
+    TimeRange time;
+    bool by_clock;       // a time of day was chosen, which is refused
+    MomentNames moments; // these are refused too
+    TimeDetail times;    // whether to make the metrics' timelines
+    const ObjectSearch *search;
+    bool with_lines;          // and with inlined functions
+    bool with_code;           // find the binaries even of functions that the file names
+    ProgressReport *progress; // may be NULL
+    void *progress_context;
+} ImportOptions;
+
+typedef struct {
     StringId path, build_id;
     uint32_t id; // the profile's
 } ImportedModule;
 
 typedef struct {
     Profile *profile;
-    const ReplayOptions *options;
+    const ImportOptions *options;
     const char *name;    // of the input, for messages
     uint64_t written_ns; // when the input was made, as Unix time; 0 if unknown
     bool has_times;      // set by an importer that applies options->time and fills timelines

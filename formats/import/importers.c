@@ -16,8 +16,8 @@ static const Importer *const importers[] = {
 
 static Error *check_times(const Import *import)
 {
-    const ReplayOptions *options = import->options;
-    if (options->clock.to ||
+    const ImportOptions *options = import->options;
+    if (options->by_clock ||
         (options->moments.range && clock_time_is_meant(options->moments.range)))
         return error_new("%s does not tell the time of day of its samples; choose by the clock "
                          "only in a trace or a folder of them",

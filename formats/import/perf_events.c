@@ -39,7 +39,7 @@ static Error *find_event(PerfEvents *events, const PerfHeading *heading, uint32_
 
 Error *perf_events_add(PerfEvents *events, const PerfHeading *heading, Sample sample)
 {
-    const ReplayOptions *options = events->import->options;
+    const ImportOptions *options = events->import->options;
     Recording *recording = &events->import->profile->recording;
     if (!events->events.count) {
         events->first_time = heading->time;

@@ -3,7 +3,7 @@
 
 #include "formats/import/import.h"
 #include "formats/import/perf_lines.h"
-#include "replay/timed_values.h"
+#include "profile/timed_values.h"
 
 // Set `import`; the rest is zeroed.
 typedef struct {

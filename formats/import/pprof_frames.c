@@ -274,7 +274,7 @@ Error *pprof_frames_make(PprofFrames *made, PprofMessage *message)
 {
     Import *import = message->import;
     SCOPED(maker_free) Maker maker = {message, import, import->profile};
-    maker.book = (AddressBook){import->profile, &import->options->search,
+    maker.book = (AddressBook){import->profile, import->options->search,
                                import->options->with_lines, import->written_ns};
     TRY(memory_allocate_ids(message->mappings.count, &maker.modules));
     TRY(memory_allocate_ids(message->locations.count, &maker.places));

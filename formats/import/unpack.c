@@ -28,7 +28,7 @@ static bool is_zstd(Bytes bytes)
     Cursor cursor = cursor_over(bytes);
     uint32_t magic = cursor_u32(&cursor);
     bool is_skippable = (magic & ~0xfu) == 0x184d2a50;
-    return magic == 0xfd2fb528 || (is_skippable && !bytes_are_trace(bytes));
+    return magic == 0xfd2fb528 || is_skippable;
 }
 
 static Bytes ahead(const Layer *layer)
@@ -91,12 +91,12 @@ static Error *unpack_zstd(Layer *layer)
     return NULL;
 }
 
-Error *unpack(const Import *import, Buffer *contents)
+Error *unpack(const Import *import, bool (*is_trace)(Bytes), Buffer *contents)
 {
     size_t outer_size = buffer_size(contents);
     for (int depth = 0;; depth++) {
         Bytes packed = buffer_bytes(contents);
-        if (!is_gzip(packed) && !is_zstd(packed))
+        if (is_trace(packed) || !(is_gzip(packed) || is_zstd(packed)))
             return NULL;
         if (depth == MOST_LAYERS)
             return error_new("%s is compressed more than %d times over, which is the limit; unpack "

@@ -3,5 +3,5 @@
 
 #include "formats/import/import.h"
 
-// Replaces the contents, if they are compressed.
-MUST_CHECK Error *unpack(const Import *import, Buffer *contents);
+// Replaces the contents, if they are compressed. A trace is zstd too, and is left as it is.
+MUST_CHECK Error *unpack(const Import *import, bool (*is_trace)(Bytes), Buffer *contents);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "formats/trace/reader.h"
+#include "profile/timed_values.h"
 #include "replay/call_index.h"
 #include "replay/heap_sites.h"
 #include "replay/merged_names.h"
 #include "replay/raw_calls.h"
-#include "replay/timed_values.h"
 
 typedef struct {
     uint64_t start, size;

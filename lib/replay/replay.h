@@ -1,12 +1,10 @@
 // The one way from a trace to a profile.
 #pragma once
 
+#include "base/progress.h"
 #include "object/object.h"
 #include "profile/moments.h"
 #include "replay/source.h"
-
-// `percent` is negative where it cannot be told.
-typedef void ReplayProgress(void *context, const char *activity, double percent);
 
 typedef struct {
     TimeRange time;
@@ -27,7 +25,7 @@ typedef struct {
     bool with_events;            // make Profile.events; a pipe is then copied to a file
     bool skips_call_sums;        // leave the timed calls out of the metrics
     bool is_live;                // it goes without saying that only the last stretch is there
-    ReplayProgress *progress;    // may be NULL
+    ProgressReport *progress;    // may be NULL
     void *progress_context;
 } ReplayOptions;
 

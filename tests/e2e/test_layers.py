@@ -28,7 +28,7 @@ MAY_INCLUDE = {
     "formats/export": VIEW,
     "formats/flame": VIEW,
     "formats/folded": VIEW,
-    "formats/import": {"profile", "object", "naming", "net", "replay", "formats/pprof"},
+    "formats/import": {"profile", "object", "naming", "net", "formats/pprof"},
     "formats/pprof": VIEW,
     "formats/text": VIEW,
     "formats/upload": {"profile", "net", "formats/pprof"},

@@ -22,7 +22,9 @@ static Error *read_as(const Importer *importer, Bytes bytes)
     // First where it lies, since a command's buffer has room to spare, which hides an overrun.
     SCOPED(profile_free) Profile profile = {0};
     TRY(profile_init(&profile));
-    SCOPED(import_free) Import import = {&profile, &(ReplayOptions){.with_lines = true}, "input"};
+    static const ObjectSearch usual_places;
+    ImportOptions options = {.search = &usual_places, .with_lines = true};
+    SCOPED(import_free) Import import = {&profile, &options, "input"};
     TRY(importers_read(&import, (Bytes){bytes.data + 1, bytes.size - 1}));
     return fuzz_file(bytes);
 }

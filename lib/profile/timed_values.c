@@ -1,4 +1,4 @@
-#include "replay/timed_values.h"
+#include "profile/timed_values.h"
 
 // Doubled, this gives round numbers.
 static const uint64_t FIRST_STEP = 125 * NS_PER_US;
