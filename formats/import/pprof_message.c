@@ -181,17 +181,14 @@ static Error *read_mapping(PprofMessage *message, const Field *field)
 {
     uint64_t values[MAPPING_BUILD_ID];
     TRY(read_numbers(message, field, values, COUNT_OF(values)));
-    PprofMapping mapping = {values[MAPPING_ID - 1],
-                            values[MAPPING_START - 1],
-                            values[MAPPING_LIMIT - 1],
-                            values[MAPPING_FILE_OFFSET - 1],
-                            values[MAPPING_FILE - 1],
-                            values[MAPPING_BUILD_ID - 1],
-                            field->at};
+    PprofMapping mapping = {values[MAPPING_ID - 1],    values[MAPPING_START - 1],
+                            values[MAPPING_LIMIT - 1], values[MAPPING_FILE_OFFSET - 1],
+                            values[MAPPING_FILE - 1],  values[MAPPING_BUILD_ID - 1]};
     use_string(message, LARGER(mapping.file, mapping.build_id), field->at);
+    size_t known = message->mappings.count;
     PprofMapping *item;
     TRY(table_put(&message->mappings, &mapping.id, &item));
-    TRY(check_id(message, field, "mapping", mapping.id, item->at));
+    TRY(check_id(message, field, "mapping", mapping.id, message->mappings.count == known));
     *item = mapping;
     return NULL;
 }
@@ -200,13 +197,14 @@ static Error *read_function(PprofMessage *message, const Field *field)
 {
     uint64_t values[FUNCTION_START_LINE];
     TRY(read_numbers(message, field, values, COUNT_OF(values)));
-    PprofFunction function = {values[FUNCTION_ID - 1],         values[FUNCTION_NAME - 1],
-                              values[FUNCTION_SYMBOL - 1],     values[FUNCTION_FILE - 1],
-                              values[FUNCTION_START_LINE - 1], field->at};
+    PprofFunction function = {values[FUNCTION_ID - 1], values[FUNCTION_NAME - 1],
+                              values[FUNCTION_SYMBOL - 1], values[FUNCTION_FILE - 1],
+                              values[FUNCTION_START_LINE - 1]};
     use_string(message, LARGER(LARGER(function.name, function.symbol), function.file), field->at);
+    size_t known = message->functions.count;
     PprofFunction *item;
     TRY(table_put(&message->functions, &function.id, &item));
-    TRY(check_id(message, field, "function", function.id, item->at));
+    TRY(check_id(message, field, "function", function.id, message->functions.count == known));
     *item = function;
     return NULL;
 }
@@ -231,9 +229,10 @@ static Error *read_location(PprofMessage *message, const Field *outer)
     }
     PprofLocation location = {values[LOCATION_ID - 1], values[LOCATION_MAPPING - 1],
                               values[LOCATION_ADDRESS - 1], outer->at, lines};
+    size_t known = message->locations.count;
     PprofLocation *item;
     TRY(table_put(&message->locations, &location.id, &item));
-    TRY(check_id(message, outer, "location", location.id, item->at));
+    TRY(check_id(message, outer, "location", location.id, message->locations.count == known));
     *item = location;
     return NULL;
 }

@@ -12,12 +12,10 @@ typedef struct {
 
 typedef struct {
     uint64_t id, start, limit, file_offset, file, build_id;
-    size_t at;
 } PprofMapping;
 
 typedef struct {
     uint64_t id, name, symbol, file, start_line;
-    size_t at;
 } PprofFunction;
 
 typedef struct {

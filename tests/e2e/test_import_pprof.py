@@ -235,6 +235,12 @@ def test_damage_is_told_with_its_offset(dprof, damage, cause):
     assert f"offset {len(whole)}: " in error and cause in error
 
 
+@pytest.mark.parametrize("number, kind", [(3, "mapping"), (4, "location"), (5, "function")])
+def test_an_id_is_taken_even_by_the_first_field(dprof, number, kind):
+    twice = field(number, message(77)) * 2 + bytes(PprofFile().sample("a", 1))
+    assert f"a second {kind} has the id 77" in dprof.error("report", "-i", "-", input=twice)
+
+
 def test_random_damage_never_crashes(dprof, from_go):
     plain, chance = gzip.decompress(from_go["profile"]), random.Random(1)
     for _ in range(40):
