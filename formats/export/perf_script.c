@@ -26,7 +26,7 @@ static void writer_free(Writer *writer)
 static void put_without(Buffer *out, const char *text, const char *banned)
 {
     size_t start = buffer_size(out);
-    text_escape(out, *text ? text : "[unknown]");
+    text_escape(out, *text ? text : UNKNOWN_NAME);
     for (size_t i = start; i < buffer_size(out); i++)
         if (strchr(banned, out->bytes.items[i]))
             out->bytes.items[i] = '_';

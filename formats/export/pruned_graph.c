@@ -71,7 +71,6 @@ static Error *find_arrows(PrunedGraph *graph)
 {
     const Slice *slice = graph->totals.slice;
     table_free(&graph->arrows);
-    graph->arrows = (typeof(graph->arrows)){0};
     AUTO_FREE uint32_t *place_of = NULL; // by function
     TRY(memory_allocate_ids(slice->profile->functions.count, &place_of));
     for (uint32_t i = 0; i < graph->functions.count; i++)

@@ -29,13 +29,8 @@ Error *spool_end_record(Spool *spool, SpoolLane *lane)
         TRY(file_open_nameless(&spool->fd));
     spool->is_open = true;
     Error *error = file_write_all(spool->fd, bytes);
-    if (error) {
-        Error *explained = error_new("cannot write a temporary file: %s; set TMPDIR to a folder "
-                                     "with room",
-                                     error_message(error));
-        error_free(error);
-        return explained;
-    }
+    TRY(error_advise(error_wrap(error, "cannot write a temporary file"),
+                     "set TMPDIR to a folder with room"));
     TRY(vector_push(&lane->blocks, (SpoolBlock){spool->size, bytes.size}));
     spool->size += bytes.size;
     buffer_clear(&lane->tail);

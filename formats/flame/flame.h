@@ -18,11 +18,6 @@ typedef struct {
     bool icicle;        // the root is at the top
 } FlameOptions;
 
-#define FLAME_DEFAULTS                                                   \
-    {                                                                    \
-        .width = FLAME_DEFAULT_WIDTH, .min_percent = FLAME_MIN_AUTOMATIC \
-    }
-
 // `profile` is the slice's. It gains a marker frame if any stack is too deep to draw whole.
 MUST_CHECK Error *flame_write(FILE *stream, Profile *profile, const Slice *slice,
                               const FlameOptions *options);

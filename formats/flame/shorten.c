@@ -44,8 +44,7 @@ static Error *start_copy(Shortener *shortener)
     Slice *copy = &shortener->result->slice;
     *copy = (Slice){source->profile, source->metric, .unfiltered_total = source->unfiltered_total,
                     .unfiltered_base = source->unfiltered_base};
-    TRY(vector_resize(&copy->nodes, source->nodes.count));
-    memcpy(copy->nodes.items, source->nodes.items, source->nodes.count * sizeof(SliceNode));
+    TRY(vector_copy(&copy->nodes, &source->nodes));
     VECTOR_EACH (cost, &source->bases)
         TRY(vector_push(&copy->bases, (BaseCost){cost->self}));
     return profile_add_marker(shortener->profile, FOLDED_FRAMES_NAME, &shortener->marker);

@@ -6,8 +6,8 @@
 #include "object/addresses.h"
 
 typedef struct {
-    Addresses
-        addresses; // of all stacks, each with its innermost first, and callers inside the call
+    // Of all stacks, each with its innermost first, and callers inside the call.
+    Addresses addresses;
     IdVector ends; // of each stack among them
     size_t deepest;
     IdVector stacks; // the profile's, once named

@@ -101,7 +101,7 @@ Error *import_add_thread(Import *import, ImportedThread source, uint32_t *id)
     if (source.process_name)
         *process_name = source.process_name;
     if (!*process_name)
-        TRY(strings_add(&profile->strings, "[unknown]", process_name));
+        TRY(strings_add(&profile->strings, UNKNOWN_NAME, process_name));
     thread.name = thread.name ? thread.name : *process_name;
     return profile_add_thread(profile, &thread, id);
 }
@@ -162,7 +162,7 @@ static size_t length_before_parameters(const char *name)
     return is_list ? open : strlen(name);
 }
 
-static Error *split_name(Strings *strings, const ImportedFrame *source, Demangled *names)
+static Error *split_name(Strings *strings, const ImportedFunction *source, Demangled *names)
 {
     const char *name = strings_get(strings, source->name);
     bool is_mangled = strncmp(name, "_Z", 2) == 0 || strncmp(name, "_R", 2) == 0;
@@ -176,23 +176,16 @@ static Error *split_name(Strings *strings, const ImportedFrame *source, Demangle
     return name[length] ? strings_add_sized(strings, name, length, &names->name) : NULL;
 }
 
-Error *import_add_function(Import *import, const ImportedFrame *source, uint32_t *id)
+Error *import_add_function(Import *import, const ImportedFunction *source, uint32_t *id)
 {
     Demangled names = {source->name, source->name};
-    if (!source->unnamed && !source->is_verbatim)
+    if (!source->unnamed)
         TRY(split_name(&import->profile->strings, source, &names));
-    Function function = {{source->module, names.signature, source->file, source->function_line},
+    Function function = {{source->module, names.signature, source->file, source->line},
                          names.name,
                          .symbol = names.symbol,
                          .unnamed = source->unnamed};
     return profile_add_function(import->profile, &function, id);
-}
-
-Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *id)
-{
-    Frame frame = {source->offset, .file = source->file, source->line, source->inlined};
-    TRY(import_add_function(import, source, &frame.function));
-    return table_intern(&import->profile->frames, &frame, id);
 }
 
 Error *import_check_stacks(const Import *import, uint64_t depth)

@@ -93,22 +93,17 @@ MUST_CHECK Error *import_add_module(Import *import, Module module, uint32_t *id)
 // Lets that find the modules that were added to the profile in another way.
 MUST_CHECK Error *import_adopt_modules(Import *import);
 
-// A frame that the file names itself. Only `name` is needed.
+// A function that the file names itself. Only `name` is needed.
 typedef struct {
     StringId name; // a mangled one is demangled, and a parameter list goes to the signature
     uint32_t module;
-    uint64_t offset;
-    StringId file;
-    uint32_t line, function_line;
-    bool inlined, unnamed;
+    StringId file; // of the declaration
+    uint32_t line;
+    bool unnamed;
     bool keeps_suffix; // the name may be Go's, where ".cold" or ".clone" is no compiler's doing
-    bool is_verbatim;  // the name stays as it is
-} ImportedFrame;
+} ImportedFunction;
 
-MUST_CHECK Error *import_add_frame(Import *import, const ImportedFrame *source, uint32_t *frame);
-
-// The first half of that, for a format that lists each function once.
-MUST_CHECK Error *import_add_function(Import *import, const ImportedFrame *source,
+MUST_CHECK Error *import_add_function(Import *import, const ImportedFunction *source,
                                       uint32_t *function);
 
 // Fails if a stack of this depth, or the tree so far, is past its limit.

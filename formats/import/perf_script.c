@@ -73,12 +73,7 @@ static Error *add_thread(Import *import, const PerfHeading *heading, uint32_t *i
     TRY(import_add_text(import, heading->comm, &thread.name));
     if (!heading->pid || heading->pid == heading->tid)
         thread.process_name = thread.name;
-    TRY(import_add_thread(import, thread, id));
-    Profile *profile = import->profile;
-    Process *process = &profile->processes.items[profile->threads.items[*id].process];
-    if (!process->name)
-        process->name = thread.name;
-    return NULL;
+    return import_add_thread(import, thread, id);
 }
 
 static Error *add_sample(Reader *reader)
@@ -207,8 +202,8 @@ static Error *read_other_line(Reader *reader, const Lines *lines)
         return read_comment(reader->import, text);
     if (perf_parse_frame(text, &frame) && (lines->indent || frame.module.size || frame.inlined))
         return add_frame(reader, &frame, lines->number);
-    if (*text.data == '|' ||
-        bytes_start_with(text, "PERF_RECORD_")) // of -F +srccode; a bare record
+    // A line of -F +srccode, or a bare record.
+    if (*text.data == '|' || bytes_start_with(text, "PERF_RECORD_"))
         return NULL;
     if (reader->chain.count && perf_parse_source(text, vector_last(&reader->chain)))
         return NULL;

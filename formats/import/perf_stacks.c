@@ -25,7 +25,8 @@ static Error *add_function(Import *import, PerfFunctionKey key, uint32_t *id)
     Strings *strings = &import->profile->strings;
     const char *symbol = strings_get(strings, key.symbol), *path = strings_get(strings, key.path);
     bool has_module = *path && strcmp(path, UNKNOWN_NAME) != 0;
-    ImportedFrame source = {key.symbol, .unnamed = !*symbol || strcmp(symbol, UNKNOWN_NAME) == 0};
+    ImportedFunction source = {key.symbol,
+                               .unnamed = !*symbol || strcmp(symbol, UNKNOWN_NAME) == 0};
     if (source.unnamed && !has_module) {
         source.unnamed = false;
         TRY(strings_add(strings, UNKNOWN_NAME, &source.name));

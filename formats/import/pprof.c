@@ -204,8 +204,8 @@ static Error *add_notes(Reader *reader)
     if (reader->negative_count)
         TRY(profile_add_note(profile, "some values are negative, as in the difference of two "
                                       "profiles; a flame graph cannot show them, and shares are of "
-                                      "the net sum; 'dprof diff' on the "
-                                      "two shows gains and losses apart"));
+                                      "the net sum; 'dprof diff' on the two shows gains and losses "
+                                      "apart"));
     if (reader->other_label_count)
         TRY(profile_add_note(profile,
                              "samples are summed over their labels (%s%s); 'go tool pprof "

@@ -155,21 +155,21 @@ static uint32_t line_number(uint64_t number)
 }
 
 // Undoes what export-pprof does to a name: "f (a.c:3)" is a label, and "libz.so+0x40" no name.
-static Error *recognise_own_name(Profile *profile, ImportedFrame *frame)
+static Error *recognise_own_name(Profile *profile, ImportedFunction *named)
 {
-    const char *name = profile_text(profile, frame->name);
-    const char *module = profile_text(profile, profile->modules.items[frame->module].name);
+    const char *name = profile_text(profile, named->name);
+    const char *module = profile_text(profile, profile->modules.items[named->module].name);
     size_t length = strlen(name);
-    frame->unnamed = *module && strncmp(name, module, strlen(module)) == 0 &&
+    named->unnamed = *module && strncmp(name, module, strlen(module)) == 0 &&
                      strncmp(name + strlen(module), "+0x", strlen("+0x")) == 0;
-    if (!frame->function_line || !length || name[length - 1] != ')')
+    if (!named->line || !length || name[length - 1] != ')')
         return NULL;
     AUTO_FREE char *place = NULL;
-    TRY(memory_format(&place, " (%s:%u)", path_base_name(profile_text(profile, frame->file)),
-                      frame->function_line));
+    TRY(memory_format(&place, " (%s:%u)", path_base_name(profile_text(profile, named->file)),
+                      named->line));
     if (length <= strlen(place) || strcmp(name + length - strlen(place), place) != 0)
         return NULL;
-    return strings_add_sized(&profile->strings, name, length - strlen(place), &frame->name);
+    return strings_add_sized(&profile->strings, name, length - strlen(place), &named->name);
 }
 
 // pprof has a function for each file that one has code from, and only the entry for the file that
@@ -177,23 +177,23 @@ static Error *recognise_own_name(Profile *profile, ImportedFrame *frame)
 static Error *add_function(Maker *maker, uint32_t module, const PprofFunction *source, uint32_t *id)
 {
     Profile *profile = maker->profile;
-    ImportedFrame frame = {.module = module, .function_line = line_number(source->start_line)};
+    ImportedFunction named = {.module = module, .line = line_number(source->start_line)};
     StringId symbol;
-    TRY(pprof_string(maker->message, source->name, &frame.name));
+    TRY(pprof_string(maker->message, source->name, &named.name));
     TRY(pprof_string(maker->message, source->symbol, &symbol));
-    TRY(pprof_string(maker->message, source->file, &frame.file));
-    frame.name = frame.name ? frame.name : symbol;
-    if (!frame.name)
-        TRY(strings_add(&profile->strings, "[unknown]", &frame.name));
+    TRY(pprof_string(maker->message, source->file, &named.file));
+    named.name = named.name ? named.name : symbol;
+    if (!named.name)
+        TRY(strings_add(&profile->strings, UNKNOWN_NAME, &named.name));
     size_t known = maker->first_of_name.count;
     uint32_t first;
-    TRY(table_intern(&maker->first_of_name, &((NameKey){module, frame.name}), &first));
+    TRY(table_intern(&maker->first_of_name, &((NameKey){module, named.name}), &first));
     *id = maker->first_of_name.items[first].id;
-    if (first < known && !frame.function_line)
+    if (first < known && !named.line)
         return NULL;
-    TRY(recognise_own_name(profile, &frame));
-    frame.keeps_suffix = true;
-    TRY(import_add_function(maker->import, &frame, id));
+    TRY(recognise_own_name(profile, &named));
+    named.keeps_suffix = true;
+    TRY(import_add_function(maker->import, &named, id));
     Function *function = &profile->functions.items[*id];
     if (!function->symbol && symbol != function->name)
         function->symbol = symbol;
@@ -230,12 +230,14 @@ static Error *add_declared_functions(Maker *maker, const PprofLocation *location
 static Error *append_unnamed(Maker *maker, uint32_t module, uint64_t offset, IdVector *frames)
 {
     Profile *profile = maker->profile;
-    ImportedFrame frame = {.module = module, offset, .unnamed = true};
-    TRY(strings_add_format(&profile->strings, &frame.name, "%s%s0x%" PRIx64,
+    ImportedFunction function = {.module = module, .unnamed = true};
+    TRY(strings_add_format(&profile->strings, &function.name, "%s%s0x%" PRIx64,
                            profile_text(profile, profile->modules.items[module].name),
                            module == MODULE_ID_NONE ? "" : "+", offset));
+    Frame frame = {offset};
+    TRY(import_add_function(maker->import, &function, &frame.function));
     uint32_t id;
-    TRY(import_add_frame(maker->import, &frame, &id));
+    TRY(table_intern(&profile->frames, &frame, &id));
     return vector_push(frames, id);
 }
 

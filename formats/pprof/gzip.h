@@ -1,4 +1,8 @@
 // gzip, piece by piece.
+//
+// This takes zlib, since libdeflate (base/deflate.h) works only on whole buffers: it could neither
+// write a profile as it is made, nor stop a bomb at its start. libdeflate stays for debug sections,
+// which it inflates faster. libelf loads zlib anyway.
 #pragma once
 
 #include <stdio.h>

@@ -102,8 +102,8 @@ static size_t fit_rows(const TextOutput *out, const Totals *totals, const Notes 
     const Slice *slice = totals->slice;
     size_t taken =
         FRAME_LINES + style_notes_height(out, notes) + (points_to_heap(slice) ? POINTER_LINES : 0);
-    size_t needed =
-        taken - 1 + SMALLER(LEAST_ROWS, totals->groups.count); // the frame has one spare
+    // The frame has one line to spare.
+    size_t needed = taken - 1 + SMALLER(LEAST_ROWS, totals->groups.count);
     if (needed + heap_chart_lines(chart, slice->profile) > out->height)
         chart->height = 0;
     while (waits->count > LEAST_ROWS && needed + waits_line_count(waits) > out->height)

@@ -44,8 +44,8 @@ static Error *describe_recording(const Encoding *encoding, Tags *tags)
     const Surroundings *around = &encoding->upload->surroundings;
     if (around->cpu_count) {
         TRY(set_number(tags, "number_of_cpu_cores", around->cpu_count));
-        TRY(set_number(tags, "number_hw_concurent_threads",
-                       around->cpu_count)); // ddprof's spelling
+        // ddprof's spelling.
+        TRY(set_number(tags, "number_hw_concurent_threads", around->cpu_count));
     }
     if (around->container_id) // the label that Datadog is to offer as a filter
         TRY(tags_set(tags, "ddprof.custom_ctx", "container_id"));

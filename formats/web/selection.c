@@ -71,7 +71,7 @@ static Error *parse_rules(const WebSource *source, const WebParameter *parameter
 {
     static const char *const keys[] = {
         [RULE_FOCUS] = "focus", [RULE_IGNORE] = "ignore", [RULE_HIDE] = "hide"};
-    // They are compiled anew so that one filter owns them all, and counts those to focus on.
+    // They are compiled anew so that one filter owns them all.
     VECTOR_EACH (rule, &source->filter->rules)
         TRY(filter_add_pattern(&rules->filter, rule->action, rule->text));
     uint64_t deadline = clock_ns(CLOCK_THREAD_CPUTIME_ID) + PATTERN_SECONDS * NS_PER_SECOND;

@@ -7,7 +7,8 @@
 #include "formats/flame/picture.h"
 #include "tests/unit/profile_builder.h"
 
-static const FlameOptions defaults = FLAME_DEFAULTS;
+static const FlameOptions defaults = {.width = FLAME_DEFAULT_WIDTH,
+                                      .min_percent = FLAME_MIN_AUTOMATIC};
 
 static const char *draw(ProfileBuilder *builder, FlameOptions options)
 {
