@@ -1,16 +1,14 @@
 // The Procedure Call Standard for the Arm 64-bit Architecture, under "Parameter passing".
 
-#include "object/convention.h"
+#include "object/convention_rules.h"
 
 #include <ctype.h>
 
-enum { REGISTERS = 8, MOST_FLOATS = 4, WORD = 8, PAIR = 2 * WORD };
-enum { DWARF_FP = 29, DWARF_SP = 31, DWARF_V0 = 64 };
+#include "object/registers.h"
 
-// Registers and words of stack that are taken.
-typedef struct {
-    uint64_t integers, vectors, words;
-} Usage;
+enum { REGISTERS = 8, MOST_FLOATS = 4, DWARF_V0 = 64, WORD = 8, PAIR = 2 * WORD };
+
+const Usage convention_registers = {REGISTERS, REGISTERS};
 
 typedef enum { PASS_UNKNOWN, PASS_AS_INTEGERS, PASS_AS_FLOATS, PASS_BY_ADDRESS } Passing;
 
@@ -40,8 +38,13 @@ static Passing classify(const ValueType *type)
     return type->may_be_pinned && type->size > WORD ? PASS_UNKNOWN : PASS_AS_INTEGERS;
 }
 
-// False if the places of this one and all later ones are not known.
-static bool place_parameter(Parameter *parameter, Usage *used)
+// The address of a result in memory has a register of its own, so results move no argument.
+bool convention_place_result(const ValueType *type, Usage *used)
+{
+    return true;
+}
+
+bool convention_place_parameter(Parameter *parameter, Usage *used)
 {
     Passing passing = classify(&parameter->type);
     if (passing == PASS_UNKNOWN)
@@ -76,28 +79,6 @@ static bool place_parameter(Parameter *parameter, Usage *used)
     return true;
 }
 
-// The address of a result in memory has a register of its own, so results move no argument.
-void convention_place(Prototype *prototype)
-{
-    Usage used = {0};
-    bool is_known = true;
-    for (size_t i = 0; i < prototype->count; i++) {
-        prototype->parameters[i].place = (ValuePlace){0};
-        is_known = is_known && place_parameter(&prototype->parameters[i], &used);
-    }
-}
-
-ValuePlace convention_integer_place(uint64_t index)
-{
-    return index < REGISTERS ? (ValuePlace){PLACE_INTEGER_REGISTER, index}
-                             : (ValuePlace){PLACE_STACK, index - REGISTERS};
-}
-
-ValuePlace convention_float_place(uint64_t index)
-{
-    return index < REGISTERS ? (ValuePlace){PLACE_VECTOR_REGISTER, index} : (ValuePlace){0};
-}
-
 ValuePlace convention_register_named(const char *name)
 {
     if (!name[0] || name[1] < '0' || name[1] >= '0' + REGISTERS || name[2])
@@ -125,7 +106,7 @@ bool convention_arguments_above(uint64_t dwarf_number, int64_t *distance)
 // Even unoptimized, a function that calls no other has no frame pointer.
 bool convention_is_plain_frame_base(uint64_t dwarf_number)
 {
-    return dwarf_number == DWARF_FP || dwarf_number == DWARF_SP;
+    return dwarf_number == REGISTER_FP || dwarf_number == REGISTER_SP;
 }
 
 bool convention_takes_long_double(ValuePlace place)

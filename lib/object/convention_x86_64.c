@@ -1,6 +1,6 @@
 // The System V ABI for x86-64, section 3.2.3.
 
-#include "object/convention.h"
+#include "object/convention_rules.h"
 
 #include <strings.h>
 
@@ -8,17 +8,14 @@
 
 enum { INTEGER_REGISTERS = 6, VECTOR_REGISTERS = 8, DWARF_XMM0 = 17, WORD = 8 };
 
+const Usage convention_registers = {INTEGER_REGISTERS, VECTOR_REGISTERS};
+
 static const struct {
     const char *name;
     uint8_t number;
 } integer_registers[INTEGER_REGISTERS] = {{"rdi", REGISTER_DI}, {"rsi", REGISTER_SI},
                                           {"rdx", REGISTER_DX}, {"rcx", REGISTER_CX},
                                           {"r8", REGISTER_R8},  {"r9", REGISTER_R9}};
-
-// Registers and words of stack: those that a value needs, or that are taken.
-typedef struct {
-    uint64_t integers, vectors, words;
-} Usage;
 
 typedef enum { PASS_UNKNOWN, PASS_IN_REGISTERS, PASS_IN_MEMORY, PASS_BY_ADDRESS } Passing;
 
@@ -42,8 +39,8 @@ static Passing classify(const ValueType *type, Usage *needs)
     return PASS_IN_REGISTERS;
 }
 
-// A result in memory has its address passed before the arguments. False if that is not known.
-static bool place_result(const ValueType *type, Usage *used)
+// A result in memory has its address passed before the arguments.
+bool convention_place_result(const ValueType *type, Usage *used)
 {
     Usage needs;
     Passing passing = classify(type, &needs);
@@ -59,8 +56,7 @@ static bool place_result(const ValueType *type, Usage *used)
     return true;
 }
 
-// False if the places of this one and all later ones are not known.
-static bool place_parameter(Parameter *parameter, Usage *used)
+bool convention_place_parameter(Parameter *parameter, Usage *used)
 {
     ValueType type = parameter->type;
     Usage needs;
@@ -86,27 +82,6 @@ static bool place_parameter(Parameter *parameter, Usage *used)
     parameter->place = (ValuePlace){PLACE_STACK, (used->words + step - 1) / step * step};
     used->words = parameter->place.number + (type.size + WORD - 1) / WORD;
     return true;
-}
-
-void convention_place(Prototype *prototype)
-{
-    Usage used = {0};
-    bool is_known = place_result(&prototype->result, &used);
-    for (size_t i = 0; i < prototype->count; i++) {
-        prototype->parameters[i].place = (ValuePlace){0};
-        is_known = is_known && place_parameter(&prototype->parameters[i], &used);
-    }
-}
-
-ValuePlace convention_integer_place(uint64_t index)
-{
-    return index < INTEGER_REGISTERS ? (ValuePlace){PLACE_INTEGER_REGISTER, index}
-                                     : (ValuePlace){PLACE_STACK, index - INTEGER_REGISTERS};
-}
-
-ValuePlace convention_float_place(uint64_t index)
-{
-    return index < VECTOR_REGISTERS ? (ValuePlace){PLACE_VECTOR_REGISTER, index} : (ValuePlace){0};
 }
 
 ValuePlace convention_register_named(const char *name)

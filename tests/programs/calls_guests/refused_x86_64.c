@@ -1,5 +1,5 @@
 // Functions that a jump at their start would break, each in its own way, and a plain one.
-#include "../calls/traced.h"
+#include "refused.h"
 
 #define FUNCTION(name, code)                                                         \
     long name(long);                                                                 \
@@ -29,21 +29,6 @@ FUNCTION(to_its_start, "1: sub $1000, %rdi; jg 1b; mov %rdi, %rax; ret");
 FUNCTION(holds_data, "mov 1f(%rip), %rax; ret; 1: .quad 0x0606060606060606");
 FUNCTION(finds_itself, "call 1f; 1: pop %rax; lea 1b(%rip), %rdx; sub %rdx, %rax; ret");
 FUNCTION(starts_with_jrcxz, "mov %edi, %ecx; jrcxz 1f; inc %rcx; 1: mov %rcx, %rax; ret");
-
-int main(void);
-
-TRACED long reads_caller(long value)
-{
-    return (char *)__builtin_return_address(0) - (char *)main;
-}
-
-TRACED long reads_caller_later(long value)
-{
-    value = step(value);
-    return (char *)__builtin_return_address(0) - (char *)main + step(value);
-}
-
-#define SHOW(function) printf("%ld\n", function(5))
 
 int main(void)
 {
