@@ -1,6 +1,6 @@
 #include "object/dwarf_classes.h"
 
-#include <dwarf.h>
+#include "object/dwarf_entries.h"
 
 typedef struct {
     bool is_pinned, is_doubtful;
@@ -14,13 +14,6 @@ static bool is_constructor(const char *function, const char *class)
     return strncmp(function, class, length) == 0 && !function[length];
 }
 
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-           dwarf_peel_type(type, type) == 0;
-}
-
 // The tag of the first parameter's type, if that is a reference to the class; otherwise 0.
 static int reference_to_own(Dwarf_Die *function, const char *class, size_t *parameter_count)
 {
@@ -30,7 +23,7 @@ static int reference_to_own(Dwarf_Die *function, const char *class, size_t *para
     for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child)) {
         if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
             dwarf_has_flag(&child, DW_AT_artificial) || ++*parameter_count > 1 ||
-            !type_of(&child, &reference) || !type_of(&reference, &target))
+            !dwarf_plain_type(&child, &reference) || !dwarf_plain_type(&reference, &target))
             continue;
         const char *name = dwarf_diename(&target);
         tag = !name || strcmp(name, class) == 0 ? dwarf_tag(&reference) : 0;

@@ -2,7 +2,9 @@
 // class's special members, by the rules of the Itanium C++ ABI.
 #pragma once
 
-#include "object/dwarf_types.h"
+#include <elfutils/libdw.h>
+
+#include "object/prototype.h"
 
 // `type` comes with what its members and bases imply, and gets is_pinned and may_be_pinned.
 void dwarf_judge_class(Dwarf_Die *die, ValueType *type);

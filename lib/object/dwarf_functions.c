@@ -1,10 +1,9 @@
 #include "object/dwarf_functions.h"
 
-#include <dwarf.h>
-
 #include "base/file.h"
+#include "object/dwarf_entries.h"
 
-enum { LONGEST_CHAIN = 8, DEEPEST_NAME = 32 };
+enum { DEEPEST_NAME = 32 };
 
 void dwarf_functions_free(DwarfFunctions *functions)
 {
@@ -90,16 +89,6 @@ Error *dwarf_line_of(DwarfFunctions *functions, Dwarf_Die *unit, uint64_t addres
     return add_path(functions, unit, dwarf_linesrc(line, NULL, NULL), &frame->file);
 }
 
-// Replaces the entry with the one that its attribute refers to, for as long as there is one.
-static void follow(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die next;
-    for (int i = 0;
-         i < LONGEST_CHAIN && dwarf_formref_die(dwarf_attr(die, name, &attribute), &next); i++)
-        *die = next;
-}
-
 // Replaces `die` with its child that is, or holds, the entry at `offset`.
 static Error *descend(DwarfFunctions *functions, Dwarf_Die *die, uint64_t offset, bool *found)
 {
@@ -167,7 +156,7 @@ static bool has_scoped_names(Dwarf_Die *unit)
 static Error *qualify(DwarfFunctions *functions, Dwarf_Die die, const char *leaf, StringId *name,
                       Dwarf_Die *owner)
 {
-    follow(&die, DW_AT_specification);
+    die = dwarf_follow(die, DW_AT_specification);
     SCOPED(buffer_free) Buffer path = {0};
     Dwarf_Die scope;
     bool found = dwarf_diecu(&die, &scope, NULL, NULL) && has_scoped_names(&scope);
@@ -209,8 +198,7 @@ static Error *describe(DwarfFunctions *functions, Dwarf_Die *die, uint32_t *func
 
 Error *dwarf_function_of(DwarfFunctions *functions, Dwarf_Die *die, uint32_t *function)
 {
-    Dwarf_Die origin = *die;
-    follow(&origin, DW_AT_abstract_origin);
+    Dwarf_Die origin = dwarf_origin(*die);
     const DwarfMemo *known = table_find(&functions->functions, &origin.addr);
     if (known) {
         *function = known->id;

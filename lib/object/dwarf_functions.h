@@ -5,9 +5,6 @@
 
 #include "object/names.h"
 
-// Entries nested deeper than this are left unread, which bounds recursion.
-enum { DWARF_DEEPEST = 512 };
-
 // Something libdw keeps at a fixed address, and what was made of it.
 typedef struct {
     const void *source;

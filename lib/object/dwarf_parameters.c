@@ -1,9 +1,9 @@
 #include "object/dwarf_parameters.h"
 
 #include <ctype.h>
-#include <dwarf.h>
 
 #include "object/convention.h"
+#include "object/dwarf_entries.h"
 #include "object/dwarf_locations.h"
 
 // There are two witnesses to an argument's place. The calling convention holds unless the compiler
@@ -13,7 +13,7 @@
 // gcc changes the convention only in a copy with a suffix to its name. LLVM changes it in any local
 // function, and even for others it stops passing what they do not use.
 
-enum { LONGEST_CHAIN = 8, MOST_ENTRIES = 2 * MOST_PARAMETERS };
+enum { MOST_ENTRIES = 2 * MOST_PARAMETERS };
 
 typedef struct {
     Dwarf_Die items[MOST_ENTRIES];
@@ -27,17 +27,6 @@ typedef struct {
     bool keeps_interface;      // no parameter has been dropped, nor the result
     bool lacks_prototype;
 } Origin;
-
-static Dwarf_Die origin_of(Dwarf_Die die)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die next;
-    for (int i = 0; i < LONGEST_CHAIN &&
-                    dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &next);
-         i++)
-        die = next;
-    return die;
-}
 
 static void list_parameters(Dwarf_Die *parent, bool is_pack, Entries *entries)
 {
@@ -57,7 +46,7 @@ static void list_parameters(Dwarf_Die *parent, bool is_pack, Entries *entries)
 static Dwarf_Die *find_instance(Entries *entries, const Dwarf_Die *origin)
 {
     for (size_t i = 0; i < entries->count; i++)
-        if (origin_of(entries->items[i]).addr == origin->addr)
+        if (dwarf_origin(entries->items[i]).addr == origin->addr)
             return &entries->items[i];
     return NULL;
 }
@@ -161,10 +150,10 @@ static void forget_shared_places(Prototype *prototype)
 // any that the origin lacks; `declared` is then the instance's own list.
 static bool list_declared(Dwarf_Die *die, Entries *instances, Entries *declared)
 {
-    Dwarf_Die origin = origin_of(*die);
+    Dwarf_Die origin = dwarf_origin(*die);
     list_parameters(&origin, false, declared);
     for (size_t i = 0; i < instances->count; i++) {
-        Dwarf_Die own_origin = origin_of(instances->items[i]);
+        Dwarf_Die own_origin = dwarf_origin(instances->items[i]);
         if (!find_instance(declared, &own_origin) && !declared->is_cut) {
             *declared = *instances;
             return false;
@@ -186,7 +175,7 @@ Error *dwarf_read_prototype(DwarfTypes *types, Dwarf_Die *die, const LayoutFunct
 
     Dwarf_Die *instances[MOST_PARAMETERS] = {0};
     for (size_t i = 0; i < declared.count; i++) {
-        Dwarf_Die *entry = &declared.items[i], entry_origin = origin_of(*entry);
+        Dwarf_Die *entry = &declared.items[i], entry_origin = dwarf_origin(*entry);
         Dwarf_Die *instance = find_instance(&own, &entry_origin);
         // gcc declares hidden parameters that only some variants of a constructor have.
         if (i && !instance && origin.is_gcc && dwarf_has_flag(entry, DW_AT_artificial))

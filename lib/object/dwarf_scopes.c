@@ -1,6 +1,6 @@
 #include "object/dwarf_scopes.h"
 
-#include <dwarf.h>
+#include "object/dwarf_entries.h"
 
 // dwarf_getscopes is not used: it loses inlined calls under LTO, and takes a pass for each address.
 
@@ -139,19 +139,16 @@ Error *dwarf_resolve_unit(DwarfFunctions *functions, Dwarf_Die *unit, const Addr
         TRY(vector_push(&walk.addresses, addresses->items[*place]));
         TRY(vector_push(&walk.innermost, NO_ID));
     }
-    // With split DWARF, the lines stay in the program and the functions are in a .dwo file.
-    uint8_t type = DW_UT_compile;
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : unit;
-    if (type == DW_UT_skeleton && !split.addr)
+    // With split DWARF, the lines stay in the program.
+    Dwarf_Die root;
+    if (!dwarf_unit_root(unit, &root))
         TRY(strings_add(&functions->names->strings,
                         "its .dwo files are missing or of another build, so inlined functions are "
-                        "not shown; put them "
-                        "beside it or back in the build folder (a .dwp package is not read)",
+                        "not shown; put them beside it or back in the build folder (a .dwp "
+                        "package is not read)",
                         &functions->names->advice));
-    TRY(find_functions(&walk, root, false, 0));
-    TRY(find_functions(&walk, root, true, 0));
+    TRY(find_functions(&walk, &root, false, 0));
+    TRY(find_functions(&walk, &root, true, 0));
     for (size_t i = 0; i < places->count; i++)
         TRY(add_frames(&walk, unit, i, places->items[i]));
     return NULL;

@@ -1,8 +1,7 @@
 #include "object/dwarf_types.h"
 
-#include <dwarf.h>
-
 #include "object/dwarf_classes.h"
+#include "object/dwarf_entries.h"
 
 enum { DEEPEST_TYPE = 64, MOST_ENUMERATORS = 512, POINTER_SIZE = sizeof(void *) };
 
@@ -16,21 +15,6 @@ void dwarf_types_free(DwarfTypes *types)
 {
     table_free(&types->known);
     vector_free(&types->enumerators);
-}
-
-bool dwarf_has_flag(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    bool flag;
-    return dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &flag) == 0 && flag;
-}
-
-uint64_t dwarf_number_or(Dwarf_Die *die, unsigned name, uint64_t otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word value;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) == 0 ? value
-                                                                                     : otherwise;
 }
 
 static bool is_named(Dwarf_Die *die, const char *wanted)
@@ -86,10 +70,8 @@ static ValueType describe_base(Dwarf_Die *die, uint64_t size)
 
 static ValueType describe_pointer(Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die target;
-    bool is_text = dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), &target) &&
-                   dwarf_peel_type(&target, &target) == 0 && is_named(&target, "char") &&
+    bool is_text = dwarf_plain_type(die, &target) && is_named(&target, "char") &&
                    dwarf_number_or(&target, DW_AT_byte_size, 0) == 1;
     return scalar_type(is_text ? TYPE_STRING : TYPE_POINTER, POINTER_SIZE);
 }
@@ -97,10 +79,8 @@ static ValueType describe_pointer(Dwarf_Die *die)
 // One to a function comes with an adjustment for `this`.
 static ValueType describe_member_pointer(Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die target;
-    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), &target) ||
-        dwarf_peel_type(&target, &target) != 0)
+    if (!dwarf_plain_type(die, &target))
         return not_understood;
     uint64_t size = dwarf_tag(&target) == DW_TAG_subroutine_type ? 2 * POINTER_SIZE : POINTER_SIZE;
     return (ValueType){TYPE_AGGREGATE, size, POINTER_SIZE, first_bytes(size)};

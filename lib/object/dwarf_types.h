@@ -21,7 +21,3 @@ void dwarf_types_free(DwarfTypes *types);
 
 // The type of a parameter, or the result of a function.
 MUST_CHECK Error *dwarf_type_of(DwarfTypes *types, Dwarf_Die *owner, ValueType *type);
-
-// These look at the entry's origin and declaration too.
-bool dwarf_has_flag(Dwarf_Die *die, unsigned name);
-uint64_t dwarf_number_or(Dwarf_Die *die, unsigned name, uint64_t otherwise);

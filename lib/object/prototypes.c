@@ -1,11 +1,10 @@
 #include "object/prototypes.h"
 
-#include <dwarf.h>
 #include <errno.h>
 #include <fcntl.h>
 
 #include "object/debug_sections.h"
-#include "object/dwarf_functions.h"
+#include "object/dwarf_entries.h"
 #include "object/dwarf_parameters.h"
 #include "object/internal.h"
 
@@ -183,11 +182,9 @@ static Error *read_unit_around(Prototypes *prototypes, uint64_t address)
     if (!unit || unit->is_read)
         return NULL;
     unit->is_read = true;
-    uint8_t type = DW_UT_compile;
-    Dwarf_Die split = {0};
-    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    return list_functions(prototypes, type == DW_UT_skeleton && split.addr ? &split : &unit->die,
-                          0);
+    Dwarf_Die root;
+    dwarf_unit_root(&unit->die, &root);
+    return list_functions(prototypes, &root, 0);
 }
 
 Error *prototypes_find(Prototypes *prototypes, const LayoutFunction *function, Prototype *prototype)
