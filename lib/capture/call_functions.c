@@ -1,5 +1,6 @@
 #include "capture/call_functions.h"
 
+#include "object/exports.h"
 #include "object/layout.h"
 
 enum { MOST_REGIONS = 1 << 16 };

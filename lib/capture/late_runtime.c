@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "abi/invitation.h"
-#include "object/layout.h"
+#include "object/object.h"
 
 #define RESTART "restart it under 'dprof record --heap' or 'dprof agent'"
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "capture/libc_prototypes.h"
 #include "object/convention.h"
+#include "object/exports.h"
 
 _Static_assert((int)MOST_PARAMETERS <= MOST_RECIPE_STEPS, "each may need a step");
 

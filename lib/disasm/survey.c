@@ -27,7 +27,7 @@ static bool mark(Survey *survey, uint64_t address, uint8_t marks)
 static void mark_jump_table(Survey *survey, uint64_t table, Extent function)
 {
     enum { MOST_STRAYS = 64 }; // cases in the function's cold part
-    Cursor entries = cursor_over(layout_bytes(survey->object, table));
+    Cursor entries = cursor_over(object_code(survey->object, table));
     for (int strays = 0; strays < MOST_STRAYS && cursor_left(&entries) >= sizeof(int32_t);) {
         uint64_t target = table + (uint64_t)(int32_t)cursor_u32(&entries);
         if (target - survey->low >= survey->marks.count)
@@ -45,7 +45,7 @@ static void mark_far_cases(Survey *survey)
 {
     vector_sort(&survey->tables, addresses_compare);
     VECTOR_EACH (table, &survey->tables) {
-        Bytes bytes = layout_bytes(survey->object, *table);
+        Bytes bytes = object_code(survey->object, *table);
         if (table < vector_last(&survey->tables))
             bytes.size = SMALLER(bytes.size, table[1] - *table);
         for (Cursor entries = cursor_over(bytes); cursor_left(&entries) >= sizeof(int32_t);)
@@ -149,7 +149,7 @@ static void mark_pointers(Survey *survey)
         mark(survey, *pointer, MARK_JUMPED_TO | MARK_CALLED);
     VECTOR_EACH (data, &survey->layout->data) {
         uint64_t start = (data->start + WORD - 1) & -(uint64_t)WORD;
-        Bytes bytes = layout_bytes(survey->object, start);
+        Bytes bytes = object_code(survey->object, start);
         bytes.size = SMALLER(bytes.size, data->end - SMALLER(start, data->end));
         // Where the object is relocated, its addresses are too small to tell from other numbers.
         for (Cursor words = cursor_over(bytes);

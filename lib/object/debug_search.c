@@ -52,7 +52,7 @@ static Error *consider(Search *search, const char *path)
     Error *error = elf_file_open(path, &file);
     bool is_not_elf = error && error_code(error) == ENOEXEC;
     TRY(error_tolerate(error));
-    if (is_not_elf || (file && object_file_is_damaged(file)))
+    if (is_not_elf || (file && elf_file_is_damaged(file)))
         return reject(search, path, "damaged");
     if (file && !is_wanted(search, file))
         return reject(search, path, "of another build");

@@ -116,6 +116,11 @@ bool elf_file_find_section(const ElfFile *file, const char *name, ElfSection *se
     return false;
 }
 
+bool elf_file_is_damaged(const ElfFile *file)
+{
+    return file->header.e_shoff && !elf_file_next_section(file, &(ElfSection){0});
+}
+
 static Bytes bytes_at(const ElfFile *file, uint64_t offset, uint64_t size)
 {
     Cursor cursor = cursor_over(file->bytes);

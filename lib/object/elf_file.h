@@ -41,6 +41,9 @@ bool elf_file_next_section(const ElfFile *file, ElfSection *section);
 // Finds a section that has contents.
 bool elf_file_find_section(const ElfFile *file, const char *name, ElfSection *section);
 
+// Whether its table of sections is cut off or unreadable, which libelf takes for having none.
+bool elf_file_is_damaged(const ElfFile *file);
+
 // As they lie in the file; empty if the section is missing or out of bounds.
 Bytes elf_file_section_bytes(const ElfFile *file, const ElfSection *section);
 Bytes elf_file_bytes_of(const ElfFile *file, const char *section_name);

@@ -86,11 +86,17 @@ static Error *read_extents(const ElfFile *file, Extents *extents)
     return NULL;
 }
 
-Error *object_extent_at(Object *object, uint64_t address, ExtentMatch *match)
+Error *object_read_extents(Object *object)
 {
     if (!object->extents_read && object->binary)
         TRY(read_extents(object->binary, &object->extents));
     object->extents_read = true;
+    return NULL;
+}
+
+Error *object_extent_at(Object *object, uint64_t address, ExtentMatch *match)
+{
+    TRY(object_read_extents(object));
     size_t before = vector_count_up_to(&object->extents, start, address);
     match->extent = before ? object->extents.items[before - 1] : (Extent){0};
     match->covered = address < match->extent.end;

@@ -1,4 +1,4 @@
-// Unwind rows from Go's table. Written once for each kind of CPU.
+// Unwind rows from Go's table.
 #pragma once
 
 #include "object/cfi_row.h"

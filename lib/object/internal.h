@@ -22,9 +22,6 @@ struct Object {
     bool extents_read, starts_read, starts_complete;
 };
 
-// Whether its table of sections is cut off or unreadable, which libelf takes for having none.
-bool object_file_is_damaged(const ElfFile *file);
-
 // The separate debug file, sought on first use; NULL if there is none.
 MUST_CHECK Error *object_debug_file(Object *object, ElfFile **file);
 
@@ -34,7 +31,8 @@ MUST_CHECK Error *object_shared_debug_file(Object *object, const ElfFile *file);
 // The file with the given DWARF section, such as "info": the binary, the debug file, or NULL.
 MUST_CHECK Error *object_file_with(Object *object, const char *section, ElfFile **file);
 
-// Fills in `starts`, on first use.
+// Each fills in its member, on first use.
+MUST_CHECK Error *object_read_extents(Object *object);
 MUST_CHECK Error *object_read_starts(Object *object);
 
 void cfi_tables_close(struct CfiTables *tables);

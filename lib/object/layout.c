@@ -51,8 +51,7 @@ static bool is_in_plt(const Layout *layout, uint64_t address)
 
 static Error *add_unnamed(Object *object, Layout *layout)
 {
-    ExtentMatch unused;
-    TRY(object_extent_at(object, 0, &unused));
+    TRY(object_read_extents(object));
     typeof(layout->functions) *functions = &layout->functions;
     size_t named = functions->count;
     VECTOR_EACH (extent, &object->extents) {
@@ -180,47 +179,4 @@ Error *layout_read(Object *object, Layout *layout)
     TRY(add_unnamed(object, layout));
     vector_sort(&layout->functions, by_start);
     return NULL;
-}
-
-Bytes layout_bytes(const Object *object, uint64_t address)
-{
-    return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
-}
-
-uint64_t object_section_address(const Object *object, const char *name)
-{
-    ElfSection section;
-    return object->binary && elf_file_find_section(object->binary, name, &section)
-               ? section.header.sh_addr
-               : 0;
-}
-
-static bool find_export(const Object *object, const char *symbol, Elf64_Sym *entry)
-{
-    if (!object->binary)
-        return false;
-    Bytes table = elf_file_bytes_of(object->binary, ".dynsym");
-    Bytes names = elf_file_bytes_of(object->binary, ".dynstr");
-    size_t size = strlen(symbol) + 1;
-    for (size_t at = 0; at + sizeof(Elf64_Sym) <= table.size; at += sizeof(Elf64_Sym)) {
-        memcpy(entry, table.data + at, sizeof *entry);
-        if (entry->st_shndx != SHN_UNDEF && entry->st_name + size <= names.size &&
-            names.data[entry->st_name] == (uint8_t)*symbol &&
-            memcmp(names.data + entry->st_name, symbol, size) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool object_exports(const Object *object, const char *symbol)
-{
-    return find_export(object, symbol, &(Elf64_Sym){0});
-}
-
-uint64_t object_exported_function(const Object *object, const char *symbol)
-{
-    Elf64_Sym entry;
-    return find_export(object, symbol, &entry) && ELF64_ST_TYPE(entry.st_info) == STT_FUNC
-               ? entry.st_value
-               : 0;
 }

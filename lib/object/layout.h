@@ -31,15 +31,3 @@ typedef struct {
 
 MUST_CHECK Error *layout_read(Object *object, Layout *layout);
 void layout_free(Layout *layout);
-
-// What the loader puts at `address` and after it, to the end of the segment.
-Bytes layout_bytes(const Object *object, uint64_t address);
-
-// As linked; 0 if there is no such section with contents.
-uint64_t object_section_address(const Object *object, const char *name);
-
-// Whether other objects can get a function of that name from this one.
-bool object_exports(const Object *object, const char *symbol);
-
-// Its address; 0 if there is none, or if it is only chosen at load time.
-uint64_t object_exported_function(const Object *object, const char *symbol);

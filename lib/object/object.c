@@ -1,6 +1,5 @@
 #include "object/internal.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,8 +7,7 @@
 #include "base/file.h"
 #include "object/debug_search.h"
 #include "object/debug_sections.h"
-#include "object/fetch.h"
-#include "object/keeper.h"
+#include "object/recorded_file.h"
 #include "object/registers.h"
 
 void object_close(Object *object)
@@ -71,100 +69,12 @@ Error *object_from_fd(int fd, const char *path, const ObjectSearch *search, Obje
     return NULL;
 }
 
-static bool is_recorded_file(const ObjectIdentity *identity, const ElfFile *file, bool was_copied)
-{
-    if (identity->build_id.size)
-        return build_id_equal(&identity->build_id, &file->build_id);
-    // A copy that the user points to has a time of its own.
-    return !file->build_id.size && identity->size == file->bytes.size &&
-           (was_copied || identity->modified == file->modified);
-}
-
-static Error *open_recorded(const ObjectIdentity *identity, const char *root, ElfFile **result)
-{
-    AUTO_FREE char *path = NULL;
-    TRY(memory_format(&path, "%s%s", root, identity->path));
-    SCOPED(elf_file_release) ElfFile *file = NULL;
-    Error *error = elf_file_open(path, &file);
-    if (error && error_code(error) == ENOENT) {
-        error_free(error);
-        return error_new("%s is gone; put it back, or name a copy's " OBJECT_COPY_OPTIONS, path);
-    }
-    TRY(error);
-    if (!is_recorded_file(identity, file, *root != '\0'))
-        return error_new("%s has changed since the recording; record again, or name the old "
-                         "copy's " OBJECT_COPY_OPTIONS,
-                         path);
-    *result = TAKE(file);
-    return NULL;
-}
-
-// Takes over the path, which may be NULL. *result is replaced only by the recorded file.
-static Error *open_copy(const ObjectIdentity *identity, char *path, ElfFile **result)
-{
-    AUTO_FREE char *owned = path;
-    SCOPED(elf_file_release) ElfFile *file = NULL;
-    if (owned)
-        TRY(elf_file_open(owned, &file));
-    if (file && is_recorded_file(identity, file, true)) {
-        elf_file_release(result);
-        *result = TAKE(file);
-    }
-    return NULL;
-}
-
-// A debug file has the same build ID, and may have the same name.
-static bool holds_code(const ElfFile *file)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
-            return header.sh_type != SHT_NOBITS;
-    return true;
-}
-
-static Error *open_in_folder(const ObjectIdentity *identity, const char *folder, ElfFile **result)
-{
-    char *path = NULL;
-    TRY(memory_format(&path, "%s/%s", folder, path_base_name(identity->path)));
-    SCOPED(elf_file_release) ElfFile *file = NULL;
-    TRY(open_copy(identity, path, &file));
-    if (file && holds_code(file))
-        *result = TAKE(file);
-    return NULL;
-}
-
-static Error *open_binary(const ObjectIdentity *identity, const ObjectSearch *search,
-                          ElfFile **file)
-{
-    if (identity->image.size)
-        return elf_file_from_bytes(identity->image, identity->path, file);
-    if (search->sysroot)
-        TRY(error_tolerate(open_recorded(identity, search->sysroot, file)));
-    Error *missing = *file ? NULL : open_recorded(identity, "", file);
-    char *kept = NULL;
-    // A smaller file with the same build ID has been stripped since.
-    if (missing || (*file)->bytes.size < identity->size)
-        error_free(keeper_find(identity, &kept));
-    error_free(open_copy(identity, kept, file));
-    for (size_t i = 0; !*file && i < search->debug_dirs.count; i++)
-        error_free(open_in_folder(identity, search->debug_dirs.items[i], file));
-    if (!*file)
-        error_free(open_copy(identity,
-                             fetcher_fetch(search->fetcher, FETCH_BINARY, &identity->build_id,
-                                           path_base_name(identity->path)),
-                             file));
-    if (*file)
-        error_free(missing);
-    return *file ? NULL : missing;
-}
-
 Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, Object **result)
 {
     SCOPED(object_release) Object *object = NULL;
     TRY(create(identity, search, &object));
     ElfFile *binary = NULL, *debug = NULL;
-    Error *missing = open_binary(identity, search, &binary);
+    Error *missing = recorded_file_open(identity, search, &binary);
     if (binary)
         adopt_binary(object, binary);
     if (missing && identity->range_count)
@@ -179,11 +89,6 @@ Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, O
     error_free(missing);
     *result = TAKE(object);
     return NULL;
-}
-
-bool object_file_is_damaged(const ElfFile *file)
-{
-    return file->header.e_shoff && !elf_file_next_section(file, &(ElfSection){0});
 }
 
 Error *object_debug_file(Object *object, ElfFile **file)
@@ -281,6 +186,14 @@ bool object_is_foreign(const Object *object)
 Bytes object_code(const Object *object, uint64_t address)
 {
     return object->binary ? elf_file_loaded_bytes(object->binary, address) : (Bytes){0};
+}
+
+uint64_t object_section_address(const Object *object, const char *name)
+{
+    ElfSection section;
+    return object->binary && elf_file_find_section(object->binary, name, &section)
+               ? section.header.sh_addr
+               : 0;
 }
 
 Error *object_files(Object *object, ObjectFiles *files)

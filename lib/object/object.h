@@ -65,8 +65,11 @@ bool object_address_of(const Object *object, uint64_t offset, uint64_t *address)
 // Whether its code is for another kind of CPU than this program, which cannot read it then.
 bool object_is_foreign(const Object *object);
 
-// The machine code from `address` to the end of its segment; empty if it is not at hand.
+// The machine code or data from `address` to the end of its segment; empty if it is not at hand.
 Bytes object_code(const Object *object, uint64_t address);
+
+// As linked; 0 if there is no such section with contents.
+uint64_t object_section_address(const Object *object, const char *name);
 
 // The whole files, each empty if there is none. They last as long as the object.
 typedef struct {

@@ -170,7 +170,7 @@ static Error *add_advice(const Resolver *resolver, bool lacks_lines)
         return NULL;
     if (object->rejected_debug)
         return strings_add(&names->strings, object->rejected_debug, &names->advice);
-    if (object->binary && object_file_is_damaged(object->binary))
+    if (object->binary && elf_file_is_damaged(object->binary))
         return strings_add_format(&names->strings, &names->advice,
                                   "%s is damaged; rebuild or reinstall it", object->binary->path);
     if (*path != '/')
