@@ -71,11 +71,7 @@ INLINED Word shape_reallocate(Word block, Word b, Word c, ShortFunction *real, s
 #define SHAPE_FREE(real)                                                \
     SHAPE_GIVING(heap_free_passes(as_pointer(a)) ? SHORT(real)(a, b, c) \
                                                  : watch_free(a, b, c, SHORT(real)))
-#define SHAPE_XALLOCX(real)                          \
-    (Word a, Word b, Word c, Word d, Word e, Word f) \
-    {                                                \
-        return watch_resize(a, b, c, d, LONG(real)); \
-    }
+#define SHAPE_XALLOCX(real) SHAPE_GIVING(watch_resize(a, b, c, d, LONG(real)))
 #define SHAPE_MMAP(real) SHAPE_OF_SIX(watch_map, real)
 #define SHAPE_MREMAP(real) SHAPE_OF_SIX(watch_remap, real)
 #define SHAPE_MUNMAP(real) SHAPE_GIVING(watch_unmap(a, b, SHORT(real)))
