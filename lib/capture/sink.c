@@ -20,8 +20,7 @@ void sink_free(Sink *sink)
     unwinder_free(&sink->unwinder);
     deep_stacks_free(&sink->deep);
     vector_free(&sink->frames);
-    kallsyms_free(&sink->kallsyms);
-    table_free(&sink->symbols_written);
+    kernel_names_free(&sink->kernel);
     strings_free(&sink->warnings);
     recap_free(&sink->recap);
 }
@@ -30,8 +29,8 @@ Error *sink_begin_segment(Sink *sink, uint64_t now)
 {
     sink->segment++;
     sink->segment_is_full = false;
-    sink->frames_named = sink->restated_stacks = 0;
-    table_free(&sink->symbols_written);
+    sink->restated_stacks = 0;
+    kernel_names_begin_segment(&sink->kernel);
     sink->recording.segment_time = now;
     TraceRecording told = sink->recording;
     if (sink->segments_start_afresh) {
@@ -347,64 +346,29 @@ Error *sink_warn(Sink *sink, const char *format, ...)
     return sink_note(sink, text);
 }
 
-static bool awaits_kallsyms(const Sink *sink)
+static bool awaits_kernel_names(const Sink *sink)
 {
-    return sink->fixed[TRACE_MODULE_KERNEL].written_in && !sink->kallsyms.is_read;
+    return sink->fixed[TRACE_MODULE_KERNEL].written_in && !kernel_names_are_read(&sink->kernel);
 }
 
 bool sink_has_chores(const Sink *sink)
 {
-    return awaits_kallsyms(sink) || keeper_is_busy(&sink->keeper);
-}
-
-static Error *read_kallsyms(Sink *sink)
-{
-    Kallsyms *table = &sink->kallsyms;
-    if (!sink->tried_kept_kallsyms) {
-        sink->tried_kept_kallsyms = true;
-        return error_tolerate(kallsyms_load_kept(table));
-    }
-    TRY(kallsyms_read_some(table, "/proc/kallsyms"));
-    if (!table->is_read)
-        return NULL;
-    TRY(error_tolerate(kallsyms_keep(table)));
-    if (sink->spares_memory && !sink->needs_fleeting_symbols)
-        kallsyms_switch_to_kept(table);
-    return NULL;
+    return awaits_kernel_names(sink) || keeper_is_busy(&sink->keeper);
 }
 
 Error *sink_do_chore(Sink *sink)
 {
-    return keeper_is_busy(&sink->keeper) ? keeper_work(&sink->keeper) : read_kallsyms(sink);
+    return keeper_is_busy(&sink->keeper)
+               ? keeper_work(&sink->keeper)
+               : kernel_names_read_some(&sink->kernel, sink->spares_memory);
 }
 
-// Only this boot knows the kernel's names, so those that were hit go into the trace.
 static Error *write_kernel_symbols(Sink *sink)
 {
-    const FixedModule *kernel = &sink->fixed[TRACE_MODULE_KERNEL];
-    if (kernel->written_in != sink->segment || !sink->kallsyms.is_read)
+    const FixedModule *module = &sink->fixed[TRACE_MODULE_KERNEL];
+    if (module->written_in != sink->segment)
         return NULL;
-    for (; sink->frames_named < trace_frame_count(sink->writer); sink->frames_named++) {
-        TraceFrame frame = trace_frame_at(sink->writer, sink->frames_named);
-        TraceSymbol symbol = {.module = kernel->written_id};
-        if (frame.module != symbol.module)
-            continue;
-        KernelFunction found = kallsyms_find(&sink->kallsyms, frame.offset);
-        symbol = (TraceSymbol){symbol.module, found.start, found.size, found.name, found.owner};
-        if (!symbol.name && sink->kallsyms.kept.data) {
-            kallsyms_free(&sink->kallsyms); // only the kernel itself can tell, so ask it
-            sink->needs_fleeting_symbols = true;
-            break;
-        }
-        if (!symbol.name || table_find(&sink->symbols_written, &symbol.start))
-            continue;
-        uint32_t id;
-        TRY(table_intern(&sink->symbols_written, &symbol.start, &id));
-        TRY(trace_write(sink->writer, &(TraceItem){TRACE_SYMBOL, .symbol = symbol}, NULL));
-    }
-    if (sink->spares_memory)
-        kallsyms_rest(&sink->kallsyms);
-    return NULL;
+    return kernel_names_write(&sink->kernel, sink->writer, module->written_id, sink->spares_memory);
 }
 
 Error *sink_publish(Sink *sink)
@@ -416,10 +380,10 @@ Error *sink_publish(Sink *sink)
 Error *sink_settle(Sink *sink)
 {
     do {
-        while (awaits_kallsyms(sink))
-            TRY(read_kallsyms(sink));
+        while (awaits_kernel_names(sink))
+            TRY(kernel_names_read_some(&sink->kernel, sink->spares_memory));
         TRY(write_kernel_symbols(sink));
-    } while (awaits_kallsyms(sink));
+    } while (awaits_kernel_names(sink));
     TRY(jit_names_catch_up(sink, false));
     return trace_flush(sink->writer);
 }
@@ -435,8 +399,8 @@ Error *sink_flush(Sink *sink, uint64_t now)
     uint64_t span = sink->segment_span ? SMALLER(sink->segment_span, SEGMENT_TIME) : SEGMENT_TIME;
     bool is_due = now - sink->recording.segment_time >= span || sink->segment_is_full ||
                   trace_stack_count(sink->writer) - sink->restated_stacks >= MOST_STACKS_IN_SEGMENT;
-    return is_due && !awaits_kallsyms(sink) ? sink_begin_segment(sink, now)
-                                            : trace_flush(sink->writer);
+    return is_due && !awaits_kernel_names(sink) ? sink_begin_segment(sink, now)
+                                                : trace_flush(sink->writer);
 }
 
 Error *sink_finish(Sink *sink, const TraceEnd *end)

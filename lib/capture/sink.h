@@ -5,9 +5,9 @@
 
 #include "capture/deep_stacks.h"
 #include "capture/jit_names.h"
+#include "capture/kernel_names.h"
 #include "capture/recap.h"
 #include "formats/trace/writer.h"
-#include "object/kallsyms.h"
 #include "object/keeper.h"
 #include "unwind/walk.h"
 
@@ -37,12 +37,12 @@ struct Sink {
     TraceWriter *writer;
     TraceRecording recording;
     VECTOR(TraceMetric) metrics;
-    uint32_t segment; // from 1
-    // These three may be set before sink_start:
+    uint32_t segment;     // from 1
+    bool segment_is_full; // the next flush starts another
+    // These five may be set before sink_start:
     TraceOutput output;         // in place of the descriptor
     uint64_t size_limit;        // see trace_writer_limit
     uint64_t segment_span;      // if segments are to be shorter than usual
-    bool segment_is_full;       // the next flush starts another
     bool segments_start_afresh; // each tells its own start as the recording's
     bool spares_memory;         // at some cost in time
     Recap recap;
@@ -52,10 +52,7 @@ struct Sink {
     VECTOR(TraceFrame) frames;
     FixedModule fixed[TRACE_MODULE_UNKNOWN + 1]; // by kind
     Keeper keeper;
-    Kallsyms kallsyms;
-    bool tried_kept_kallsyms, needs_fleeting_symbols;
-    size_t frames_named;             // of this segment's
-    TABLE(uint64_t) symbols_written; // by address, in this segment
+    KernelNames kernel;
     JitNames jit;
     uint64_t cgo_images_seen;
     uint64_t prompt_until;
