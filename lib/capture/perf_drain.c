@@ -7,7 +7,7 @@
 
 enum {
     WORD = 8,
-    // With perf_open.c's sample_type, a sample starts with id, pid and tid, time; and every other
+    // As perf_attributes.c has it, a sample starts with id, pid and tid, time; and every other
     // record ends with pid and tid, time, id.
     SAMPLE_TIME_OFFSET = 3 * WORD,
     TRAILER_SIZE = 3 * WORD,

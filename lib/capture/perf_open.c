@@ -7,23 +7,17 @@
 
 #include "base/file.h"
 #include "capture/descriptors.h"
+#include "capture/perf_attributes.h"
 #include "capture/perf_refusal.h"
-#include "capture/perf_registers.h"
 #include "space/proc.h"
-
-enum { READ_LOST = 1 << 4 }; // PERF_FORMAT_LOST, newer than some headers
-
-// Each is given up when the kernel turns out not to know it, the newest first.
-typedef enum { LACKS_NOTHING, LACKS_LOST_COUNT, LACKS_INHERIT_THREAD, LACKS_BUILD_ID } KernelAge;
 
 typedef struct Opener {
     PerfSession *session;
-    const PerfRequest *request;
-    PerfRequest kept_request; // without its events
-    TABLE(uint32_t) threads;  // that have been given events
+    PerfRequest request; // without its events
+    PerfTerms terms;
+    TABLE(uint32_t) threads; // that have been given events
     int cgroup;
-    IdVector cpus, core_types;
-    KernelAge age;
+    IdVector cpus;
     bool lacks_room;
 } Opener;
 
@@ -41,13 +35,8 @@ static void opener_destroy(Opener *opener)
     table_free(&opener->threads);
     file_close(&opener->cgroup);
     vector_free(&opener->cpus);
-    vector_free(&opener->core_types);
+    vector_free(&opener->terms.core_types);
     free(opener);
-}
-
-static bool is_wide(const Opener *opener)
-{
-    return opener->request->scope && scope_is_wide(opener->request->scope);
 }
 
 static void close_counters(PerfSession *session)
@@ -66,127 +55,6 @@ void perf_session_close(PerfSession *session)
     vector_free(&session->events);
     table_free(&session->choices);
     opener_destroy(TAKE(session->opener));
-}
-
-static struct perf_event_attr common_attributes(const Opener *opener)
-{
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
-        .sample_id_all = 1,
-        .read_format = opener->age < LACKS_LOST_COUNT ? READ_LOST : 0,
-        .disabled = 1,
-        .enable_on_exec = !opener->request->scope,
-        .inherit = !is_wide(opener),
-        .inherit_thread = !opener->request->follow_children && opener->age < LACKS_INHERIT_THREAD,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-        .watermark = 1,
-    };
-}
-
-// A quiet program should not wake the recorder at each event, nor a busy one fill the ring first.
-static uint32_t tracepoint_watermark(size_t ring)
-{
-    return (uint32_t)(ring / 16);
-}
-
-static struct perf_event_attr tracepoint_attributes(const Opener *opener, uint64_t id, size_t ring)
-{
-    struct perf_event_attr attributes = common_attributes(opener);
-    attributes.type = PERF_TYPE_TRACEPOINT;
-    attributes.config = id;
-    attributes.exclude_kernel = 0;
-    attributes.sample_period = 1;
-    attributes.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER;
-    attributes.sample_regs_user = perf_registers_pc_mask();
-    attributes.wakeup_watermark = tracepoint_watermark(ring);
-    return attributes;
-}
-
-static struct perf_event_attr change_attributes(const Opener *opener)
-{
-    if (opener->request->tracepoints)
-        return tracepoint_attributes(opener, opener->request->tracepoints->other,
-                                     opener->session->plan.change_ring);
-    struct perf_event_attr attributes = common_attributes(opener);
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_DUMMY;
-    attributes.mmap = attributes.mmap2 = attributes.task = 1;
-    attributes.comm = attributes.comm_exec = 1;
-    attributes.build_id = opener->age < LACKS_BUILD_ID;
-    // A file must be opened before it is deleted, and while its process still shows where it is.
-    attributes.wakeup_watermark = 1;
-    return attributes;
-}
-
-// Waking costs more than unwinding does; the other three quarters absorb a late recorder.
-static uint32_t sample_watermark(const RingPlan *plan)
-{
-    return (uint32_t)(plan->sample_ring / 4);
-}
-
-static struct perf_event_attr sample_attributes(const Opener *opener, const PerfEvent *event,
-                                                uint32_t cpu)
-{
-    const RingPlan *plan = &opener->session->plan;
-    if (opener->request->tracepoints) {
-        struct perf_event_attr attributes =
-            tracepoint_attributes(opener, event->spec.config, plan->sample_ring);
-        attributes.sample_type |= PERF_SAMPLE_STACK_USER;
-        attributes.sample_regs_user = perf_registers_syscall_mask();
-        attributes.sample_stack_user = plan->stack_bytes;
-        return attributes;
-    }
-    uint32_t core_type = cpu < opener->core_types.count ? opener->core_types.items[cpu] : 0;
-    EventSpec spec = event_for_core_type(&event->spec, core_type);
-    struct perf_event_attr attributes = common_attributes(opener);
-    attributes.type = spec.type;
-    if ((size_t)(event - opener->session->events.items) < opener->request->held_count)
-        attributes.enable_on_exec = 0;
-    attributes.config = spec.config;
-    attributes.precise_ip = spec.precision & 3;
-    attributes.exclude_user = spec.kernel && !spec.user;
-    attributes.exclude_kernel = attributes.exclude_callchain_kernel = !event->with_kernel;
-    attributes.exclude_idle = is_wide(opener) && event_is_clock(&spec);
-    attributes.freq = spec.frequency != 0;
-    attributes.sample_period = spec.frequency ? spec.frequency : spec.period;
-    // Asked for its period, a software event with a fixed one would sample every occurrence.
-    attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-                              (spec.frequency ? PERF_SAMPLE_PERIOD : 0) | PERF_SAMPLE_CALLCHAIN;
-    attributes.sample_regs_user = perf_registers_mask();
-    attributes.sample_stack_user = plan->stack_bytes;
-    attributes.wakeup_watermark = sample_watermark(plan);
-    return attributes;
-}
-
-static size_t ring_size(const RingPlan *plan, RingKind kind)
-{
-    return kind == RING_CHANGES    ? plan->change_ring
-           : kind == RING_SAMPLES  ? plan->sample_ring
-           : kind == RING_SWITCHES ? LARGER(plan->sample_ring / 4, plan->change_ring)
-                                   : LARGER(plan->sample_ring / 2, plan->change_ring);
-}
-
-static struct perf_event_attr switch_attributes(const Opener *opener, RingKind kind)
-{
-    struct perf_event_attr attributes = common_attributes(opener);
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_DUMMY;
-    attributes.context_switch = kind == RING_SWITCHES;
-    if (kind == RING_SWITCHES)
-        return attributes;
-    attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-    attributes.sample_period = 1;
-    attributes.exclude_kernel = 0;
-    attributes.exclude_callchain_kernel = 1;
-    attributes.sample_type |=
-        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CALLCHAIN;
-    attributes.sample_regs_user = perf_registers_mask();
-    attributes.sample_stack_user = opener->session->plan.stack_bytes / 4 & ~7u;
-    return attributes;
 }
 
 static int open_event(struct perf_event_attr attributes, Place place)
@@ -215,7 +83,7 @@ static Error *add_counter(PerfSession *session, int fd, RingKind kind, uint32_t 
 static Error *add_filtered(Opener *opener, int fd, RingKind kind, uint32_t event, uint32_t cpu)
 {
     TRY(add_counter(opener->session, fd, kind, event, cpu));
-    const PerfTracepoints *tracepoints = opener->request->tracepoints;
+    const PerfTracepoints *tracepoints = opener->request.tracepoints;
     if (tracepoints && tracepoints->filter &&
         ioctl(fd, PERF_EVENT_IOC_SET_FILTER, tracepoints->filter) != 0)
         return error_from_errno(errno, "cannot filter a tracepoint");
@@ -227,18 +95,18 @@ static Error *add_stream(Opener *opener, int fd, RingKind kind, uint32_t cpu)
     PerfSession *session = opener->session;
     TRY(vector_push(&session->streams, (PerfStream){.fd = fd, .kind = kind, .cpu = cpu}));
     Error *error =
-        ring_map(&vector_last(&session->streams)->ring, fd, ring_size(&session->plan, kind));
+        ring_map(&vector_last(&session->streams)->ring, fd, perf_ring_size(&session->plan, kind));
     opener->lacks_room = error && (error_code(error) == EPERM || error_code(error) == ENOMEM);
     return error;
 }
 
 static Error *open_changes(Opener *opener, Place place, int *fd)
 {
-    while ((*fd = open_event(change_attributes(opener), place)) < 0 && errno == EINVAL &&
-           opener->age < LACKS_BUILD_ID)
-        opener->age++;
-    if (*fd < 0 && is_wide(opener))
-        return perf_explain_wide_refusal(errno, opener->request->scope->cgroup);
+    while ((*fd = open_event(perf_change_attributes(&opener->terms), place)) < 0 &&
+           errno == EINVAL && opener->terms.age < LACKS_BUILD_ID)
+        opener->terms.age++;
+    if (*fd < 0 && perf_request_is_wide(&opener->request))
+        return perf_explain_wide_refusal(errno, opener->request.scope->cgroup);
     return *fd < 0 ? perf_explain_refusal(errno, NULL)
                    : add_filtered(opener, *fd, RING_CHANGES, NO_ID, place.cpu);
 }
@@ -246,11 +114,11 @@ static Error *open_changes(Opener *opener, Place place, int *fd)
 static Error *open_samples(Opener *opener, uint32_t index, Place place, int *fd)
 {
     PerfEvent *event = &opener->session->events.items[index];
-    *fd = open_event(sample_attributes(opener, event, place.cpu), place);
+    *fd = open_event(perf_sample_attributes(&opener->terms, index, place.cpu), place);
     if (*fd < 0 && (errno == EACCES || errno == EPERM) && event->with_kernel &&
         !event_needs_kernel(&event->spec)) {
         event->with_kernel = false;
-        *fd = open_event(sample_attributes(opener, event, place.cpu), place);
+        *fd = open_event(perf_sample_attributes(&opener->terms, index, place.cpu), place);
     }
     return *fd < 0 ? perf_explain_refusal(errno, &event->spec)
                    : add_filtered(opener, *fd, RING_SAMPLES, index, place.cpu);
@@ -265,7 +133,7 @@ static Error *open_switches(Opener *opener, Place place)
         if (stream->cpu != place.cpu)
             continue;
         place.output = stream;
-        int fd = open_event(switch_attributes(opener, stream->kind), place);
+        int fd = open_event(perf_switch_attributes(&opener->terms, stream->kind), place);
         if (fd < 0)
             return perf_explain_refusal(errno, NULL);
         TRY(add_counter(opener->session, fd, stream->kind, NO_ID, place.cpu));
@@ -276,8 +144,8 @@ static Error *open_switches(Opener *opener, Place place)
 // An event that children inherit cannot have a ring unless it is bound to one CPU.
 static Error *open_cpu(Opener *opener, uint32_t cpu)
 {
-    Place place = {is_wide(opener) ? opener->cgroup : opener->request->pid, cpu,
-                   opener->cgroup >= 0};
+    Place place = {perf_request_is_wide(&opener->request) ? opener->cgroup : opener->request.pid,
+                   cpu, opener->cgroup >= 0};
     int fd;
     TRY(open_changes(opener, place, &fd));
     TRY(add_stream(opener, fd, RING_CHANGES, cpu));
@@ -294,15 +162,7 @@ static Error *open_cpu(Opener *opener, uint32_t cpu)
 // belong to events of the recorder's own, which report nothing.
 static Error *open_bare_ring(Opener *opener, uint32_t cpu, RingKind kind)
 {
-    struct perf_event_attr attributes = common_attributes(opener);
-    attributes.type = PERF_TYPE_SOFTWARE;
-    attributes.config = PERF_COUNT_SW_DUMMY;
-    attributes.read_format = attributes.inherit = attributes.inherit_thread = 0;
-    attributes.wakeup_watermark =
-        kind == RING_CHANGES ? 1 : (uint32_t)(ring_size(&opener->session->plan, kind) / 4);
-    if (opener->request->tracepoints)
-        attributes.wakeup_watermark = tracepoint_watermark(ring_size(&opener->session->plan, kind));
-    int fd = open_event(attributes, (Place){0, cpu});
+    int fd = open_event(perf_bare_attributes(&opener->terms, kind), (Place){0, cpu});
     if (fd < 0)
         return perf_explain_refusal(errno, NULL);
     TRY(add_counter(opener->session, fd, kind, NO_ID, cpu));
@@ -318,11 +178,11 @@ static Error *open_bare_rings(Opener *opener, uint32_t cpu)
 // These come first among the streams.
 static Error *open_switch_rings(Opener *opener)
 {
-    if (!opener->request->with_switches)
+    if (!opener->request.with_switches)
         return NULL;
-    struct perf_event_attr trial = switch_attributes(opener, RING_SWITCH_STACKS);
+    struct perf_event_attr trial = perf_switch_attributes(&opener->terms, RING_SWITCH_STACKS);
     trial.read_format = trial.inherit_thread = 0;
-    AUTO_CLOSE int allowed = opener->request->with_switch_stacks
+    AUTO_CLOSE int allowed = opener->request.with_switch_stacks
                                  ? open_event(trial, (Place){0, *opener->cpus.items})
                                  : -1;
     VECTOR_EACH (cpu, &opener->cpus) {
@@ -397,10 +257,10 @@ static Error *open_threads(Opener *opener)
     for (size_t pass = 0; pass < MOST_PASSES; pass++) {
         size_t before = opener->threads.count;
         Error *error = NULL;
-        VECTOR_EACH (pid, &opener->request->scope->pids)
-            error =
-                error ? error
-                      : scope_excuse(opener->request->scope, *pid, open_new_threads(opener, *pid));
+        VECTOR_EACH (pid, &opener->request.scope->pids)
+            error = error
+                        ? error
+                        : scope_excuse(opener->request.scope, *pid, open_new_threads(opener, *pid));
         opener->session->may_overlap |= before && opener->threads.count > before;
         if (error || opener->threads.count == before)
             return error;
@@ -433,11 +293,11 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
 {
     TRY(ALLOCATE(&session->opener, 1));
     Opener *opener = session->opener;
-    *opener = (Opener){session, &opener->kept_request, *request, .cgroup = -1};
-    opener->kept_request.events = NULL;
+    *opener = (Opener){session, *request, {session, &opener->request}, .cgroup = -1};
+    opener->request.events = NULL;
     if (request->scope && request->scope->cgroup)
         TRY(scope_open_cgroup(request->scope, &opener->cgroup));
-    bool is_by_thread = request->scope && !is_wide(opener);
+    bool is_by_thread = request->scope && !perf_request_is_wide(&opener->request);
     uint64_t rate = 0;
     TRY(choose_rates(session, request, &rate));
     TRY(error_tolerate(cpu_list_read("/sys/devices/system/cpu/online", &opener->cpus)));
@@ -445,7 +305,7 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
          cpu++)
         TRY(vector_push(&opener->cpus, (uint32_t)cpu));
     if (request->event_count > 1)
-        TRY(event_core_types("/sys/bus/event_source/devices", &opener->core_types));
+        TRY(event_core_types("/sys/bus/event_source/devices", &opener->terms.core_types));
 
     LockLimits limits = lock_limits_claim(opener->cpus.count);
     session->plan =
@@ -459,7 +319,7 @@ Error *perf_session_open(PerfSession *session, const PerfRequest *request)
             error = (is_by_thread ? open_bare_rings : open_cpu)(opener, opener->cpus.items[i]);
         if (!error && is_by_thread)
             error = open_threads(opener);
-        session->counts_lost = opener->age < LACKS_LOST_COUNT;
+        session->counts_lost = opener->terms.age < LACKS_LOST_COUNT;
         if (!opener->lacks_room)
             return error;
         error_free(error);
@@ -474,7 +334,7 @@ Error *perf_session_catch_up(PerfSession *session)
 {
     Opener *opener = session->opener;
     Error *error = NULL;
-    if (opener && opener->request->scope && !is_wide(opener)) {
+    if (opener && opener->request.scope && !perf_request_is_wide(&opener->request)) {
         error = error_tolerate(open_threads(opener));
         // All once more: a clone under way at the start may have copied its events while off.
         perf_session_start(session, false);

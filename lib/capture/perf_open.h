@@ -24,8 +24,8 @@ typedef struct {
     size_t event_count; // with none, only changes are reported
     uint64_t frequency;
     bool follow_children;
-    const Scope
-        *scope; // needs perf_session_start; without one, the exec of `pid` starts the events
+    // With one, perf_session_start starts the events; without, the exec of `pid` does.
+    const Scope *scope;
     bool spares_memory; // and wakes the recorder more often
     bool with_switches;
     bool with_switch_stacks; // if the kernel allows
