@@ -8,6 +8,14 @@
 // A call leaves its return address in a register, and takes no stack.
 enum { LINK_REGISTERS = 1 };
 
+// A saved return address may bear a signature in its upper bits.
+static inline uint64_t without_signature(uint64_t address)
+{
+    register uint64_t link __asm__("x30") = address;
+    __asm__("hint #7" : "+r"(link)); // xpaclri, which older CPUs pass over
+    return link;
+}
+
 // A patch is one instruction, so no jump can land inside it.
 enum { PATCH_SIZE = 4, INSTRUCTION_ALIGNMENT = 4 };
 

@@ -9,6 +9,11 @@
 // Where a call leaves its return address, from the canonical frame address.
 enum { RETURN_ADDRESS_OFFSET = -8, LINK_REGISTERS = 0 };
 
+static inline uint64_t without_signature(uint64_t address)
+{
+    return address;
+}
+
 enum { PATCH_SIZE = 5, INSTRUCTION_ALIGNMENT = 1 };
 
 // What a stub has pushed, where a return address is on top of the stack.

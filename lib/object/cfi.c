@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "abi/machine.h"
 #include "object/debug_sections.h"
 #include "object/go_rows.h"
 
@@ -113,7 +114,7 @@ static bool read_row(Dwarf_Frame *frame, CfiRow *row)
         !read_register(frame, return_column, row, &row->registers[REGISTER_PC]))
         return false;
     CfiRule *pc = &row->registers[REGISTER_PC];
-    if (HAS_LINK_REGISTER && pc->how == CFI_UNCHANGED &&
+    if (LINK_REGISTERS && pc->how == CFI_UNCHANGED &&
         !add_expression(row, pc, &(Dwarf_Op){DW_OP_regx, (Dwarf_Word)return_column}, 1))
         return false;
     for (int reg = 0; reg < REGISTER_PC; reg++) {

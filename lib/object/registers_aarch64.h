@@ -21,15 +21,5 @@ enum {
     PRESERVED_REGISTERS = ((1 << PRESERVED_REGISTER_COUNT) - 1) << REGISTER_X19,
 };
 
-enum { HAS_LINK_REGISTER = 1 };
-
-// A saved return address may bear a signature in its upper bits.
-static inline uint64_t without_signature(uint64_t address)
-{
-    register uint64_t link __asm__("x30") = address;
-    __asm__("hint #7" : "+r"(link)); // xpaclri, which older CPUs pass over
-    return link;
-}
-
 // From a frame's top to where it saves a register, which may be at its bottom.
 typedef int32_t SavedOffset;

@@ -32,13 +32,8 @@ enum {
     PRESERVED_REGISTER_COUNT = 6,
 };
 
-// A call leaves its return address on the stack, as it is.
-enum { HAS_LINK_REGISTER = 0, REGISTER_LINK = REGISTER_PC };
-
-static inline uint64_t without_signature(uint64_t address)
-{
-    return address;
-}
+// A call leaves its return address on the stack.
+enum { REGISTER_LINK = REGISTER_PC };
 
 // From a frame's top to where it saves a register.
 typedef int16_t SavedOffset;

@@ -270,7 +270,7 @@ int hooks_prepare(void)
         careful_system_call = system_call_keeping_sve;
     // Where addresses are narrower, the thunks' unwind rule would leave part of a signature in.
     uint64_t highest_bit = UINT64_C(1) << (ADDRESS_BITS - 1);
-    return plain_return_address(highest_bit) == highest_bit ? 0 : ENOTSUP;
+    return without_signature(highest_bit) == highest_bit ? 0 : ENOTSUP;
 }
 
 #define BRANCH UINT32_C(0x14000000)

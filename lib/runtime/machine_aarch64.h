@@ -33,14 +33,6 @@ static inline long machine_system_call(long number, long a, long b, long c, long
     return x0;
 }
 
-// Without the signature that it may bear on the stack.
-static inline uint64_t plain_return_address(uint64_t saved)
-{
-    register uint64_t link __asm__("x30") = saved;
-    __asm__("hint 7" : "+r"(link)); // xpaclri, which older CPUs pass over
-    return link;
-}
-
 // The frame record may lie anywhere in the frame, and so does not tell where that ends.
 #if __has_builtin(__builtin_sponentry)
 #define CALLERS_STACK() __builtin_sponentry()
@@ -52,7 +44,7 @@ static inline uint64_t plain_return_address(uint64_t saved)
 
 static inline Caller caller_of_frame(const uint64_t *record, const void *sp)
 {
-    return (Caller){plain_return_address(record[1]), (uint64_t)sp, record[0]};
+    return (Caller){without_signature(record[1]), (uint64_t)sp, record[0]};
 }
 
 // Where the ucontext_t lies on the stack at a signal's trampoline, and where its registers end.

@@ -24,11 +24,6 @@ static inline long machine_system_call(long number, long a, long b, long c, long
     return number;
 }
 
-static inline uint64_t plain_return_address(uint64_t saved)
-{
-    return saved;
-}
-
 #define CALLER_OF_THIS_FRAME() caller_of_frame(__builtin_frame_address(0))
 
 static inline Caller caller_of_frame(const uint64_t *frame)

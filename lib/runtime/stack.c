@@ -45,7 +45,7 @@ INLINED bool step(QuickRule rule, StackBounds *bounds, Caller *at)
     // A slot below the stack pointer has been popped, and the register holds its value again.
     if (fp_distance && cfa - fp_distance >= at->sp)
         at->fp = word_at(cfa - fp_distance);
-    at->pc = real_return_address(plain_return_address(word_at(cfa - return_distance)));
+    at->pc = real_return_address(without_signature(word_at(cfa - return_distance)));
     at->sp = cfa;
     return true;
 }

@@ -31,6 +31,7 @@ bool bare_follows_call(const SpaceProcess *process, uint64_t address, uint64_t *
 bool bare_returns_from_signal(const SpaceProcess *process, uint64_t address);
 
 // Whether the thread has only just come out of clone, where a table still describes its parent.
+// It exists only where there is a link register: x86-64 has no table there, and uses bare_step.
 bool bare_is_new_thread(const Mapping *mapping, const Registers *registers);
 
 StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *registers);

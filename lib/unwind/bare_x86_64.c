@@ -227,9 +227,3 @@ StepResult bare_step(const BareFrame *frame, const StackCopy *stack, Registers *
     SimpleRule rule = read_prologue(mapping_code(mapping, start), pc - start);
     return bare_try_rule(frame, &rule, stack, registers);
 }
-
-// There is no table for such a thread, so bare_step sees to it.
-bool bare_is_new_thread(const Mapping *mapping, const Registers *registers)
-{
-    return false;
-}

@@ -9,7 +9,7 @@ Bytes beyond_chain_from(const SampledStack *sample, uint64_t frame_pointer)
 {
     // Go on arm64 keeps its frame record below the stack pointer, where the copy cannot vouch for
     // it.
-    if (HAS_LINK_REGISTER && frame_pointer + WORD == sample->copy.address)
+    if (LINK_REGISTERS && frame_pointer + WORD == sample->copy.address)
         return (Bytes){0};
     Cursor chain = cursor_over(sample->chain);
     cursor_u64(&chain); // where the thread stood

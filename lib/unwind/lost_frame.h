@@ -26,7 +26,7 @@ typedef enum {
 } LostLink;
 
 // Steps out of a function that has not saved its return address. The rest of the walk must bear
-// the result out.
+// the result out. It exists only where there is a link register.
 MUST_CHECK Error *lost_link_find(const LostFrame *frame, const StackCopy *stack,
                                  Registers *registers, LostLink *found);
 

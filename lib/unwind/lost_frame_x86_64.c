@@ -71,10 +71,3 @@ bool lost_frame_may_grow(Bytes code)
     }
     return false;
 }
-
-Error *lost_link_find(const LostFrame *frame, const StackCopy *stack, Registers *registers,
-                      LostLink *found)
-{
-    *found = LINK_NOT_FOUND; // this CPU has no link register to lose
-    return NULL;
-}

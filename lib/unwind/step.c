@@ -20,7 +20,7 @@ static bool reduce_return(const CfiRow *row, SavedOffset *offset)
 {
     const CfiOp *op = only_op(row, row->registers[REGISTER_PC], CFI_VALUE_OF, CFI_REGISTER);
     return reduce_saved(row, REGISTER_PC, offset) ||
-           (HAS_LINK_REGISTER && op && op->reg == REGISTER_LINK && !op->operand);
+           (LINK_REGISTERS && op && op->reg == REGISTER_LINK && !op->operand);
 }
 
 RuleKind rule_reduce(const CfiRow *row, SimpleRule *rule)
@@ -59,7 +59,7 @@ StepResult step_simple(const SimpleRule *rule, const StackCopy *stack, Registers
         return STEP_FAILED;
     uint64_t cfa = registers->values[rule->cfa_register] + (uint64_t)rule->cfa_offset;
     uint64_t sp = registers->values[REGISTER_SP], pc = registers->values[REGISTER_LINK];
-    bool is_in_link = HAS_LINK_REGISTER && !rule->return_offset;
+    bool is_in_link = LINK_REGISTERS && !rule->return_offset;
     if (is_in_link ? cfa < sp || !register_is_known(registers, REGISTER_LINK) : cfa <= sp)
         return STEP_FAILED;
     if (!is_in_link && !stack_read(stack, cfa + (uint64_t)rule->return_offset, &pc))

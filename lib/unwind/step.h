@@ -1,6 +1,7 @@
 // One step from a frame to its caller. Freestanding: it needs no libc and allocates nothing.
 #pragma once
 
+#include "abi/machine.h"
 #include "object/cfi_row.h"
 
 typedef struct {

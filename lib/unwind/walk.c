@@ -123,7 +123,8 @@ static Error *find_frame_pointer(Walk *walk, StepResult *result)
     return NULL;
 }
 
-static Error *step_without_link(Walk *walk, StepResult *result)
+// Inlined, so that even an unoptimized build drops it where there is no link register.
+INLINED Error *step_without_link(Walk *walk, StepResult *result)
 {
     LostFrame frame = last_frame(walk);
     LostLink found;
@@ -152,7 +153,7 @@ static void find_stack_pointer(Walk *walk)
 static Error *step(Walk *walk, bool is_exact, StepResult *result)
 {
     const Rule *rule = &walk->rule;
-    if (HAS_LINK_REGISTER && is_exact && bare_is_new_thread(walk->mapping, &walk->registers)) {
+    if (LINK_REGISTERS && is_exact && bare_is_new_thread(walk->mapping, &walk->registers)) {
         *result = STEP_OUTERMOST;
         return NULL;
     }
@@ -165,7 +166,7 @@ static Error *step(Walk *walk, bool is_exact, StepResult *result)
         if (*result != STEP_CALLER)
             return NULL;
     }
-    if (HAS_LINK_REGISTER && walk->sample->lacks_registers && rule->kind == RULE_SIMPLE &&
+    if (LINK_REGISTERS && walk->sample->lacks_registers && rule->kind == RULE_SIMPLE &&
         !rule->simple.return_offset && !register_is_known(&walk->registers, REGISTER_LINK))
         return step_without_link(walk, result);
     if (rule->kind == RULE_SIMPLE)
@@ -291,7 +292,7 @@ static Error *walk_frames(Walk *walk)
         TRY(add_frame(walk, pc - !is_exact));
         if (!walk->mapping)
             return NULL;
-        if (HAS_LINK_REGISTER && walk->rule.kind != RULE_NONE &&
+        if (LINK_REGISTERS && walk->rule.kind != RULE_NONE &&
             !register_is_known(&walk->registers, REGISTER_SP))
             find_stack_pointer(walk);
         uint64_t frame = frame_address(walk);
