@@ -219,7 +219,7 @@ static void ask_for_sample(PtraceSampler *sampler, Tracee *tracee, SampledThread
 }
 
 static Error *see_asleep(PtraceSampler *sampler, Tracee *tracee, SampledThread *thread,
-                         TaskMoment task)
+                         TaskMoment task, uint64_t sleeps)
 {
     uint32_t stack = 0;
     if (sampler->sink->wall && !sampler->sink->is_paused) {
@@ -230,10 +230,11 @@ static Error *see_asleep(PtraceSampler *sampler, Tracee *tracee, SampledThread *
     }
     thread->is_asleep = true;
     // This is the one moment at which it can be stopped unharmed, to be followed from then on.
-    if (RESTART_PRECEDES_STOP && !thread->calls_left && !sampler->tracer->wants_syscalls &&
-        restart_judge_wait(&tracee->restart, task.tid) != WAIT_PARTIAL &&
-        restart_needs_exit(tracee->restart.wait.number))
-        tracer_interrupt(tracee);
+    if (RESTART_PRECEDES_STOP && !thread->calls_left && !sampler->tracer->wants_syscalls) {
+        restart_note_wait(&tracee->restart, task.tid, sleeps);
+        if (restart_needs_exit(tracee->restart.wait.number))
+            tracer_interrupt(tracee);
+    }
     return polled_wall_see(&sampler->wall, &thread->wall, task, thread->seen, stack);
 }
 
@@ -262,7 +263,7 @@ static Error *look_at(PtraceSampler *sampler, Tracee *tracee, uint64_t now)
     if (status.state == 'S')
         restart_see_asleep(&tracee->restart, status.sleeps, task.time);
     if (status.state == 'S' || status.state == 'D' || tracee->is_listening)
-        return see_asleep(sampler, tracee, thread, task);
+        return see_asleep(sampler, tracee, thread, task, status.sleeps);
     return NULL;
 }
 

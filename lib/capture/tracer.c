@@ -42,7 +42,8 @@ static bool seize(const Tracer *tracer, uint32_t tid)
 // A thread stops at its calls only once it has stopped for something else.
 static void start_following_calls(Tracer *tracer, Tracee *tracee)
 {
-    tracee->is_spared = restart_judge_wait(&tracee->restart, tracee->tid) == WAIT_PARTIAL;
+    tracee->is_spared =
+        restart_judge_wait(&tracee->restart, tracee->pid, tracee->tid) == WAIT_PARTIAL;
     if (tracee->is_spared)
         tracer->next_roll_call = clock_ns(CLOCK_MONOTONIC) + ROLL_CALL_DELAY;
     else
@@ -246,7 +247,8 @@ static void ask_to_leave(Tracer *tracer, WaitKind worst)
 {
     VECTOR_EACH (tracee, &tracer->tracees)
         if (!tracer->must_stay && !tracee->is_ending && !tracee->restart.deadline &&
-            !tracee->is_asked && restart_judge_wait(&tracee->restart, tracee->tid) <= worst)
+            !tracee->is_asked &&
+            restart_judge_wait(&tracee->restart, tracee->pid, tracee->tid) <= worst)
             tracer_interrupt(tracee);
 }
 

@@ -21,11 +21,12 @@ typedef struct {
 // False if the thread has been killed.
 bool thread_state_read(uint32_t tid, ThreadState *state);
 
-void thread_set_result(uint32_t tid, int64_t result);
+// Gives the call this result. A thread that has yet to make it, by `state`, skips it. At a call's
+// exit, `state` is NULL.
+void thread_end_call(uint32_t tid, const ThreadState *state, int64_t result);
 
-// At a stop for a signal or an interrupt: has the call made again, or ends it with a result.
+// At a stop for a signal or an interrupt: has the call made again.
 void thread_repeat_call(uint32_t tid, const ThreadState *state);
-void thread_skip_call(uint32_t tid, const ThreadState *state, int64_t result);
 
 // Whether the kernel has decided on a call's restart by such a stop. If not, it will still fail a
 // repeated call when a handler runs.

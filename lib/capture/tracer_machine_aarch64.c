@@ -51,11 +51,6 @@ bool thread_state_read(uint32_t tid, ThreadState *state)
     return true;
 }
 
-void thread_set_result(uint32_t tid, int64_t result)
-{
-    transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &result, sizeof result);
-}
-
 // In one write, so that the tracer's death cannot come between.
 static void move(uint32_t tid, const ThreadState *state, uint64_t x0, int distance)
 {
@@ -70,7 +65,10 @@ void thread_repeat_call(uint32_t tid, const ThreadState *state)
     move(tid, state, state->arguments[0], -INSTRUCTION_SIZE);
 }
 
-void thread_skip_call(uint32_t tid, const ThreadState *state, int64_t result)
+void thread_end_call(uint32_t tid, const ThreadState *state, int64_t result)
 {
-    move(tid, state, (uint64_t)result, INSTRUCTION_SIZE);
+    if (state && state->is_before_call)
+        move(tid, state, (uint64_t)result, INSTRUCTION_SIZE);
+    else
+        transfer(PTRACE_SETREGSET, tid, NT_PRSTATUS, &result, sizeof result);
 }

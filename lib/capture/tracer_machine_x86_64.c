@@ -26,17 +26,12 @@ bool thread_state_read(uint32_t tid, ThreadState *state)
     return true;
 }
 
-void thread_set_result(uint32_t tid, int64_t result)
+void thread_end_call(uint32_t tid, const ThreadState *state, int64_t result)
 {
     ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax), result);
 }
 
 void thread_repeat_call(uint32_t tid, const ThreadState *state)
 {
-    thread_set_result(tid, RESTART_UNLESS_HANDLED);
-}
-
-void thread_skip_call(uint32_t tid, const ThreadState *state, int64_t result)
-{
-    thread_set_result(tid, result);
+    thread_end_call(tid, state, RESTART_UNLESS_HANDLED);
 }

@@ -157,7 +157,7 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop st
     bool is_at_exit = stop.is_at_exit, is_settled = RESTART_PRECEDES_STOP && !is_at_exit;
     if (is_settled && stop.signal && proc_read_status(tid).caught >> (stop.signal - 1) & 1) {
         if (restart->is_repeated && state.is_before_call)
-            thread_skip_call(tid, &state, -EINTR);
+            thread_end_call(tid, &state, -EINTR);
         restart->is_repeated = false;
         return;
     }
@@ -172,7 +172,7 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop st
         restart->sp = state.registers.values[REGISTER_SP];
         restart->timeout_result = find_timeout_result(pid, call, state.arguments[call->argument]);
     } else if (is_at_exit && now >= restart->deadline) {
-        thread_set_result(tid, restart->timeout_result);
+        thread_end_call(tid, NULL, restart->timeout_result);
         restart->deadline = 0;
         return;
     }
@@ -183,14 +183,14 @@ void restart_repair(Restart *restart, uint32_t pid, uint32_t tid, RestartStop st
     }
     // The kernel looks at this result only on its way through signal handling.
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    thread_set_result(tid, RESTART_UNLESS_HANDLED);
+    thread_end_call(tid, NULL, RESTART_UNLESS_HANDLED);
 }
 
 void restart_see_exit(Restart *restart, uint32_t tid, int64_t result)
 {
     // A restarted connect finds its own first attempt, and says so when its time is up.
     if (restart->deadline && restart->call == SYS_connect && result == -EALREADY)
-        thread_set_result(tid, restart->timeout_result);
+        thread_end_call(tid, NULL, restart->timeout_result);
     restart->deadline = 0;
 }
 
@@ -240,20 +240,20 @@ bool restart_needs_exit(long call)
     return fragile && fragile->timeout != TO_RECEIVE && fragile->timeout != TO_SEND;
 }
 
-WaitKind restart_judge_wait(Restart *restart, uint32_t tid)
+void restart_note_wait(Restart *restart, uint32_t tid, uint64_t sleeps)
 {
-    ProcCall wait;
-    if (RESTART_PRECEDES_STOP)
-        restart->sleeps_at_wait = proc_read_status(tid).sleeps;
-    restart->wait = (ProcCall){-1};
-    if (proc_read_call(tid, &wait) != 0)
-        return WAIT_STURDY;
-    restart->wait = wait;
-    if (restart_may_cut_short(tid, wait.number, wait.arguments))
+    restart->sleeps_at_wait = sleeps;
+    if (proc_read_call(tid, &restart->wait) != 0)
+        restart->wait = (ProcCall){-1};
+}
+
+WaitKind restart_judge_wait(Restart *restart, uint32_t pid, uint32_t tid)
+{
+    restart_note_wait(restart, tid, RESTART_PRECEDES_STOP ? proc_read_status(tid).sleeps : 0);
+    const ProcCall *wait = &restart->wait;
+    if (restart_may_cut_short(tid, wait->number, wait->arguments))
         return WAIT_PARTIAL;
-    const FragileCall *call = find_fragile(wait.number);
-    return call && read_timeout(proc_read_status(tid).pid, tid, call,
-                                wait.arguments[call->argument])
-               ? WAIT_TIMED
-               : WAIT_STURDY;
+    const FragileCall *call = find_fragile(wait->number);
+    return call && read_timeout(pid, tid, call, wait->arguments[call->argument]) ? WAIT_TIMED
+                                                                                 : WAIT_STURDY;
 }

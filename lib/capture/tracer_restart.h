@@ -18,9 +18,9 @@ typedef struct {
     long call;
     uint64_t sp;
     int64_t timeout_result;
+    ProcCall wait; // where it was last found
     // Only where RESTART_PRECEDES_STOP:
     bool is_repeated; // the tracer has put the thread back before its call
-    ProcCall wait;    // where it was last found
     uint64_t sleeps_at_wait;
 } Restart;
 
@@ -46,10 +46,13 @@ typedef enum {
     WAIT_PARTIAL, // it may return a short count
 } WaitKind;
 
-// To be called before an interrupt, whose repair may need what this finds.
-WaitKind restart_judge_wait(Restart *restart, uint32_t tid);
+// One of these comes before an interrupt, whose repair may need what they find. `sleeps` is from
+// the thread's status, as it was just read.
+void restart_note_wait(Restart *restart, uint32_t tid, uint64_t sleeps);
+WaitKind restart_judge_wait(Restart *restart, uint32_t pid, uint32_t tid);
 
 // Whether a stop would fail this call beyond repair, unless the thread also stops at its exit.
+// No such call can be cut short.
 bool restart_needs_exit(long call);
 
 // Whether a stop could cut this call's count short.
