@@ -2,50 +2,69 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/syscall.h>
 
 #include "syscalls/machine.h"
 
-// By name, since each machine lacks some. A space follows each.
-static const char sleeps[] = "nanosleep clock_nanosleep pause rt_sigsuspend rt_sigtimedwait ";
-static const char locks[] = "futex flock semop semtimedop futex_waitv futex_wait ";
-static const char events[] = "poll ppoll select pselect6 epoll_wait epoll_pwait epoll_pwait2 ";
-static const char children[] = "wait4 waitid vfork ";
-static const char transfers[] =
-    "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 recvfrom recvmsg "
-    "recvmmsg sendto sendmsg sendmmsg accept accept4 connect sendfile splice tee vmsplice "
-    "copy_file_range open openat creat close stat lstat fstat newfstatat statx getdents64 fsync "
-    "fdatasync sync syncfs sync_file_range msync fallocate truncate ftruncate rename renameat "
-    "renameat2 unlink unlinkat mkdir mkdirat rmdir readahead io_submit io_getevents "
-    "io_pgetevents io_uring_enter msgrcv msgsnd mq_timedreceive mq_timedsend ";
+enum { FUTEX_WAITV_CALL = 449, FUTEX_WAIT_CALL = 455 }; // newer than some headers
 
-static bool is_among(const char *name, const char *names)
+// Newer machines lack the calls that later ones can stand in for.
+#ifdef SYS_open
+#define OLD_CALL(name) SYS_##name
+#else
+#define OLD_CALL(name) SYSCALL_LIMIT // which no call has
+#endif
+
+// clang-format off
+static const uint16_t sleeps[] = {
+    SYS_nanosleep, SYS_clock_nanosleep, OLD_CALL(pause), SYS_rt_sigsuspend, SYS_rt_sigtimedwait};
+static const uint16_t locks[] = {
+    SYS_futex, SYS_flock, SYS_semop, SYS_semtimedop, FUTEX_WAITV_CALL, FUTEX_WAIT_CALL};
+static const uint16_t events[] = {
+    OLD_CALL(poll), SYS_ppoll, OLD_CALL(select), SYS_pselect6, OLD_CALL(epoll_wait),
+    SYS_epoll_pwait, SYS_epoll_pwait2};
+static const uint16_t children[] = {
+    SYS_wait4, SYS_waitid, OLD_CALL(vfork)};
+static const uint16_t transfers[] = {
+    SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
+    SYS_preadv2, SYS_pwritev2, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg,
+    SYS_sendmmsg, SYS_accept, SYS_accept4, SYS_connect, SYS_sendfile, SYS_splice, SYS_tee,
+    SYS_vmsplice, SYS_copy_file_range, OLD_CALL(open), SYS_openat, OLD_CALL(creat), SYS_close,
+    OLD_CALL(stat), OLD_CALL(lstat), SYS_fstat, SYS_newfstatat, SYS_statx, SYS_getdents64,
+    SYS_fsync, SYS_fdatasync, SYS_sync, SYS_syncfs, SYS_sync_file_range, SYS_msync, SYS_fallocate,
+    SYS_truncate, SYS_ftruncate, OLD_CALL(rename), SYS_renameat, SYS_renameat2, OLD_CALL(unlink),
+    SYS_unlinkat, OLD_CALL(mkdir), SYS_mkdirat, OLD_CALL(rmdir), SYS_readahead, SYS_io_submit,
+    SYS_io_getevents, SYS_io_pgetevents, SYS_io_uring_enter, SYS_msgrcv, SYS_msgsnd,
+    SYS_mq_timedreceive, SYS_mq_timedsend};
+// clang-format on
+
+static bool is_among(long number, const uint16_t *numbers, size_t count)
 {
-    size_t length = strlen(name);
-    for (; *names; names = strchr(names, ' ') + 1)
-        if (strncmp(names, name, length) == 0 && names[length] == ' ')
+    for (size_t i = 0; i < count; i++)
+        if (numbers[i] == number)
             return true;
     return false;
 }
 
+#define IS_AMONG(number, numbers) is_among(number, numbers, COUNT_OF(numbers))
+
 TraceMarker wait_kind_of(const ProcCall *call)
 {
-    const char *name = syscall_name((uint64_t)call->number);
+    long number = call->number;
     int first = (int)call->arguments[0], second = (int)call->arguments[1];
-    if (!name)
-        return TRACE_LEAF_BLOCKED;
     // With no descriptors, these are a common way to sleep.
-    if ((is_among(name, "poll ppoll ") && !second) ||
-        (is_among(name, "select pselect6 ") && !first))
+    if (((number == OLD_CALL(poll) || number == SYS_ppoll) && !second) ||
+        ((number == OLD_CALL(select) || number == SYS_pselect6) && !first))
         return TRACE_LEAF_SLEEP;
-    if (strcmp(name, "fcntl") == 0 && (second == F_SETLKW || second == F_OFD_SETLKW))
+    if (number == SYS_fcntl && (second == F_SETLKW || second == F_OFD_SETLKW))
         return TRACE_LEAF_LOCK;
     // Where there is no call named vfork, clone does its job.
-    if (strcmp(name, "clone") == 0 && first & CLONE_VFORK)
+    if (number == SYS_clone && first & CLONE_VFORK)
         return TRACE_LEAF_CHILD;
-    return is_among(name, sleeps)      ? TRACE_LEAF_SLEEP
-           : is_among(name, locks)     ? TRACE_LEAF_LOCK
-           : is_among(name, events)    ? TRACE_LEAF_EVENTS
-           : is_among(name, children)  ? TRACE_LEAF_CHILD
-           : is_among(name, transfers) ? TRACE_LEAF_IO
-                                       : TRACE_LEAF_BLOCKED;
+    return IS_AMONG(number, sleeps)      ? TRACE_LEAF_SLEEP
+           : IS_AMONG(number, locks)     ? TRACE_LEAF_LOCK
+           : IS_AMONG(number, events)    ? TRACE_LEAF_EVENTS
+           : IS_AMONG(number, children)  ? TRACE_LEAF_CHILD
+           : IS_AMONG(number, transfers) ? TRACE_LEAF_IO
+                                         : TRACE_LEAF_BLOCKED;
 }
