@@ -187,11 +187,7 @@ static TraceMarker reason_for_cut(WalkEnd end, const RawSample *sample)
 {
     if (!sample->user.copy.size && !sample->is_unwound)
         return TRACE_CUT_NO_STACK;
-    if (end == WALK_NO_RULE || sample->is_foreign)
-        return TRACE_CUT_NO_RULE;
-    if (end == WALK_OTHER_STACK)
-        return TRACE_CUT_OTHER_STACK;
-    return sample->stack_is_full ? TRACE_CUT_TOO_DEEP : TRACE_CUT_AT_HOLE;
+    return sample->is_foreign ? TRACE_CUT_NO_RULE : sink_cut_of_walk(end, sample->stack_is_full);
 }
 
 // Walks on from where the last walk stopped, through the memory that was read from the thread.
@@ -207,10 +203,7 @@ static Error *find_callers(Sink *sink, const SpaceProcess *process, DeepStack *d
     }
     deep->has_callers = true;
     buffer_free(&deep->memory);
-    WalkEnd end = sink->unwinder.end;
-    deep->cut = end == WALK_WHOLE         ? 0
-                : end == WALK_BEYOND_COPY ? TRACE_CUT_TOO_DEEP
-                                          : TRACE_CUT_NO_RULE;
+    deep->cut = sink_cut_of_walk(sink->unwinder.end, true);
     return deep->cut ? vector_push(&deep->callers, placed_marker(deep->cut)) : NULL;
 }
 

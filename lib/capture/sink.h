@@ -68,6 +68,16 @@ struct Sink {
 MUST_CHECK Error *sink_start(Sink *sink, int fd, const TraceRecording *recording);
 void sink_free(Sink *sink);
 
+// Why a walk did not reach the root; 0 if it did.
+static inline TraceMarker sink_cut_of_walk(WalkEnd end, bool stack_is_full)
+{
+    return end == WALK_WHOLE         ? 0
+           : end == WALK_NO_RULE     ? TRACE_CUT_NO_RULE
+           : end == WALK_OTHER_STACK ? TRACE_CUT_OTHER_STACK
+           : stack_is_full           ? TRACE_CUT_TOO_DEEP
+                                     : TRACE_CUT_AT_HOLE;
+}
+
 MUST_CHECK Error *sink_sample(Sink *sink, const RawSample *sample);
 
 // Whether news of it may have been lost, so that nothing follows from its silence.

@@ -28,10 +28,7 @@ Error *switch_stacks_unwind(SwitchStacks *stacks, WallLog *log, const RawSample 
     // Inside exec, the registers are still those of the program that is gone.
     if (!sink->unwinder.frames.items->mapping)
         return NULL;
-    WalkEnd end = sink->unwinder.end;
-    TraceMarker cut = end == WALK_WHOLE     ? 0
-                      : end == WALK_NO_RULE ? TRACE_CUT_NO_RULE
-                                            : TRACE_CUT_TOO_DEEP;
+    TraceMarker cut = sink_cut_of_walk(sink->unwinder.end, true);
     return blocked_stack_keep(log, thread->process, sample->task.time, cut, stack);
 }
 

@@ -64,15 +64,10 @@ static Error *unwind(Sink *sink, const SpaceProcess *process, const SyscallEntry
     VECTOR_EACH (frame, &unwinder->frames)
         TRY(sink_place_frame(sink, process, *frame, entry->task.time,
                              &thread->frames.items[thread->frames.count++]));
-    if (unwinder->end == WALK_WHOLE)
-        return NULL;
-    TraceMarker cut = unwinder->end == WALK_NO_RULE       ? TRACE_CUT_NO_RULE
-                      : unwinder->end == WALK_OTHER_STACK ? TRACE_CUT_OTHER_STACK
-                      : entry->stack_is_full              ? TRACE_CUT_TOO_DEEP
-                                                          : TRACE_CUT_AT_HOLE;
+    TraceMarker cut = sink_cut_of_walk(unwinder->end, entry->stack_is_full);
     if (cut == TRACE_CUT_AT_HOLE)
         deep_stacks_bridge_holes(entry->task.pid, entry->user.copy);
-    return vector_push(&thread->frames, placed_marker(cut));
+    return cut ? vector_push(&thread->frames, placed_marker(cut)) : NULL;
 }
 
 static Error *open_call(SyscallLog *log, TaskMoment task, uint64_t number, SyscallThread **opened)
