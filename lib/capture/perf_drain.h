@@ -4,7 +4,7 @@
 #include "capture/guests.h"
 #include "capture/perf_open.h"
 
-// Starts zeroed but for the first six.
+// Starts zeroed but for the first seven.
 typedef struct {
     PerfSession *session;
     Sink *sink;

@@ -1,6 +1,6 @@
-// Samples CPU time without perf events. A few hundred times a second it asks /proc which threads
-// are running, stops those for as long as unwinding takes, and weighs each sample by the CPU time
-// that the thread has used since its last.
+// Samples CPU time without perf events. In each round it asks /proc which threads are running,
+// stops those for as long as unwinding takes, and weighs each sample by the CPU time that the
+// thread has used since its last.
 #pragma once
 
 #include "capture/polled_wall.h"

@@ -51,7 +51,7 @@ struct Recorder {
     Buffer command;
     struct utsname system;
     VECTOR(struct pollfd) watched; // the rings of samples come before those of changes
-    size_t urgent_count;           // all but the last
+    size_t urgent_count;           // all but those of changes
     uint64_t now, deadline, next_tick, next_flush;
     bool had_changes;
     TraceEnd end;

@@ -46,5 +46,6 @@ void shared_memory_free_ring(const SharedMemory *memory, uint32_t index);
 // Tells the writer how far its ring has been read.
 void shared_memory_mark_read(const SharedMemory *memory, RingHead *ring, uint32_t position);
 
-// Moves a descriptor to the number where dprof.h or the runtime looks for it, if that is free.
+// Moves a descriptor to the number where dprof.h or the runtime looks for it, or to the next free
+// one.
 void shared_memory_place_descriptor(int *fd, int number);

@@ -15,8 +15,8 @@ typedef struct Image {
     BuildId build_id;
     uint64_t size, modified; // of the file, which tell it apart after it is closed too
     bool is_runtime;         // dprof's own library
-    Object
-        *object; // NULL if the file could not be had or is no longer used, and for generated code
+    // NULL if the file could not be had or is no longer used, and for generated code.
+    Object *object;
     bool is_in_use; // since space_close_unused last looked
     bool is_idle;   // it was not, when that looked
     bool is_kept;   // from the next sweep

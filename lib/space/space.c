@@ -254,7 +254,7 @@ static Error *find_unlisted(SpaceProcess *process)
     VECTOR_EACH (mapping, &process->mappings)
         mapping->is_unlisted = mapping->image != process->generated;
     process->listed_count = 0;
-    Error *error = proc_read_mappings(proc_find_live_thread(process->pid), note_listed, process);
+    Error *error = proc_read_mappings(process->pid, note_listed, process);
     process->has_unlisted = !error && process->listed_count;
     process->listed_count = 0;
     VECTOR_EACH (mapping, &process->mappings)
