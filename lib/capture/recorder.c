@@ -153,8 +153,8 @@ static Error *step(Recorder *recorder, ProgressHandler *handler, void *context)
     Sink *sink = &recorder->sink;
     HeapSource *heap = &recorder->guests.heap;
     uint64_t now = recorder->now;
-    uint64_t timeout =
-        sink_has_chores(sink) ? 0 : SMALLER(recorder->next_tick, recorder->deadline) - now;
+    uint64_t next = SMALLER(recorder->next_tick, recorder->deadline); // a cut may have passed it
+    uint64_t timeout = sink_has_chores(sink) ? 0 : LARGER(next, now) - now;
     if (sink_wants_prompt_drain(sink, now))
         timeout = SMALLER(timeout, PROMPT_PAUSE);
     if (recorder->pausing.delay_end)

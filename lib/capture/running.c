@@ -61,12 +61,9 @@ static Error *check_access(const RunningProcess *process)
     return error_new("process %u is a thread of the kernel; record the whole machine with -a", pid);
 }
 
-Error *running_add(Running *running, int ends, uint32_t pid, bool counts_children)
+static Error *take(RunningProcess *process, int ends, bool counts_children)
 {
-    if (pid == (uint32_t)getpid())
-        return error_new("process %u is dprof itself; give another", pid);
-    TRY(vector_push(running, (RunningProcess){pid, -1}));
-    RunningProcess *process = vector_last(running);
+    uint32_t pid = process->pid;
     process->handle = (int)syscall(SYS_pidfd_open, pid, 0);
     if (process->handle < 0)
         return explain_no_handle(errno, pid);
@@ -81,6 +78,19 @@ Error *running_add(Running *running, int ends, uint32_t pid, bool counts_childre
     proc_read_times(pid, process->counts_children, &process->earlier_user,
                     &process->earlier_system);
     return NULL;
+}
+
+Error *running_add(Running *running, int ends, uint32_t pid, bool counts_children)
+{
+    if (pid == (uint32_t)getpid())
+        return error_new("process %u is dprof itself; give another", pid);
+    RunningProcess process = {pid, -1};
+    Error *error = take(&process, ends, counts_children);
+    if (!error)
+        error = vector_push(running, process);
+    if (error)
+        file_close(&process.handle);
+    return error;
 }
 
 void running_free(Running *running)

@@ -14,7 +14,7 @@ typedef struct {
 typedef VECTOR(RunningProcess) Running;
 
 // Adds the process, whose end then makes the epoll instance `ends` readable. If it cannot be
-// recorded, the error says why and what to do.
+// recorded, it is left out, and the error says why and what to do.
 MUST_CHECK Error *running_add(Running *running, int ends, uint32_t pid, bool counts_children);
 void running_free(Running *running);
 

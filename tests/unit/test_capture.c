@@ -1,11 +1,18 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "capture/events.h"
+#include "capture/recorder_state.h"
 #include "capture/ring.h"
 #include "capture/ring_plan.h"
+#include "capture/wait_kinds.h"
 #include "object/kallsyms.h"
 #include "tests/unit/check.h"
 #include "tests/unit/random.h"
@@ -248,6 +255,57 @@ static void hidden_or_missing_symbols_name_nothing(void **state)
     assert_string_equal(name_at(&missing, 1), "");
 }
 
+static Error *step_after_late_cut(void)
+{
+    static RecordOptions options = {.is_continuous = true};
+    options.pid = getppid();
+    TRY(vector_push(&options.scope.pids, (uint32_t)options.pid));
+    Recorder *recorder;
+    TRY(recorder_create(&options, &recorder));
+    TRY(recorder_launch(recorder));
+    recorder->next_tick = recorder->now + 1;
+    TRY(recorder_cut(recorder));
+    return recorder_step(recorder, NULL, NULL);
+}
+
+// In a child, since a recorder takes over the signals and the descriptors.
+static void a_cut_after_a_tick_was_due_does_not_stall_the_recorder(void **state)
+{
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(30);
+        _exit(step_after_late_cut() != NULL);
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void a_process_that_is_refused_is_not_held(void **state)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    assert_int_equal(waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    AUTO_CLOSE int ends = epoll_create1(EPOLL_CLOEXEC);
+    SCOPED(running_free) Running running = {0};
+    Error *error = running_add(&running, ends, (uint32_t)child, true);
+    waitpid(child, NULL, 0);
+    assert_non_null(error);
+    error_free(error);
+    assert_int_equal(running.count, 0);
+}
+
+static void a_wait_has_the_kind_of_its_call(void **state)
+{
+    assert_int_equal(wait_kind_of(&(ProcCall){SYS_futex}), TRACE_LEAF_LOCK);
+    assert_int_equal(wait_kind_of(&(ProcCall){SYS_ppoll, {8, 1}}), TRACE_LEAF_EVENTS);
+    assert_int_equal(wait_kind_of(&(ProcCall){SYS_ppoll, {8, 0}}), TRACE_LEAF_SLEEP);
+    assert_int_equal(wait_kind_of(&(ProcCall){SYS_wait4}), TRACE_LEAF_CHILD);
+    assert_int_equal(wait_kind_of(&(ProcCall){SYS_read}), TRACE_LEAF_IO);
+    assert_int_equal(wait_kind_of(&(ProcCall){-1}), TRACE_LEAF_BLOCKED); // a page fault
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +319,9 @@ int main(void)
         cmocka_unit_test(a_kernel_symbol_ends_where_the_next_or_the_code_does),
         cmocka_unit_test(a_long_list_of_symbols_is_read_in_slices),
         cmocka_unit_test(hidden_or_missing_symbols_name_nothing),
+        cmocka_unit_test(a_cut_after_a_tick_was_due_does_not_stall_the_recorder),
+        cmocka_unit_test(a_process_that_is_refused_is_not_held),
+        cmocka_unit_test(a_wait_has_the_kind_of_its_call),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }
