@@ -14,32 +14,14 @@ static const char *const keepers[] = {"dlopen",          "dlmopen",    "dlsym", 
                                       "sigsetjmp",       "getcontext", NULL};
 
 // What compilers and loaders call for their own ends, some with conventions of their own.
-static const char *const machinery[] = {"*mcount",
-                                        "__fentry__",
-                                        "__cyg_profile_func_*",
-                                        "__monstartup",
-                                        "_mcleanup",
-                                        "__x86_*thunk*",
-                                        "__llvm_retpoline*",
-                                        "__aarch64_*",
-                                        "__AArch64*Thunk_*",
-                                        "__*_veneer",
-                                        "__CortexA53843419_*",
-                                        "e843419",
-                                        "OUTLINED_FUNCTION_*",
-                                        "call_weak_fn",
-                                        "__morestack*",
-                                        "__tls_get_addr",
-                                        "__libc_start_*",
-                                        "__libc_csu_*",
-                                        "__cxa_finalize",
-                                        "__gmon_start__",
-                                        "_ITM_*",
-                                        "dprof_*",
-                                        "*.cold",
-                                        "*.cold.*",
-                                        "__?san_*",
-                                        NULL};
+static const char *const machinery[] = {
+    "*mcount", "__fentry__", "__cyg_profile_func_*", "__monstartup", "_mcleanup", "__x86_*thunk*",
+    "__llvm_retpoline*", "__aarch64_*", "__AArch64*Thunk_*", "__*_veneer", "__CortexA53843419_*",
+    "e843419", "OUTLINED_FUNCTION_*", "call_weak_fn", "__morestack*", "__tls_get_addr",
+    "__libc_start_*", "__libc_csu_*", "__cxa_finalize", "__gmon_start__", "_ITM_*", "dprof_*",
+    "*.cold", "*.cold.*",
+    // The leak check runs these in a task that shares a running thread's variables and ring.
+    "__?san_*", "__sanitizer_*", "_Z*6__?san*", "_Z*11__sanitizer*", NULL};
 
 // Where libc itself is traced: the hooks call these.
 static const char *const needed_by_hooks[] = {"clock_gettime", "pthread_self",
@@ -83,6 +65,13 @@ static bool is_among(const char *symbol, const char *const *patterns)
         if ((**patterns == '*' || **patterns == *symbol) && fnmatch(*patterns, symbol, 0) == 0)
             return true;
     return false;
+}
+
+// A sanitizer that is linked into the program stands in for one that a new ring needs.
+static bool is_needed_by_hooks(const Planning *planning, const char *symbol)
+{
+    static const char *const stand_ins[] = {"*pthread_getcpuclockid*", NULL};
+    return is_among(symbol, planning->module.is_in_program ? stand_ins : needed_by_hooks);
 }
 
 static Error *name_candidate(Planning *planning, const char *symbol, Candidate *candidate)
@@ -218,7 +207,7 @@ static Error *plan_function(Planning *planning, size_t index)
     const char *refusal;
     bool swaps_return = verdict.is_traced && !planning->only_counts && !planning->may_read_return;
     TRY(patchable_check(&planning->survey, index, swaps_return, &displaced, &refusal));
-    if (!refusal && !planning->module.is_in_program && is_among(function->symbol, needed_by_hooks))
+    if (!refusal && is_needed_by_hooks(planning, function->symbol))
         refusal = "is used by the tracer itself";
     if (refusal && verdict.is_traced)
         TRY(write_left_out(planning, function, refusal));

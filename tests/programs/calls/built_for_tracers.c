@@ -18,6 +18,7 @@
 // @total: calls 780 0% main;visit;step$
 // @total: calls 780 0% step$
 // @total: calls 1 0% main;*printf$
+// @total: calls 0 0% __sanitizer::*
 #include "traced.h"
 
 long (*volatile indirect)(long) = step;
