@@ -61,10 +61,7 @@ Error *blocked_stack_keep(WallLog *log, const SpaceProcess *process, uint64_t ti
 
 Error *blocked_stack_add_leaf(WallLog *log, TraceMarker leaf, uint32_t *stack)
 {
-    LastingNode node = {placed_marker(leaf), *stack};
-    TRY(table_intern(&log->stacks.nodes, &node, stack));
-    ++*stack;
-    return NULL;
+    return lasting_stacks_extend(&log->stacks, placed_marker(leaf), stack);
 }
 
 static Error *warn_of_refusal(BlockedReader *reader, Sink *sink, uint32_t pid)

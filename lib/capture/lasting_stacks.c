@@ -12,7 +12,7 @@ static uint32_t hash_node(const LastingNode *node)
     return (uint32_t)hash_bytes(node, sizeof *node);
 }
 
-static Error *intern(LastingStacks *stacks, const LastingNode *node, uint32_t *id)
+INLINED Error *intern(LastingStacks *stacks, const LastingNode *node, uint32_t *id)
 {
     if (!stacks->vacant.count)
         return table_intern(&stacks->nodes, node, id);
@@ -22,6 +22,13 @@ static Error *intern(LastingStacks *stacks, const LastingNode *node, uint32_t *i
     *id = stacks->vacant.items[--stacks->vacant.count];
     stacks->nodes.items[*id] = *node;
     return hash_index_add(&stacks->nodes.index, hash_node(node), *id);
+}
+
+Error *lasting_stacks_extend(LastingStacks *stacks, PlacedFrame leaf, uint32_t *stack)
+{
+    TRY(intern(stacks, &(LastingNode){leaf, *stack}, stack));
+    ++*stack;
+    return NULL;
 }
 
 Error *lasting_stacks_add(LastingStacks *stacks, uint32_t *stack)

@@ -20,6 +20,9 @@ void lasting_stacks_free(LastingStacks *stacks);
 // Takes the frames away.
 MUST_CHECK Error *lasting_stacks_add(LastingStacks *stacks, uint32_t *stack);
 
+// Turns *stack into the one that has a further frame as its leaf.
+MUST_CHECK Error *lasting_stacks_extend(LastingStacks *stacks, PlacedFrame leaf, uint32_t *stack);
+
 // Gives its id in the sink's segment, under a root if that is not 0.
 MUST_CHECK Error *lasting_stacks_write(const LastingStacks *stacks, Sink *sink, uint32_t stack,
                                        TraceMarker root, uint32_t *written);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/blocked_stack.h"
 #include "capture/events.h"
 #include "capture/recorder_state.h"
 #include "capture/ring.h"
@@ -306,6 +307,18 @@ static void a_wait_has_the_kind_of_its_call(void **state)
     assert_int_equal(wait_kind_of(&(ProcCall){-1}), TRACE_LEAF_BLOCKED); // a page fault
 }
 
+static void swept_leaves_make_room_for_new_ones(void **state)
+{
+    WallLog log = {0};
+    for (int round = 0; round < 3; round++) {
+        uint32_t stack = 0;
+        assert_ok(blocked_stack_add_leaf(&log, TRACE_LEAF_BLOCKED, &stack));
+        assert_int_equal(log.stacks.nodes.count, 1);
+        assert_ok(lasting_stacks_sweep(&log.stacks, &(StackMarks){&(bool){false}, 1}));
+    }
+    lasting_stacks_free(&log.stacks);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +335,7 @@ int main(void)
         cmocka_unit_test(a_cut_after_a_tick_was_due_does_not_stall_the_recorder),
         cmocka_unit_test(a_process_that_is_refused_is_not_held),
         cmocka_unit_test(a_wait_has_the_kind_of_its_call),
+        cmocka_unit_test(swept_leaves_make_room_for_new_ones),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);
 }
