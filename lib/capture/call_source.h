@@ -3,6 +3,7 @@
 
 #include "capture/call_counts.h"
 #include "capture/call_plan.h"
+#include "capture/tick_clock.h"
 
 typedef struct {
     uint32_t tid;

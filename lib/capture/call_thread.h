@@ -1,15 +1,9 @@
 // One thread's open calls, and the operations that are yet to be written for it.
-//
-// Returns name no function, only the place of the return address. A return, or a new call, at a
-// place above open calls shows that those were left: by an exception, longjmp, or a switch to
-// another coroutine. They are parked by place, and taken up again should one of them return after
-// all.
 #pragma once
 
 #include "abi/calls.h"
 #include "base/buffer.h"
 #include "capture/call_functions.h"
-#include "capture/tick_clock.h"
 
 typedef enum {
     OPEN_IS_TAIL = 1,
@@ -65,9 +59,7 @@ typedef struct {
 
 void call_thread_free(CallThread *thread);
 
-// Takes CallEvents from the start of `records` while they are before `end`; gives their size.
-MUST_CHECK Error *call_thread_read(CallThread *thread, const void *ring, Bytes records,
-                                   const TickClock *clock, uint64_t end, size_t *used);
+MUST_CHECK Error *call_thread_write_if_full(CallThread *thread);
 
 MUST_CHECK Error *call_thread_begin_region(CallThread *thread, uint32_t function, uint64_t time);
 MUST_CHECK Error *call_thread_end_region(CallThread *thread, uint32_t function, uint64_t time);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "capture/call_pairing.h"
 #include "capture/guest_stack.h"
 
 Error *guests_open(Guests *guests, const char *name, const SharedMemoryPlan *plan)
@@ -179,7 +180,7 @@ static Error *handle_calls(Guests *guests, Guest *guest, uint64_t end)
     uint32_t unwrapped = ring_size - (guest->read & (ring_size - 1)) + sizeof(uint64_t);
     Bytes records = {next_record(guests, guest), SMALLER(guest->written - guest->read, unwrapped)};
     size_t used;
-    TRY(call_thread_read(*thread, guest->ring, records, &guests->clock, end, &used));
+    TRY(call_pairing_read(*thread, guest->ring, records, &guests->clock, end, &used));
     guest->read += (uint32_t)used;
     return NULL;
 }

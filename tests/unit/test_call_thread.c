@@ -1,7 +1,7 @@
 // Events as the hooks write them, and the calls that they come to.
 #include <stdio.h>
 
-#include "capture/call_thread.h"
+#include "capture/call_pairing.h"
 #include "tests/unit/check.h"
 
 enum { FUNCTIONS = 26, STACK = 1 << 20, LOWER_STACK = 1 << 18, HIGHER_STACK = 1 << 22 };
@@ -49,8 +49,8 @@ static void report(CallEventKind kind, char name, uint32_t place)
     static const TickClock clock = {.rate = INT64_C(1) << 32};
     CallEvent event = {number_of(name) << TAG_FUNCTION_SHIFT | kind, place, bench.time += 10};
     size_t used;
-    assert_ok(call_thread_read(&bench.thread, bench.ring, (Bytes){(uint8_t *)&event, sizeof event},
-                               &clock, UINT64_MAX, &used));
+    assert_ok(call_pairing_read(&bench.thread, bench.ring, (Bytes){(uint8_t *)&event, sizeof event},
+                                &clock, UINT64_MAX, &used));
     assert_int_equal(used, sizeof event);
 }
 
