@@ -2,6 +2,8 @@
 
 #include <wchar.h>
 
+enum { LONGEST_CHARACTER = 4 };
+
 Character text_decode(const char *text)
 {
     static const uint32_t lowest_code[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -216,6 +218,37 @@ void text_quote_for_shell(Buffer *out, const char *word)
             buffer_put(out, word, 1);
     }
     buffer_put_text(out, is_plain ? "" : "'");
+}
+
+static void put_quoted(Buffer *out, Bytes text, char quote, size_t longest_character)
+{
+    static const char special[] = "\n\t\r\\", letters[] = "ntr\\";
+    buffer_put(out, &quote, 1);
+    for (size_t at = 0; at < text.size;) {
+        char next[LONGEST_CHARACTER + 1] = "";
+        memcpy(next, text.data + at, SMALLER(text.size - at, longest_character));
+        Character character = text_decode(next);
+        const char *known = *next ? strchr(special, *next) : NULL;
+        if (known || *next == quote)
+            buffer_put(out, (char[]){'\\', *(known ? &letters[known - special] : next)}, 2);
+        else if (text_is_printable(character))
+            buffer_put(out, next, character.size);
+        else
+            for (uint8_t i = 0; i < character.size; i++)
+                buffer_put_format(out, "\\x%02x", (uint8_t)next[i]);
+        at += character.size;
+    }
+    buffer_put(out, &quote, 1);
+}
+
+void text_quote_for_c(Buffer *out, Bytes text, char quote)
+{
+    put_quoted(out, text, quote, LONGEST_CHARACTER);
+}
+
+void text_quote_bytes(Buffer *out, Bytes bytes)
+{
+    put_quoted(out, bytes, '"', 1);
 }
 
 const char *text_without_templates(Buffer *scratch, const char *name)

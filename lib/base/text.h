@@ -34,6 +34,12 @@ size_t text_clip(Buffer *out, const char *text, size_t width, const char *ellips
 // Appends the word, in quotes if a shell would need them.
 void text_quote_for_shell(Buffer *out, const char *word);
 
+// Appends the text between quotes, escaped as in C, so that it cannot pass for the line around it.
+void text_quote_for_c(Buffer *out, Bytes text, char quote);
+
+// The same for data that need not be text: it is put in double quotes, and only ASCII is kept.
+void text_quote_bytes(Buffer *out, Bytes bytes);
+
 // "std::map::find" for "std::map<int, long>::find". The result lies in `scratch`.
 const char *text_without_templates(Buffer *scratch, const char *name);
 

@@ -10,30 +10,6 @@
 
 enum { EXTENDED_SIZE = 10, QUADRUPLE_SIZE = 16 };
 
-// Quotes the bytes as C would, so that no text can pass for the line around it.
-static void put_quoted(Bytes bytes, char quote, Buffer *out)
-{
-    static const char special[] = "\n\t\r\\", letters[] = "ntr\\";
-    char text[UINT8_MAX + 1] = {0};
-    size_t size = SMALLER(bytes.size, UINT8_MAX);
-    if (size)
-        memcpy(text, bytes.data, size);
-    buffer_put(out, &quote, 1);
-    for (const char *at = text; at < text + size;) {
-        Character character = *at ? text_decode(at) : (Character){0, 1, false};
-        const char *known = *at ? strchr(special, *at) : NULL;
-        if (known || *at == quote)
-            buffer_put_format(out, "\\%c", known ? letters[known - special] : quote);
-        else if (text_is_printable(character))
-            buffer_put(out, at, character.size);
-        else
-            for (size_t i = 0; i < character.size; i++)
-                buffer_put_format(out, "\\x%02x", (uint8_t)at[i]);
-        at += character.size;
-    }
-    buffer_put(out, &quote, 1);
-}
-
 static void put_pointer(uint64_t address, Buffer *out)
 {
     if (address)
@@ -45,7 +21,7 @@ static void put_pointer(uint64_t address, Buffer *out)
 static void put_string(const TraceValue *value, Buffer *out)
 {
     if (value->has_text) {
-        put_quoted(value->bytes, '"', out);
+        text_quote_for_c(out, value->bytes, '"');
         buffer_put_text(out, value->is_cut ? "..." : "");
     } else {
         put_pointer(value->number, out);
@@ -157,7 +133,7 @@ static void put_value(const SignatureField *field, Cursor *values, Buffer *out)
         buffer_put_text(out, value.number & 1 ? "true" : "false");
         break;
     case VALUE_CHAR:
-        put_quoted((Bytes){&(uint8_t){(uint8_t)value.number}, 1}, '\'', out);
+        text_quote_for_c(out, (Bytes){&(uint8_t){(uint8_t)value.number}, 1}, '\'');
         break;
     case VALUE_FLOAT:
         put_float(value.bytes, out);

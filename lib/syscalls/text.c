@@ -5,25 +5,10 @@
 #include <sys/un.h>
 
 #include "base/cursor.h"
+#include "base/text.h"
 #include "syscalls/flags.h"
+#include "syscalls/machine.h"
 #include "syscalls/values.h"
-
-static void put_quoted(Buffer *out, Bytes text)
-{
-    static const char special[] = "\n\t\r\"\\", escaped[] = "ntr\"\\";
-    buffer_put_text(out, "\"");
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        const char *found = byte ? strchr(special, byte) : NULL;
-        if (found)
-            buffer_put(out, (char[]){'\\', escaped[found - special]}, 2);
-        else if (byte >= ' ' && byte <= '~')
-            buffer_put(out, &byte, 1);
-        else
-            buffer_put_format(out, "\\x%02x", byte);
-    }
-    buffer_put_text(out, "\"");
-}
 
 static void put_words(Buffer *out, Bytes words)
 {
@@ -31,7 +16,7 @@ static void put_words(Buffer *out, Bytes words)
     for (Cursor left = cursor_over(words); cursor_left(&left);) {
         buffer_put_text(out, left.offset ? ", " : "");
         const char *start = (const char *)words.data + left.offset;
-        put_quoted(out, cursor_bytes(&left, strnlen(start, cursor_left(&left))));
+        text_quote_bytes(out, cursor_bytes(&left, strnlen(start, cursor_left(&left))));
         cursor_bytes(&left, SMALLER(cursor_left(&left), 1));
     }
     buffer_put_text(out, "]");
@@ -65,8 +50,8 @@ static void put_address(Buffer *out, Bytes bytes)
         size_t room = SMALLER(size - sizeof family, sizeof address.local.sun_path);
         bool is_abstract = !*path;
         buffer_put_text(out, is_abstract ? " @" : " ");
-        put_quoted(out, (Bytes){(const uint8_t *)path + is_abstract,
-                                is_abstract ? room - 1 : strnlen(path, room)});
+        text_quote_bytes(out, (Bytes){(const uint8_t *)path + is_abstract,
+                                      is_abstract ? room - 1 : strnlen(path, room)});
     }
     buffer_put_text(out, "}");
 }
@@ -86,7 +71,7 @@ static bool put_memory(Buffer *out, const char *before, int letter, Cursor *valu
     } else if (letter == FORM_ADDRESS || letter == FORM_PEER) {
         put_address(out, bytes);
     } else {
-        (letter == FORM_WORDS ? put_words : put_quoted)(out, bytes);
+        (letter == FORM_WORDS ? put_words : text_quote_bytes)(out, bytes);
     }
     buffer_put_text(out, extent == MEMORY_CUT ? "..." : "");
     return true;
@@ -102,7 +87,8 @@ void syscall_put_arguments(Bytes form, Bytes values, Buffer *out)
         uint64_t value = form_is_argument(letter) ? (uint64_t)cursor_signed(&left) : 0;
         if (letter == FORM_UNKNOWN || left.failed)
             buffer_put_format(out, "%s...", comma);
-        bool creates = (previous & O_CREAT) || (previous & O_TMPFILE) == O_TMPFILE;
+        bool creates =
+            (previous & O_CREAT) || (previous & PORTABLE_O_TMPFILE) == PORTABLE_O_TMPFILE;
         if (!form_is_argument(letter) || left.failed || (letter == FORM_NEW_MODE && !creates))
             return;
         buffer_put_text(out, comma);
