@@ -24,5 +24,22 @@ static inline unsigned extension(const Decoding *decoding)
     return decoding->modrm >> 3 & 7;
 }
 
+static inline bool is_xbegin(const Decoding *decoding)
+{
+    return decoding->map == MAP_ONE_BYTE && decoding->opcode == 0xc7 && decoding->modrm == 0xf8;
+}
+
+static inline bool is_direct_branch(const Decoding *decoding)
+{
+    return decoding->form == 'j' || decoding->form == 'r' || is_xbegin(decoding);
+}
+
+// Of a direct branch that ends at `end`.
+static inline uint64_t branch_target(const Decoding *decoding, uint64_t end)
+{
+    uint64_t distance = decoding->immediate;
+    return end + (uint64_t)(decoding->form == 'j' ? (int8_t)distance : (int32_t)distance);
+}
+
 // False if it is not valid. Otherwise its size is decoding->code.offset.
 bool decoding_read(Bytes code, Decoding *decoding);

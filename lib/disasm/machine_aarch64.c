@@ -1,6 +1,6 @@
 #include "disasm/machine.h"
 
-#include "disasm/decoding_aarch64.h"
+#include "object/instruction_aarch64.h"
 
 const cs_arch MACHINE_ARCH = CS_ARCH_ARM64;
 const cs_mode MACHINE_MODE = CS_MODE_ARM;

@@ -27,18 +27,14 @@ Quirks machine_measure(Bytes code, uint64_t address, Instruction *instruction)
     if (!decoding_read(code, &decoding))
         return (Quirks){.prefix = ""};
 
-    char form = decoding.form;
-    uint64_t immediate = decoding.immediate;
     instruction->size = (uint8_t)decoding.code.offset;
     uint64_t end = address + instruction->size;
     bool is_plain_map = decoding.map == MAP_ONE_BYTE;
     bool is_indirect = is_plain_map && decoding.opcode == 0xff &&
                        (extension(&decoding) == 2 || extension(&decoding) == 4);
-    bool is_xbegin = is_plain_map && decoding.opcode == 0xc7 && decoding.modrm == 0xf8;
-    if (form == 'j' || form == 'r' || is_xbegin) {
+    if (is_direct_branch(&decoding)) {
         instruction->flow = is_plain_map && decoding.opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
-        instruction->target =
-            end + (uint64_t)(form == 'j' ? (int8_t)immediate : (int32_t)immediate);
+        instruction->target = branch_target(&decoding, end);
     } else if (is_indirect) {
         instruction->flow = extension(&decoding) == 2 ? FLOW_CALL : FLOW_JUMP;
         instruction->slot = decoding.is_relative ? end + (uint64_t)decoding.displacement : 0;

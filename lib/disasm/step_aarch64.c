@@ -1,6 +1,6 @@
 #include "disasm/step.h"
 
-#include "disasm/decoding_aarch64.h"
+#include "object/instruction_aarch64.h"
 
 // These two bits of the opcode are 0 and 1 in every load and store.
 static bool uses_memory(uint32_t word)
@@ -47,16 +47,6 @@ CodeStep code_step(Bytes code, uint64_t address)
     if (forms_address(word) && !forms_page(word))
         step.reference = formed_address(word, address);
     return step;
-}
-
-static bool is_word_load(uint32_t word)
-{
-    return (word & 0xffc00000) == 0xf9400000; // ldr x, [x, offset]
-}
-
-static uint64_t load_offset(uint32_t word)
-{
-    return bits_of(word, 10, 12) * sizeof(uint64_t);
 }
 
 static bool is_pair(uint32_t word)
@@ -151,7 +141,7 @@ CodeStep code_step_along(CodeTrail *trail, Bytes code, uint64_t address)
     bool may_write = !uses_memory(word) && (word & 0x1c000000) != 0x14000000;
     trail->has_replaced_link |= is_call(word) || (loads(word) && transfers_link(word)) ||
                                 (may_write && destination_of(word) == LINK);
-    trail->has_frame_pointer |= (word & 0xffc003ff) == 0x910003fd; // add x29, sp, number
+    trail->has_frame_pointer |= instruction_sets_frame_pointer(word);
     return step;
 }
 

@@ -41,7 +41,7 @@ static MoveKind kind_of(const Decoding *decoding)
     case 0xe0 ... 0xe3: // loop and jrcxz have no long form
         return MOVE_FIXED;
     case 0xc7:
-        return decoding->modrm == 0xf8 ? MOVE_FIXED : MOVE_PLAIN; // xbegin
+        return is_xbegin(decoding) ? MOVE_FIXED : MOVE_PLAIN;
     case 0xff:
         return extension(decoding) == 4                               ? MOVE_JUMP
                : extension(decoding) == 2                             ? MOVE_CALL
@@ -79,11 +79,9 @@ CodeStep code_step(Bytes code, uint64_t address)
     CodeStep step = {(uint8_t)decoding.code.offset, kind_of(&decoding)};
     uint64_t end = address + step.size;
     bool is_plain_map = decoding.map == MAP_ONE_BYTE && !decoding.is_vector;
-    bool is_xbegin = is_plain_map && decoding.opcode == 0xc7 && decoding.modrm == 0xf8;
-    if (decoding.form == 'j' || decoding.form == 'r' || is_xbegin) {
+    if (is_direct_branch(&decoding)) {
         step.has_wide_distance = decoding.form == 'r';
-        step.target = end + (uint64_t)(decoding.form == 'j' ? (int8_t)decoding.immediate
-                                                            : (int32_t)decoding.immediate);
+        step.target = branch_target(&decoding, end);
     } else if (decoding.is_relative && (step.kind == MOVE_CALL || step.kind == MOVE_JUMP)) {
         step.slot = end + (uint64_t)decoding.displacement;
     } else if (is_plain_map && decoding.opcode == 0x8d && decoding.is_relative) {

@@ -2,9 +2,9 @@
 
 #include "disasm/stubs.h"
 
-#include "disasm/decoding_aarch64.h"
 #include "disasm/step.h"
 #include "disasm/stubs_writing.h"
+#include "object/instruction_aarch64.h"
 
 #define PUSH_LINK UINT32_C(0xa9bf43fe) // stp x30, x16, [sp, -16]!
 #define POP_LINK UINT32_C(0xa8c143fe)  // ldp x30, x16, [sp], 16

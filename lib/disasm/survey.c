@@ -147,13 +147,14 @@ static void mark_pointers(Survey *survey)
 {
     VECTOR_EACH (pointer, &survey->layout->pointers)
         mark(survey, *pointer, MARK_JUMPED_TO | MARK_CALLED);
+    // Where the object is relocated, its addresses are too small to tell from other numbers.
+    if (survey->layout->is_relocated)
+        return;
     VECTOR_EACH (data, &survey->layout->data) {
         uint64_t start = (data->start + WORD - 1) & -(uint64_t)WORD;
         Bytes bytes = object_code(survey->object, start);
         bytes.size = SMALLER(bytes.size, data->end - SMALLER(start, data->end));
-        // Where the object is relocated, its addresses are too small to tell from other numbers.
-        for (Cursor words = cursor_over(bytes);
-             !survey->layout->is_relocated && cursor_left(&words) >= WORD;)
+        for (Cursor words = cursor_over(bytes); cursor_left(&words) >= WORD;)
             mark(survey, cursor_u64(&words), MARK_JUMPED_TO | MARK_CALLED);
     }
 }

@@ -2,32 +2,16 @@
 
 enum { WORD = 8, ZERO_OR_SP = 31, LONGEST_PROLOGUE = 32 * INSTRUCTION_SIZE };
 
-static uint32_t field(uint32_t instruction, unsigned low, unsigned width)
-{
-    return instruction >> low & ((1u << width) - 1);
-}
-
-static uint64_t signed_field(uint32_t instruction, unsigned low, unsigned width)
-{
-    uint64_t sign = UINT64_C(1) << (width - 1);
-    return (field(instruction, low, width) ^ sign) - sign;
-}
-
 Flow instruction_flow(uint32_t instruction, uint64_t address, uint64_t *target)
 {
-    *target = 0;
-    if ((instruction & 0x7c000000) == 0x14000000) { // b, bl
-        *target = address + signed_field(instruction, 0, 26) * INSTRUCTION_SIZE;
-        return instruction >> 31 ? FLOW_CALL : FLOW_JUMP;
-    }
-    bool tests_bit = (instruction & 0x7e000000) == 0x36000000;
-    if (tests_bit || (instruction & 0x7e000000) == 0x34000000 || instruction >> 24 == 0x54) {
-        *target = address + signed_field(instruction, 5, tests_bit ? 14 : 19) * INSTRUCTION_SIZE;
+    *target = branch_target(instruction, address);
+    if (is_far_branch(instruction))
+        return is_call(instruction) ? FLOW_CALL : FLOW_JUMP;
+    if (conditional_width(instruction))
         return FLOW_MAY_JUMP;
-    }
     if ((instruction & 0xfe9f0000) == 0xd61f0000) { // by a register, perhaps a signed one
         static const Flow flows[] = {FLOW_JUMP, FLOW_CALL, FLOW_RETURN, FLOW_TRAP};
-        return flows[field(instruction, 21, 2)];
+        return flows[bits_of(instruction, 21, 2)];
     }
     return instruction >> 16 == 0 || (instruction & 0xffe00000) == 0xd4200000 ? FLOW_TRAP : FLOW_ON;
 }
@@ -40,25 +24,25 @@ typedef struct {
 
 static bool decode_access(uint32_t instruction, Access *access)
 {
-    bool is_vector = field(instruction, 26, 1);
+    bool is_vector = bits_of(instruction, 26, 1);
     unsigned size = instruction >> 30;
-    *access = (Access){field(instruction, 5, 5),
-                       .registers = {field(instruction, 0, 5), field(instruction, 10, 5)},
-                       .is_load = field(instruction, 22, 1)};
-    bool is_word = !is_vector && size == 3 && !field(instruction, 23, 1);
+    *access = (Access){source_of(instruction),
+                       .registers = {destination_of(instruction), bits_of(instruction, 10, 5)},
+                       .is_load = bits_of(instruction, 22, 1)};
+    bool is_word = !is_vector && size == 3 && !bits_of(instruction, 23, 1);
     if ((instruction & 0x3a000000) == 0x28000000) { // ldp, stp
         access->count = !is_vector && size == 2 ? 2 : 0;
-        access->offset = signed_field(instruction, 15, 7) << (2 + (is_vector ? size : size / 2));
-        access->writes_back = field(instruction, 23, 1);
-        access->is_after = field(instruction, 23, 2) == 1;
+        access->offset = signed_bits_of(instruction, 15, 7) << (2 + (is_vector ? size : size / 2));
+        access->writes_back = bits_of(instruction, 23, 1);
+        access->is_after = bits_of(instruction, 23, 2) == 1;
     } else if ((instruction & 0x3b000000) == 0x39000000) { // with a scaled offset
         access->count = is_word;
-        access->offset = (uint64_t)field(instruction, 10, 12) * WORD;
+        access->offset = (uint64_t)bits_of(instruction, 10, 12) * WORD;
     } else if ((instruction & 0x3b200000) == 0x38000000) { // with a small one
         access->count = is_word;
-        access->offset = signed_field(instruction, 12, 9);
-        access->writes_back = field(instruction, 10, 1);
-        access->is_after = field(instruction, 10, 2) == 1;
+        access->offset = signed_bits_of(instruction, 12, 9);
+        access->writes_back = bits_of(instruction, 10, 1);
+        access->is_after = bits_of(instruction, 10, 2) == 1;
     } else {
         return false;
     }
@@ -72,11 +56,6 @@ bool instruction_saves_link(uint32_t instruction)
            access.base == REGISTER_SP &&
            (access.registers[0] == REGISTER_LINK ||
             access.registers[access.count - 1] == REGISTER_LINK);
-}
-
-bool instruction_sets_frame_pointer(uint32_t instruction)
-{
-    return (instruction & 0xffc003ff) == 0x910003fd; // add x29, sp, #N
 }
 
 static void assign(Emulation *emulation, unsigned reg, bool is_known, uint64_t value)
@@ -126,14 +105,14 @@ static void emulate_access(Emulation *emulation, const Access *access)
 void emulate(Emulation *emulation, uint32_t instruction)
 {
     const Registers *registers = &emulation->registers;
-    unsigned to = field(instruction, 0, 5), from = field(instruction, 5, 5);
-    unsigned other = field(instruction, 16, 5);
-    uint64_t sign = field(instruction, 30, 1) ? UINT64_MAX : 1;
+    unsigned to = destination_of(instruction), from = source_of(instruction);
+    unsigned other = bits_of(instruction, 16, 5);
+    uint64_t sign = bits_of(instruction, 30, 1) ? UINT64_MAX : 1;
     Access access;
     if (decode_access(instruction, &access)) {
         emulate_access(emulation, &access);
     } else if ((instruction & 0xbf800000) == 0x91000000) { // add or sub, of a constant
-        uint64_t constant = field(instruction, 10, 12) << (12 * field(instruction, 22, 1));
+        uint64_t constant = bits_of(instruction, 10, 12) << (12 * bits_of(instruction, 22, 1));
         assign(emulation, to, register_is_known(registers, from),
                registers->values[from] + sign * constant);
     } else if ((instruction & 0xbfe0fc00) == 0x8b206000) { // of a register, in the form for sp
@@ -146,10 +125,10 @@ void emulate(Emulation *emulation, uint32_t instruction)
             assign(emulation, REGISTER_SP, false, 0);
     } else if ((instruction & 0x7f800000) == 0x52800000) { // movz
         assign(emulation, to, true,
-               (uint64_t)field(instruction, 5, 16) << (16 * field(instruction, 21, 2)));
+               (uint64_t)bits_of(instruction, 5, 16) << (16 * bits_of(instruction, 21, 2)));
     } else if ((instruction & 0xffe0ffe0) == 0xaa0003e0 && other != ZERO_OR_SP) { // mov
         assign(emulation, to, register_is_known(registers, other), registers->values[other]);
-    } else if (field(instruction, 26, 3) == 4 || field(instruction, 25, 3) == 5) { // arithmetic
+    } else if (bits_of(instruction, 26, 3) == 4 || bits_of(instruction, 25, 3) == 5) { // arithmetic
         assign(emulation, to, false, 0);
     }
 }

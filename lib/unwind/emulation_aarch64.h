@@ -3,9 +3,10 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "object/instruction_aarch64.h"
 #include "unwind/step.h"
 
-enum { INSTRUCTION_SIZE = 4, MOST_STORES = 24 };
+enum { MOST_STORES = 24 };
 
 #define SVC 0xd4000001u
 
@@ -28,9 +29,8 @@ typedef enum {
 
 Flow instruction_flow(uint32_t instruction, uint64_t address, uint64_t *target);
 
-// Whether it stores the link register on the stack, or points the frame pointer there.
+// Whether it stores the link register on the stack.
 bool instruction_saves_link(uint32_t instruction);
-bool instruction_sets_frame_pointer(uint32_t instruction);
 
 typedef struct {
     uint64_t address, value;

@@ -1,23 +1,6 @@
 // The decoder against objdump, and on the instructions that capstone 4 lacks.
-#include <dlfcn.h>
-#include <stdio.h>
-
-#include "disasm/disasm.h"
 #include "disasm/step.h"
-#include "tests/unit/check.h"
-#include "tests/unit/random.h"
-
-static int open_disassembler(void **state)
-{
-    assert_ok(disassembler_open(SYNTAX_ATT, (Disassembler **)state));
-    return 0;
-}
-
-static int release(void **state)
-{
-    disassembler_release((Disassembler **)state);
-    return 0;
-}
+#include "tests/unit/disasm_checks.h"
 
 static Bytes bytes_of(const uint32_t *word)
 {
@@ -36,14 +19,11 @@ static uint64_t named_address(char *text)
     return strtoull(name, NULL, 16);
 }
 
-// A line is "ADDRESS:\tWORD \tTEXT". Returns whether this is one.
-static bool check_line(Disassembler *disassembler, char *line)
+// The rest of a line is "WORD \tTEXT".
+static void check_line(Disassembler *disassembler, uint64_t address, char *line)
 {
     char *text;
-    uint64_t address = strtoull(line, &text, 16);
-    if (strncmp(text, ":\t", 2) != 0)
-        return false;
-    uint32_t word = (uint32_t)strtoul(text + 2, &text, 16);
+    uint32_t word = (uint32_t)strtoul(line, &text, 16);
     text += strspn(text, " \t");
     Instruction instruction;
     disassemble(disassembler, bytes_of(&word), address, &instruction);
@@ -55,26 +35,11 @@ static bool check_line(Disassembler *disassembler, char *line)
         step.target != instruction.target || is_call != (instruction.flow == FLOW_CALL) ||
         (strncmp(text, "adr\t", 4) == 0 && step.reference != named))
         fail_msg("%s is not %s", line, instruction.text);
-    return true;
 }
 
 static void all_of_libc_agrees_with_objdump(void **state)
 {
-    Dl_info libc;
-    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
-    // Under qemu-user, only this process finds the library by its path.
-    FILE *library = fopen(libc.dli_fname, "r");
-    assert_non_null(library);
-    AUTO_FREE char *command = NULL, *line = NULL;
-    assert_ok(memory_format(&command, "aarch64-linux-gnu-objdump -d /dev/fd/%d", fileno(library)));
-    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c)
-    assert_non_null(listing);
-    size_t count = 0;
-    for (size_t room = 0; getline(&line, &room, listing) > 0;)
-        count += check_line(*state, line);
-    assert_int_equal(pclose(listing), 0);
-    fclose(library);
-    assert_true(count > 100000);
+    check_all_of_libc(*state, "aarch64-linux-gnu-objdump", check_line);
 }
 
 static void what_capstone_lacks_is_named_rightly_or_not_at_all(void **state)
@@ -96,17 +61,7 @@ static void what_capstone_lacks_is_named_rightly_or_not_at_all(void **state)
 
 static void any_bytes_are_decoded_within_their_bounds(void **state)
 {
-    Random random = {1};
-    for (int round = 0; round < 100000; round++) {
-        size_t size = 1 + random_below(&random, 8);
-        AUTO_FREE uint8_t *code = malloc(size);
-        assert_non_null(code);
-        for (size_t i = 0; i < size; i++)
-            code[i] = (uint8_t)random_below(&random, 256);
-        Instruction instruction;
-        disassemble(*state, (Bytes){code, size}, 0, &instruction);
-        assert_int_equal(instruction.size, SMALLER(size, 4));
-    }
+    check_random_code(*state, 4, 4);
 }
 
 int main(void)
@@ -116,5 +71,5 @@ int main(void)
         cmocka_unit_test(what_capstone_lacks_is_named_rightly_or_not_at_all),
         cmocka_unit_test(any_bytes_are_decoded_within_their_bounds),
     };
-    return cmocka_run_group_tests(tests, open_disassembler, release);
+    return cmocka_run_group_tests(tests, open_disassembler, close_disassembler);
 }

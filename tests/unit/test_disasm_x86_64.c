@@ -1,22 +1,5 @@
 // The decoder against objdump, and on the instructions that capstone 4 lacks or mistakes.
-#include <dlfcn.h>
-#include <stdio.h>
-
-#include "disasm/disasm.h"
-#include "tests/unit/check.h"
-#include "tests/unit/random.h"
-
-static int open_att(void **state)
-{
-    assert_ok(disassembler_open(SYNTAX_ATT, (Disassembler **)state));
-    return 0;
-}
-
-static int release(void **state)
-{
-    disassembler_release((Disassembler **)state);
-    return 0;
-}
+#include "tests/unit/disasm_checks.h"
 
 // Nops follow the instruction, so that reading too far shows as well. Returns its true size.
 static size_t decode_hex(Disassembler *disassembler, const char *hex, uint64_t address,
@@ -41,37 +24,21 @@ static uint64_t direct_target(char *text)
     return strtoull(strrchr(text, ' '), NULL, 16);
 }
 
-// A line is "ADDRESS:\tBYTES\tTEXT". Returns whether this is one.
-static bool check_line(Disassembler *disassembler, char *line)
+// The rest of a line is "BYTES\tTEXT".
+static void check_line(Disassembler *disassembler, uint64_t address, char *bytes)
 {
-    char *bytes;
-    uint64_t address = strtoull(line, &bytes, 16);
-    if (strncmp(bytes, ":\t", 2) != 0)
-        return false;
-    bytes += 2;
     Instruction instruction;
     size_t size = decode_hex(disassembler, bytes, address, &instruction);
     // objdump joins fwait and the instruction after it.
     if (strncmp(bytes, "9b ", 3) == 0)
         size = 1;
     if (instruction.size != size || instruction.target != direct_target(bytes))
-        fail_msg("%s is not %s, of %u bytes", line, instruction.text, instruction.size);
-    return true;
+        fail_msg("%s is not %s, of %u bytes", bytes, instruction.text, instruction.size);
 }
 
 static void all_of_libc_agrees_with_objdump(void **state)
 {
-    Dl_info libc;
-    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
-    AUTO_FREE char *command = NULL, *line = NULL;
-    assert_ok(memory_format(&command, "objdump -d --insn-width=15 '%s'", libc.dli_fname));
-    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c)
-    assert_non_null(listing);
-    size_t count = 0;
-    for (size_t room = 0; getline(&line, &room, listing) > 0;)
-        count += check_line(*state, line);
-    assert_int_equal(pclose(listing), 0);
-    assert_true(count > 100000);
+    check_all_of_libc(*state, "objdump --insn-width=15", check_line);
 }
 
 static void what_capstone_lacks_is_named_rightly_or_not_at_all(void **state)
@@ -133,17 +100,7 @@ static void indirect_branches_keep_their_prefix_and_slot(void **state)
 
 static void any_bytes_are_decoded_within_their_bounds(void **state)
 {
-    Random random = {1};
-    for (int round = 0; round < 100000; round++) {
-        size_t size = 1 + random_below(&random, 16);
-        AUTO_FREE uint8_t *code = malloc(size);
-        assert_non_null(code);
-        for (size_t i = 0; i < size; i++)
-            code[i] = (uint8_t)random_below(&random, 256);
-        Instruction instruction;
-        disassemble(*state, (Bytes){code, size}, 0, &instruction);
-        assert_in_range(instruction.size, 1, size);
-    }
+    check_random_code(*state, 1, 15);
 }
 
 int main(void)
@@ -154,5 +111,5 @@ int main(void)
         cmocka_unit_test(indirect_branches_keep_their_prefix_and_slot),
         cmocka_unit_test(any_bytes_are_decoded_within_their_bounds),
     };
-    return cmocka_run_group_tests(tests, open_att, release);
+    return cmocka_run_group_tests(tests, open_disassembler, close_disassembler);
 }

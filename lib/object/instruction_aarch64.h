@@ -1,4 +1,4 @@
-// The few kinds of instruction that depend on their place, or leave it. Private to lib/disasm.
+// The fields of an instruction, and the kinds that depend on their place or leave it.
 #pragma once
 
 #include "base/buffer.h"
@@ -73,6 +73,21 @@ static inline uint64_t branch_target(uint32_t word, uint64_t address)
     if (is_far_branch(word))
         return address + signed_bits_of(word, 0, 26) * INSTRUCTION_SIZE;
     return width ? address + signed_bits_of(word, 5, width) * INSTRUCTION_SIZE : 0;
+}
+
+static inline bool is_word_load(uint32_t word)
+{
+    return (word & 0xffc00000) == 0xf9400000; // ldr x, [x, offset]
+}
+
+static inline uint64_t load_offset(uint32_t word)
+{
+    return bits_of(word, 10, 12) * sizeof(uint64_t);
+}
+
+static inline bool instruction_sets_frame_pointer(uint32_t word)
+{
+    return (word & 0xffc003ff) == 0x910003fd; // add x29, sp, number
 }
 
 // adr or adrp
