@@ -121,9 +121,10 @@ Error *builtin_allocator_find(BuiltinAllocator *allocator, const Survey *survey)
         TRY(vector_push(&allocator->entries,
                         (AllocatorEntry){function->start, function->start + function->size, hook}));
     }
-    if (has_unknown_doors(allocator, survey))
+    bool is_incomplete = has_unknown_doors(allocator, survey);
+    if (is_incomplete)
         allocator->jemalloc_control = find_jemallocs(layout, "mallctl");
-    if (!allocates || !frees || has_unknown_doors(allocator, survey))
+    if (!allocates || !frees || is_incomplete)
         allocator->entries.count = 0;
     return NULL;
 }

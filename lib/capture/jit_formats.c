@@ -28,10 +28,10 @@ static uint64_t read_hex(Cursor *line)
         line->offset += 2;
     uint64_t value = 0;
     size_t digits = 0;
-    for (int digit; isxdigit(digit = cursor_u8(line)) || (line->failed |= !isblank(digit), false);
-         digits++)
+    int digit;
+    for (; isxdigit(digit = cursor_u8(line)); digits++)
         value = value << 4 | (uint64_t)(isdigit(digit) ? digit - '0' : tolower(digit) - 'a' + 10);
-    line->failed |= !digits || digits > 2 * sizeof value;
+    line->failed |= !isblank(digit) || !digits || digits > 2 * sizeof value;
     return value;
 }
 
