@@ -90,11 +90,11 @@ static Error *announce(const GperftoolsOrder *order, const Dump *dump, const cha
 
 Error *gperftools_write(const GperftoolsOrder *order, const Dump *dump, int trace, int text)
 {
-    char trace_path[32];
-    snprintf(trace_path, sizeof trace_path, "/proc/self/fd/%d", trace);
+    ShortText trace_path = file_path_of(trace);
     // The program may be waiting, so no server is asked for names.
     SCOPED(input_options_release)
-    InputOptions options = {trace_path, order->is_heap ? HEAP_METRICS[HEAP_LIVE_BYTES].name : NULL,
+    InputOptions options = {trace_path.text,
+                            order->is_heap ? HEAP_METRICS[HEAP_LIVE_BYTES].name : NULL,
                             .replay.moments.at = *dump->label ? dump->label : NULL,
                             .no_debuginfod = true, .hides_progress = true};
     SCOPED(input_free) Input input = {0};

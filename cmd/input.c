@@ -196,14 +196,8 @@ static const char *own_metric_name(const Profile *profile, const char *name)
 
 static Error *check_names(const Profile *profile, const Filter *filter)
 {
-    VECTOR_EACH (rule, &filter->rules) {
-        Error *error = rule_check_name(rule, profile);
-        if (!error)
-            continue;
-        Error *misuse = error_with_code(ERROR_USAGE, "%s", error_message(error));
-        error_free(error);
-        return misuse;
-    }
+    VECTOR_EACH (rule, &filter->rules)
+        TRY(error_recode(rule_check_name(rule, profile), ERROR_USAGE));
     return NULL;
 }
 

@@ -25,9 +25,7 @@ static Error *take_address(const char *address, Site **site, Server **server)
         server);
     if (!error || error_code(error) != EINVAL)
         return error;
-    Error *misuse = error_with_code(ERROR_USAGE, "--listen: %s", error_message(error));
-    error_free(error);
-    return misuse;
+    return error_recode(error_wrap(error, "--listen"), ERROR_USAGE);
 }
 
 // A signal that the caller had ignored, as nohup does, stays so.

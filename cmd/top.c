@@ -29,16 +29,9 @@ typedef struct {
     uint64_t received_at;
 } Top;
 
-typedef struct {
-    char text[32];
-} FilePath;
-
-static FilePath path_of(const Top *top, bool is_shown)
+static ShortText path_of(const Top *top, bool is_shown)
 {
-    FilePath path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d",
-             top->feed.files[is_shown ? top->feed.shown : !top->feed.shown]);
-    return path;
+    return file_path_of(top->feed.files[is_shown ? top->feed.shown : !top->feed.shown]);
 }
 
 static Error *name_trace(Profile *profile)
@@ -49,7 +42,7 @@ static Error *name_trace(Profile *profile)
 static Error *read_file(const Top *top, bool is_shown, TimeRange time, MomentNames moments,
                         Profile *profile)
 {
-    FilePath path = path_of(top, is_shown);
+    ShortText path = path_of(top, is_shown);
     InputOptions options = *top->input;
     options.path = path.text;
     options.replay.time = time;
@@ -100,7 +93,7 @@ static Error *load_first(Top *top, Input *input, bool *has_ended)
 {
     feed_ask(&top->feed, clock_ns(CLOCK_MONOTONIC) + FIRST_PICTURE);
     TRY(receive(top, has_ended));
-    FilePath path = path_of(top, false);
+    ShortText path = path_of(top, false);
     top->input->path = path.text;
     Error *error = input_load(input, top->input, NAMES_LINES_AND_CODE);
     top->input->path = NULL;

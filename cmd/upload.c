@@ -27,8 +27,8 @@ static Error *send_with_retries(const Destinations *all, const Destination *to, 
             return error_wrap(error, "asked to come back in %s", shown.text);
         output_message("trying again in %s: %s", shown.text, error_message(error));
         error_free(error);
-        nanosleep(&(struct timespec){(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)},
-                  NULL);
+        struct timespec span = timespec_of(wait);
+        nanosleep(&span, NULL);
     }
 }
 

@@ -18,21 +18,13 @@ static void close_views(App *app)
         close_view(app, id);
 }
 
-static Error *keep_text(App *app, const char *text, const char **kept)
-{
-    StringId id;
-    TRY(strings_add(&app->texts, text, &id));
-    *kept = strings_get(&app->texts, id);
-    return NULL;
-}
-
 // Equal names then have equal pointers.
 static Error *keep_moments(App *app, MomentNames *moments)
 {
     const char **names[] = {&moments->range, &moments->at, &moments->since};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (*names[i])
-            TRY(keep_text(app, *names[i], names[i]));
+            TRY(strings_keep(&app->texts, *names[i], names[i]));
     return NULL;
 }
 
@@ -120,9 +112,9 @@ static Error *name_function(App *app, uint32_t function, FunctionName *name)
     if (function == NO_ID)
         return NULL;
     *name = profile_function_name(app->profile, function);
-    TRY(keep_text(app, name->signature, &name->signature));
-    TRY(keep_text(app, name->module, &name->module));
-    return keep_text(app, name->file, &name->file);
+    TRY(strings_keep(&app->texts, name->signature, &name->signature));
+    TRY(strings_keep(&app->texts, name->module, &name->module));
+    return strings_keep(&app->texts, name->file, &name->file);
 }
 
 static uint32_t find_function(const App *app, const FunctionName *name)
@@ -255,7 +247,7 @@ static Error *change_selection(App *app, Selection selection, uint32_t dropped)
     if (is_same(&selection, &app->selection))
         return NULL;
     if (selection.has_task)
-        TRY(keep_text(app, selection.task_name, &selection.task_name));
+        TRY(strings_keep(&app->texts, selection.task_name, &selection.task_name));
     TRY(remember(app));
     Milestone goal = *vector_last(&app->history);
     goal.selection = selection;

@@ -30,7 +30,8 @@ static Error *encode_window(const AgentConfig *config, Outbox *outbox, const Win
 {
     SCOPED(profile_free) Profile profile = {0};
     TRY(profile_init(&profile));
-    TRY(replay_trace(window_path(window).text, &(ReplayOptions){.with_lines = true}, &profile));
+    TRY(replay_trace(file_path_of(window->fd).text, &(ReplayOptions){.with_lines = true},
+                     &profile));
     Upload upload = {.profile = &profile,
                      .start_unix_ns = window->start_unix_ns,
                      .end_unix_ns = window->end_unix_ns,

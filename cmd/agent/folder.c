@@ -89,7 +89,7 @@ static Error *pack_window(const Window *window, const char *folder, int out)
     TRY(profile_init(&profile));
     PackSummary summary;
     Error *error =
-        replay_pack(window_path(window).text, &(ReplayOptions){0}, out, &profile, &summary);
+        replay_pack(file_path_of(window->fd).text, &(ReplayOptions){0}, out, &profile, &summary);
     int code = error ? error_code(error) : 0;
     if (is_lack_of_room(code) || code == EFBIG || code == EIO) {
         error_free(error);

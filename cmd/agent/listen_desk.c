@@ -54,7 +54,7 @@ Error *desk_ask(Desk *desk, const HttpRequest *client, WorkerRequest request, Wi
 static bool take_turn(Desk *desk)
 {
     uint64_t until = clock_ns(CLOCK_REALTIME) + TURN_POLL_MS * NS_PER_MS;
-    struct timespec deadline = {(time_t)(until / NS_PER_SECOND), (long)(until % NS_PER_SECOND)};
+    struct timespec deadline = timespec_of(until);
     return pthread_mutex_timedlock(&desk->turn, &deadline) == 0;
 }
 

@@ -111,7 +111,7 @@ static Error *write_cpu(FILE *stream, const Slice *slice)
 static Error *encode(void *context)
 {
     const Order *order = context;
-    WindowPath path = window_path(&order->window);
+    ShortText path = file_path_of(order->window.fd);
     SCOPED(input_options_release) InputOptions options = DESK_INPUT(path.text);
     bool is_delta = order->route->subject == OF_HEAP && order->seconds;
     options.replay.moments.since = is_delta ? "0s" : NULL;

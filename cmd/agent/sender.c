@@ -138,7 +138,7 @@ void sender_run(Outbox *outbox, bool is_last)
         if (next == UINT64_MAX)
             return;
         uint64_t now = clock_ns(CLOCK_MONOTONIC), wait = next > now ? next - now : 0;
-        struct timespec span = {(time_t)(wait / NS_PER_SECOND), (long)(wait % NS_PER_SECOND)};
+        struct timespec span = timespec_of(wait);
         sender.is_last |= sigtimedwait(&stop, NULL, &span) == SIGTERM;
     }
 }

@@ -10,15 +10,3 @@ typedef struct {
     uint64_t start_unix_ns, end_unix_ns;
     uint64_t sequence; // from 0, through restarts of the worker; 0 for an answer to a request
 } Window;
-
-typedef struct {
-    char text[32];
-} WindowPath;
-
-// For whatever opens a trace by name.
-static inline WindowPath window_path(const Window *window)
-{
-    WindowPath path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", window->fd);
-    return path;
-}

@@ -167,8 +167,7 @@ static void set_timer(Worker *worker)
     EACH_REQUEST (request, worker)
         if (request->kind == REQUEST_STRETCH)
             time = SMALLER(time, request->end_time);
-    struct itimerspec due = {
-        .it_value = {(time_t)(time / NS_PER_SECOND), (long)(time % NS_PER_SECOND)}};
+    struct itimerspec due = {.it_value = timespec_of(time)};
     timerfd_settime(worker->timer, TFD_TIMER_ABSTIME, &due, NULL);
 }
 

@@ -129,19 +129,16 @@ void style_heading(const TextOutput *out, const Slice *slice)
 
 void style_fact(const TextOutput *out, const char *label, const char *format, ...)
 {
-    char *text;
+    SCOPED(buffer_free) Buffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    buffer_put_format_list(&text, format, arguments);
     va_end(arguments);
-    if (length < 0)
+    if (!buffer_size(&text))
         return;
-    if (length) {
-        style_print(out, INK_FAINT, "%-*s", LABEL_WIDTH, label);
-        style_name(out, INK_PLAIN, text, 0);
-        fputc('\n', out->stream);
-    }
-    free(text);
+    style_print(out, INK_FAINT, "%-*s", LABEL_WIDTH, label);
+    style_name(out, INK_PLAIN, buffer_text(&text), 0);
+    fputc('\n', out->stream);
 }
 
 // The space that ends the first line, or NULL if that is the last.

@@ -21,14 +21,9 @@ static void rules_free(Rules *rules)
         free(rules->texts[i]);
 }
 
-// Consumes the error, and gives the same with the code EINVAL. Passes NULL through.
 static Error *blame_request(Error *error)
 {
-    if (!error || error_code(error) == ENOMEM)
-        return error;
-    Error *blamed = error_with_code(EINVAL, "%s", error_message(error));
-    error_free(error);
-    return blamed;
+    return error_recode(error, EINVAL);
 }
 
 Error *web_narrow_range(const char *text, TimeRange *range)

@@ -15,8 +15,5 @@ void row_add_cost(AnnotationRow *row, const PlaceCost *cost)
 
 Error *annotation_keep(Annotation *annotation, const char *text, const char **kept)
 {
-    StringId id;
-    TRY(strings_add(&annotation->strings, text, &id));
-    *kept = strings_get(&annotation->strings, id);
-    return NULL;
+    return strings_keep(&annotation->strings, text, kept);
 }

@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -56,26 +55,32 @@ void buffer_put_text(Buffer *buffer, const char *text)
     buffer_put(buffer, text, strlen(text));
 }
 
-void buffer_put_format(Buffer *buffer, const char *format, ...)
+void buffer_put_format_list(Buffer *buffer, const char *format, va_list arguments)
 {
     char usual[256], *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(usual, sizeof usual, format, arguments);
-    va_end(arguments);
+    va_list first_try;
+    va_copy(first_try, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, first_try);
+    va_end(first_try);
     if (length >= 0 && (size_t)length < sizeof usual) {
         buffer_put(buffer, usual, (size_t)length);
         return;
     }
-    va_start(arguments, format);
     length = vasprintf(&text, format, arguments);
-    va_end(arguments);
     if (length < 0) {
         fail(buffer);
         return;
     }
     buffer_put(buffer, text, (size_t)length);
     free(text);
+}
+
+void buffer_put_format(Buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_put_format_list(buffer, format, arguments);
+    va_end(arguments);
 }
 
 void buffer_put_decimal(Buffer *buffer, uint64_t value)

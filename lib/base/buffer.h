@@ -1,6 +1,8 @@
 // Bytes being put together. A failed append sticks, so check once, with buffer_check.
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/vector.h"
 
 // Bytes that somebody else owns.
@@ -23,6 +25,7 @@ bool buffer_any_has_failed(void);
 void buffer_put(Buffer *buffer, const void *bytes, size_t size);
 void buffer_put_text(Buffer *buffer, const char *text);
 PRINTF_LIKE(2) void buffer_put_format(Buffer *buffer, const char *format, ...);
+void buffer_put_format_list(Buffer *buffer, const char *format, va_list arguments);
 
 // As "%" PRIu64, and several times faster.
 void buffer_put_decimal(Buffer *buffer, uint64_t value);

@@ -82,6 +82,13 @@ Error *error_advise(Error *cause, const char *remedy)
     return error;
 }
 
+Error *error_recode(Error *cause, int code)
+{
+    if (cause && cause->code != ENOMEM)
+        cause->code = code;
+    return cause;
+}
+
 Error *error_no_memory(void)
 {
     return &no_memory;

@@ -23,6 +23,9 @@ MUST_CHECK PRINTF_LIKE(2) Error *error_wrap(Error *cause, const char *format, ..
 // Puts "; " and the remedy after the message of `cause`, likewise.
 MUST_CHECK Error *error_advise(Error *cause, const char *remedy);
 
+// Gives `cause` another code, likewise. A lack of memory keeps its own.
+MUST_CHECK Error *error_recode(Error *cause, int code);
+
 // Needs no memory itself.
 MUST_CHECK __attribute__((returns_nonnull)) Error *error_no_memory(void);
 

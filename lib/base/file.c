@@ -17,11 +17,16 @@ void file_close(int *fd)
     *fd = -1;
 }
 
+ShortText file_path_of(int fd)
+{
+    ShortText path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
+    return path;
+}
+
 int file_reopen(int located)
 {
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", located);
-    return open(link, READING);
+    return open(file_path_of(located).text, READING);
 }
 
 Error *file_open_regular(const char *path, int *fd, struct stat *status)

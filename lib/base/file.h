@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/units.h"
 
 // Closes *fd unless it is negative, and sets it to -1.
 #define AUTO_CLOSE SCOPED(file_close)
@@ -12,6 +13,9 @@ void file_close(int *fd);
 // Opens for reading, and refuses anything but a regular file: a path out of a trace or a target
 // may name a FIFO or a device, where even opening blocks or acts.
 MUST_CHECK Error *file_open_regular(const char *path, int *fd, struct stat *status);
+
+// For whatever opens a file by name, where there is only a descriptor.
+ShortText file_path_of(int fd);
 
 // Opens for reading the very file that was located with O_PATH, as open(2) does.
 int file_reopen(int located);

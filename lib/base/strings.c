@@ -25,6 +25,14 @@ static StringId find(const Strings *strings, const char *text, size_t size, Hash
     return 0;
 }
 
+Error *strings_keep(Strings *strings, const char *text, const char **kept)
+{
+    StringId id = 0;
+    TRY(strings_add(strings, text, &id));
+    *kept = strings_get(strings, id);
+    return NULL;
+}
+
 StringId strings_find(const Strings *strings, const char *text)
 {
     size_t size = strlen(text);

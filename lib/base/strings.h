@@ -25,6 +25,9 @@ MUST_CHECK Error *strings_add_sized(Strings *strings, const char *text, size_t s
 MUST_CHECK PRINTF_LIKE(3) Error *strings_add_format(Strings *strings, StringId *id,
                                                     const char *format, ...);
 
+// Gives the interned text in place of its id.
+MUST_CHECK Error *strings_keep(Strings *strings, const char *text, const char **kept);
+
 // 0 if it is not there.
 StringId strings_find(const Strings *strings, const char *text);
 

@@ -52,5 +52,10 @@ MUST_CHECK Error *units_parse_whole(const char *text, uint64_t lowest, uint64_t 
 
 uint64_t clock_ns(clockid_t clock);
 
+static inline struct timespec timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
 // What the wall clock, as it is set now, read at a time of CLOCK_MONOTONIC.
 uint64_t clock_unix_time_of(uint64_t time);

@@ -20,7 +20,7 @@ static Error *wait_for_work(Recorder *recorder, uint64_t timeout, bool *had_chan
         timeout = SMALLER(timeout, CHANGE_PAUSE);
     *had_changes = false;
     watched[WATCH_CALLER].revents = 0;
-    struct timespec limit = {(time_t)(timeout / NS_PER_SECOND), (long)(timeout % NS_PER_SECOND)};
+    struct timespec limit = timespec_of(timeout);
     if (ppoll(watched, count, &limit, NULL) <= 0)
         return NULL;
     for (size_t i = WATCH_FIRST_RING; i < count; i++) {

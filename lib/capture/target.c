@@ -116,7 +116,7 @@ static bool wait_once(Target *target, int fd)
         target->attendant ? target->attendant(target->attendant_context, &is_needed) : UINT64_MAX;
     if (target->has_ended && !is_needed)
         return false;
-    struct timespec limit = {(time_t)(patience / NS_PER_SECOND), (long)(patience % NS_PER_SECOND)};
+    struct timespec limit = timespec_of(patience);
     ppoll((struct pollfd[]){{target->signals, POLLIN, 0}, {fd, POLLIN, 0}}, 2, &limit, NULL);
     return true;
 }

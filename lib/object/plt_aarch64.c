@@ -1,6 +1,7 @@
 #include "object/plt.h"
 
 #include "base/cursor.h"
+#include "object/instruction_aarch64.h"
 
 // A long stub has a landing pad, or checks a signature.
 enum { SHORT_STUB = 16, LONG_STUB = 24, HEAD = 32 };
@@ -18,11 +19,10 @@ uint64_t plt_stub_slot(Bytes bytes, uint64_t address)
     Cursor code = cursor_over(bytes);
     uint32_t page = first_instruction(&code), load = cursor_u32(&code);
     // adrp x16, slot; ldr x17, [x16, :lo12:slot]
-    if (code.failed || (page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+    if (code.failed || !forms_page(page) || destination_of(page) != X16 || !is_word_load(load) ||
+        source_of(load) != X16 || destination_of(load) != X16 + 1)
         return 0;
-    uint64_t pages = (page >> 3 & 0x1ffffc) | (page >> 29 & 3), sign = 1 << 20;
-    uint64_t from = (address + code.offset - 2 * sizeof page) >> 12;
-    return ((from + (pages ^ sign) - sign) << 12) + (load >> 10 & 0xfff) * sizeof(uint64_t);
+    return formed_address(page, address + code.offset - 2 * sizeof page) + load_offset(load);
 }
 
 size_t plt_head_size(Bytes code)

@@ -90,7 +90,6 @@ static Error *add_stacks(Merger *merger)
 // A task is named after its program, so it follows a program that was renamed.
 static Error *adopt_task_name(Merger *merger, StringId *name)
 {
-    enum { LONGEST_TASK_NAME = 15 };
     Profile *profile = merger->profile;
     const char *text = profile_text(merger->base, *name);
     for (size_t i = 0; i < merger->base->modules.count; i++) {

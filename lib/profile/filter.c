@@ -6,7 +6,6 @@
 #include "profile/rule_reach.h"
 
 enum {
-    KERNEL_NAME_LENGTH = 15,
     MOST_GROUPS = 2000, // regcomp recurses for each that is open, and does not mind its stack
 };
 
@@ -93,8 +92,8 @@ static bool allows_id(const IdVector *ids, uint64_t id)
 // The kernel cuts names short, and users type them whole.
 static bool is_named(const char *name, const char *wanted)
 {
-    return strlen(name) == KERNEL_NAME_LENGTH ? strncmp(name, wanted, KERNEL_NAME_LENGTH) == 0
-                                              : strcmp(name, wanted) == 0;
+    return strlen(name) == LONGEST_TASK_NAME ? strncmp(name, wanted, LONGEST_TASK_NAME) == 0
+                                             : strcmp(name, wanted) == 0;
 }
 
 bool filter_keeps_thread(const Filter *filter, const Profile *profile, const Thread *thread)

@@ -82,6 +82,8 @@ typedef struct {
     StringId name;
 } Process;
 
+enum { LONGEST_TASK_NAME = 15 }; // the kernel cuts longer ones
+
 // A thread that takes another name counts anew, since pools name their threads by the job in hand.
 typedef struct {
     TaskKey key;

@@ -180,7 +180,7 @@ static Error *open_reader(Merge *merge, Lane *lane)
 {
     AUTO_FREE char *path = NULL;
     TRY(merge->options->held_files
-            ? memory_format(&path, "/proc/self/fd/%d", lane->file->held_fd)
+            ? memory_format(&path, "%s", file_path_of(lane->file->held_fd).text)
             : memory_format(&path, "%s/%s", merge->plan->path, lane->file->name));
     struct stat status;
     Error *error = file_open_regular(path, &lane->fd, &status);
