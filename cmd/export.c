@@ -187,10 +187,11 @@ static const Option own_options[] = {
     {"output", 'o', "FILE", "where to write (default: stdout)", option_text, FIELD(path)},
     {"limit", 'n', "N", "dot: draw at most N functions (default: 60; 0 is all)", option_whole,
      FIELD(pruning.most_functions), .highest = INT32_MAX},
-    {"min-percent", 0, "P", "dot: leave out functions below P% in total (default: 0.5)",
+    {"min-percent", 0, "PERCENT", "dot: leave out functions below PERCENT in total (default: 0.5)",
      option_percent, FIELD(pruning.least_percent), .highest = 100},
-    {"min-edge-percent", 0, "P", "dot: leave out arrows below P% (default: as --min-percent)",
-     option_percent, FIELD(pruning.least_edge_percent), .highest = 100},
+    {"min-edge-percent", 0, "PERCENT",
+     "dot: leave out arrows below PERCENT (default: as --min-percent)", option_percent,
+     FIELD(pruning.least_edge_percent), .highest = 100},
     {0},
 };
 

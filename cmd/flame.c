@@ -137,7 +137,7 @@ static const Option own_options[] = {
     {"width", 0, "PIXELS", "the SVG's width (default: 1200)", option_whole,
      offsetof(FlameCommandOptions, flame.width), .lowest = FLAME_LEAST_WIDTH,
      .highest = FLAME_MOST_WIDTH},
-    {"min-percent", 0, "P", "leave frames below P percent out of the SVG (default: automatic)",
+    {"min-percent", 0, "PERCENT", "leave frames below PERCENT out of the SVG (default: automatic)",
      option_percent, offsetof(FlameCommandOptions, flame.min_percent), .highest = 100},
     {0},
 };

@@ -101,7 +101,7 @@ Error *gperftools_write(const GperftoolsOrder *order, const Dump *dump, int trac
     TRY(input_load(&input, &options, NAMES_AND_LINES));
     if (dump->is_text)
         return write_text(text, &input.slice);
-    drop_notes_on_trace(&input.profile, trace_path);
+    drop_notes_on_trace(&input.profile, trace_path.text);
     AUTO_FREE char *path = NULL;
     TRY(name_file(order, dump->number, &path));
     TRY(check_writable(path));

@@ -26,8 +26,9 @@ static const Option own_options[] = {
      offsetof(GraphOptions, inverted)},
     {"depth", 0, "N", "show at most N levels, of which FUNCTION is the first", option_whole,
      offsetof(GraphOptions, depth), .lowest = 1, .highest = INT32_MAX},
-    {"min-percent", 0, "P", "leave out calls below P% of all, or of FUNCTION (default: 1)",
-     option_percent, offsetof(GraphOptions, min_percent), .highest = 100},
+    {"min-percent", 0, "PERCENT",
+     "leave out calls below PERCENT of all, or of FUNCTION (default: 1)", option_percent,
+     offsetof(GraphOptions, min_percent), .highest = 100},
     {0},
 };
 

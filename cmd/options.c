@@ -127,6 +127,8 @@ static Error *explain_unknown(const char *command, const char *word)
 
 static Error *misuse(const Syntax *syntax, char **argv)
 {
+    if (optopt == 'h')
+        return error_new("--help takes no value; give it alone");
     const Setting *setting = syntax_find(syntax, optopt);
     if (setting && setting->option->argument)
         return error_new("%s needs a value: %s", argv[optind - 1], setting->option->argument);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cmd/command.h"
+#include "cmd/options.h"
 #include "cmd/output.h"
 #include "syscalls/choice.h"
 
@@ -45,10 +45,9 @@ Error *record_slips_refuse(char **command)
 {
     if (!*command || !starts_with_value(command) || !names_a_target(command + 1))
         return NULL;
-    return error_with_code(ERROR_USAGE,
-                           "%s takes its value after '='; write %s=%s, or put -- before %s if "
-                           "that is the command",
-                           command[-1], command[-1], *command, *command);
+    return error_new("%s takes its value after '='; write %s=%s, or put -- before %s if "
+                     "that is the command",
+                     command[-1], command[-1], *command, *command);
 }
 
 static bool is_program(const char *name)

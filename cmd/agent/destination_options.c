@@ -61,7 +61,7 @@ const Option destination_options[] = {
      .variable = "DPROF_PYROSCOPE_USER"},
     {"pyroscope-password", 0, "TEXT", "better set DPROF_PYROSCOPE_PASSWORD", parse_optional,
      FIELD(password), .variable = "DPROF_PYROSCOPE_PASSWORD", .is_secret = true},
-    {"pyroscope-token", 0, "TEXT", "a bearer token; better set DPROF_PYROSCOPE_TOKEN",
+    {"pyroscope-token", 0, "TOKEN", "a bearer token; better set DPROF_PYROSCOPE_TOKEN",
      parse_optional, FIELD(token), .variable = "DPROF_PYROSCOPE_TOKEN", .is_secret = true},
     {"upload-timeout", 0, "TIME", "how long one request may take (default: 10s)", option_duration,
      FIELD(timeout), .variable = "DPROF_UPLOAD_TIMEOUT"},

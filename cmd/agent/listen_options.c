@@ -19,8 +19,8 @@ const Option listen_options[] = {
     // Any text will do: a variable that is refused is left out, and nothing would then be asked.
     {"listen-token", 0, "TOKEN", "ask clients for this password or bearer token", option_text,
      FIELD(token), .variable = "DPROF_LISTEN_TOKEN", .is_secret = true},
-    {"listen-windows", 0, "COUNT", "how many of the latest windows the web view shows",
-     option_whole, FIELD(windows), .lowest = 1, .highest = MOST_WINDOWS,
-     .variable = "DPROF_LISTEN_WINDOWS", .usual = "15"},
+    {"listen-windows", 0, "N", "how many of the latest windows the web view shows", option_whole,
+     FIELD(windows), .lowest = 1, .highest = MOST_WINDOWS, .variable = "DPROF_LISTEN_WINDOWS",
+     .usual = "15"},
     {0},
 };

@@ -90,6 +90,7 @@ def test_no_command_lists_them(dprof):
     ("report --foc main", "did you mean --focus?"),
     ("report --focus", "--focus needs a value"),
     ("report --no-inline=yes", "--no-inline takes no value"),
+    ("report --help=all", "--help takes no value"),
     ("report --focus (", "not a regular expression"),
     ("report --sort name", "use self, total, calls"),
     ("report --format xml", "use table, csv or json"),
