@@ -111,9 +111,10 @@ Error *syscall_log_enter(SyscallLog *log, const SyscallEntry *entry)
     const StackCopy *copy = &entry->user.copy;
     SyscallMemory memory = {
         entry->is_stopped ? (pid_t)entry->task.tid : 0, copy->address, {copy->bytes, copy->size}};
+    const char *form = log->known[thread->number].form;
+    thread->room_for_peer = syscall_room_for_peer(form, thread->arguments, &memory);
     buffer_clear(&log->values);
-    syscall_store_arguments(&log->values, log->known[thread->number].form, thread->arguments,
-                            &memory);
+    syscall_store_arguments(&log->values, form, thread->arguments, &memory);
     return write_entry(log, thread, entry->task);
 }
 
@@ -144,7 +145,7 @@ static Error *close_call(SyscallLog *log, SyscallThread *thread, const SyscallEx
         TRY(write_sum(log, thread, exit->task, exit->result));
     buffer_clear(&log->values);
     syscall_store_result(&log->values, log->known[thread->number].form, thread->arguments,
-                         exit->result,
+                         thread->room_for_peer, exit->result,
                          &(SyscallMemory){exit->is_stopped ? (pid_t)exit->task.tid : 0});
     TRY(buffer_check(&log->values));
     CallThread *calls;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t number;
     uint64_t start;
     uint64_t arguments[SYSCALL_ARGUMENTS];
+    uint32_t room_for_peer;
     VECTOR(PlacedFrame) frames; // of the open call, which may outlast the segment
 } SyscallThread;
 

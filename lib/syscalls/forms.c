@@ -14,7 +14,7 @@ static const Entry of_file[] = {
     {"creat", "pm"}, {"close", "d"}, {"close_range", "ddb"}, {"lseek", "dlw"}, {"stat", "px"},
     {"lstat", "px"}, {"fstat", "dx"}, {"newfstatat", "Dpxt"}, {"statx", "Dptbx"}, {"statfs", "px"},
     {"fstatfs", "dx"}, {"access", "pC"}, {"faccessat", "DpC"}, {"faccessat2", "DpCb"},
-    {"readlink", "pou"}, {"readlinkat", "Dpou"}, {"getcwd", "ou"}, {"chdir", "p"}, {"fchdir", "d"},
+    {"readlink", "pou"}, {"readlinkat", "Dpou"}, {"getcwd", "su"}, {"chdir", "p"}, {"fchdir", "d"},
     {"chroot", "p"}, {"mkdir", "pm"}, {"mkdirat", "Dpm"}, {"rmdir", "p"}, {"unlink", "p"},
     {"unlinkat", "Dpt"}, {"rename", "pp"}, {"renameat", "DpDp"}, {"renameat2", "DpDpb"},
     {"link", "pp"}, {"linkat", "DpDpt"}, {"symlink", "pp"}, {"symlinkat", "pDp"}, {"chmod", "pm"},

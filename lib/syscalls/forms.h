@@ -37,6 +37,7 @@ enum {
     FORM_WORDS = 'v',   // as argv; kept with a NUL after each
     // And these after a success:
     FORM_OUTPUT = 'o', // the result is its size
+    FORM_TEXT = 's',   // it ends in a NUL
     FORM_PEER = 'A',   // a socket's address; the next argument points to its size
     FORM_PAIR = '2',   // of descriptors
     // These come last, and are no arguments:
@@ -52,7 +53,8 @@ static inline bool form_is_read_at_entry(int letter)
 
 static inline bool form_is_read_at_exit(int letter)
 {
-    return letter == FORM_OUTPUT || letter == FORM_PEER || letter == FORM_PAIR;
+    return letter == FORM_OUTPUT || letter == FORM_TEXT || letter == FORM_PEER ||
+           letter == FORM_PAIR;
 }
 
 static inline bool form_is_argument(int letter)

@@ -86,21 +86,37 @@ void syscall_store_unseen(Buffer *out)
     buffer_put(out, "\x80", 1);
 }
 
-void syscall_store_result(Buffer *out, const char *form, const uint64_t *arguments, int64_t result,
-                          const SyscallMemory *memory)
+static uint32_t fetch_size(const SyscallMemory *memory, uint64_t address)
+{
+    uint32_t size = 0;
+    fetch(memory, address, &size, sizeof size);
+    return size;
+}
+
+uint32_t syscall_room_for_peer(const char *form, const uint64_t *arguments,
+                               const SyscallMemory *memory)
+{
+    const char *peer = strchr(form, FORM_PEER);
+    return peer ? fetch_size(memory, arguments[peer - form + 1]) : 0;
+}
+
+void syscall_store_result(Buffer *out, const char *form, const uint64_t *arguments,
+                          uint32_t room_for_peer, int64_t result, const SyscallMemory *memory)
 {
     buffer_put_signed(out, result);
     for (size_t i = 0; memory->stopped && !syscall_failed(result) && form[i]; i++) {
-        uint32_t size = 0;
         if (form[i] == FORM_OUTPUT) {
             // A datagram's size may exceed the room for it.
             uint64_t filled = SMALLER((uint64_t)result, arguments[i + 1]);
             store_bytes(out, memory, arguments[i], filled, LONGEST_BUFFER);
+        } else if (form[i] == FORM_TEXT) {
+            store_path(out, memory, arguments[i]);
         } else if (form[i] == FORM_PAIR) {
             store_bytes(out, memory, arguments[i], 2 * sizeof(int), 2 * sizeof(int));
         } else if (form[i] == FORM_PEER) {
-            fetch(memory, arguments[i + 1], &size, sizeof size);
-            store_bytes(out, memory, size ? arguments[i] : 0, size, LONGEST_ADDRESS);
+            uint32_t size = fetch_size(memory, arguments[i + 1]);
+            store_bytes(out, memory, size ? arguments[i] : 0, size,
+                        SMALLER(room_for_peer, LONGEST_ADDRESS));
         }
     }
 }

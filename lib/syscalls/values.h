@@ -22,5 +22,9 @@ void syscall_store_arguments(Buffer *out, const char *form, const uint64_t *argu
                              const SyscallMemory *memory);
 // For arguments that were not seen: the start of a varint, which reads as cut short.
 void syscall_store_unseen(Buffer *out);
-void syscall_store_result(Buffer *out, const char *form, const uint64_t *arguments, int64_t result,
-                          const SyscallMemory *memory);
+// To be read at the entry: the room for a socket's address, which the call replaces with the size
+// that it would have needed.
+uint32_t syscall_room_for_peer(const char *form, const uint64_t *arguments,
+                               const SyscallMemory *memory);
+void syscall_store_result(Buffer *out, const char *form, const uint64_t *arguments,
+                          uint32_t room_for_peer, int64_t result, const SyscallMemory *memory);
