@@ -53,7 +53,7 @@ typedef struct {
     uint32_t patches;               // a Patches
     uint32_t most_call_depth;       // 0 for any
     bool only_counts_calls, calls_are_scoped;
-    _Atomic bool wants_call_cost, misses_later_libraries;
+    _Atomic bool wants_call_cost, misses_later_libraries, misses_modules;
 
     _Alignas(64) _Atomic uint32_t doorbell; // a futex; any change wakes the recorder
     _Atomic uint32_t progress;              // changes as long as the recorder works

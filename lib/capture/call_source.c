@@ -316,6 +316,9 @@ Error *call_source_finish(CallSource *source, uint64_t time)
     if (source->session && source->session->misses_later_libraries)
         TRY(sink_warn(sink, "libraries that were loaded by dlopen are not traced, since this "
                             "loader cannot be watched; link them, or use LD_PRELOAD"));
+    if (source->session && source->session->misses_modules)
+        TRY(sink_warn(sink, "some programs or libraries are not traced: no buffer was free as they "
+                            "were loaded, or a process had over 4,096; record fewer at once"));
     return NULL;
 }
 

@@ -335,7 +335,8 @@ Error *perf_session_catch_up(PerfSession *session)
     Opener *opener = session->opener;
     Error *error = NULL;
     if (opener && opener->request.scope && !perf_request_is_wide(&opener->request)) {
-        error = error_tolerate(open_threads(opener));
+        error =
+            error_wrap(open_threads(opener), "threads that started as dprof attached are left out");
         // All once more: a clone under way at the start may have copied its events while off.
         perf_session_start(session, false);
         perf_session_start(session, true);

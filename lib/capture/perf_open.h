@@ -89,7 +89,8 @@ void perf_session_close(PerfSession *session);
 void perf_session_start(PerfSession *session, bool of_samples);
 
 // A thread whose clone was under way during the attaching inherited nothing, and was in no list.
-// Call this a while after the start to take it in; later calls do nothing.
+// Call this a while after the start to take it in; later calls do nothing. After a failure the
+// other threads are still sampled.
 MUST_CHECK Error *perf_session_catch_up(PerfSession *session);
 
 // A thread that was started during the attaching may have inherited counters besides its own, and

@@ -125,8 +125,8 @@ static Error *tick(Recorder *recorder, ProgressHandler *handler, void *context)
         TRY(flush(recorder));
         recorder->next_flush = recorder->next_tick - TICK + FLUSH_INTERVAL;
     }
-    TRY(perf_session_catch_up(&recorder->session));
-    TRY(perf_session_catch_up(&recorder->syscalls.session));
+    TRY(warn_of(&recorder->sink, perf_session_catch_up(&recorder->session)));
+    TRY(warn_of(&recorder->sink, perf_session_catch_up(&recorder->syscalls.session)));
     // These are the program's own, which may be too many to write each.
     if (flight_is_on(&recorder->flight) &&
         recorder->saved_snapshots != recorder->guests.snapshot_count)

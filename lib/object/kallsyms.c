@@ -89,6 +89,8 @@ Error *kallsyms_read_some(Kallsyms *table, const char *path)
         ssize_t size = read(table->fd, table->pending.items + table->pending.count,
                             goal - table->pending.count);
         table->is_read = size <= 0;
+        if (size < 0) // a part would pass for the whole, and be kept
+            table->symbols.count = table->pending.count = 0;
         table->pending.count += size > 0 ? (size_t)size : 0;
     }
     if (table->is_read)

@@ -24,7 +24,7 @@ typedef struct {
 
 void kallsyms_free(Kallsyms *table);
 
-// Reads for a few milliseconds, and sets is_read at the end. Where the file is missing or hides
+// Reads for a few milliseconds, and sets is_read at the end. Where the file cannot be read or hides
 // its addresses, the table stays empty.
 MUST_CHECK Error *kallsyms_read_some(Kallsyms *table, const char *path);
 

@@ -163,12 +163,21 @@ static int apply(const LoadedObject *object, const PlanHead *plan, Module *modul
     return (int)-failure;
 }
 
+static void note_missed_module(void)
+{
+    Session *session = process_current_session();
+    if (session)
+        session->misses_modules = true;
+}
+
 static void patch(const LoadedObject *object, Module *module)
 {
     Session *session = process_current_session();
     Message message;
-    if (!session || !channel_open(session, &message))
+    if (!session || !channel_open(session, &message)) {
+        note_missed_module();
         return;
+    }
     ModuleEvent event = {.code = module->code, .base = object->base};
     PlanHead *plan = fetch_plan(&message, &event);
     uint64_t jemalloc_control = plan ? plan->jemalloc_control : 0;
@@ -214,15 +223,19 @@ static bool is_off_limits(const LoadedObject *object)
 static bool see_object(const LoadedObject *object, void *wants_libraries)
 {
     uint64_t code = first_code(object);
+    if (!code || is_off_limits(object))
+        return true;
     Module *module = NULL;
-    for (Module *at = modules + MOST_MODULES; code && at-- > modules;) {
+    for (Module *at = modules + MOST_MODULES; at-- > modules;) {
         if (!at->code || at->code == code)
             module = at;
         if (at->code == code)
             break;
     }
-    if (!module || is_off_limits(object))
+    if (!module) {
+        note_missed_module();
         return true;
+    }
     module->is_present = true;
     if (!module->code) {
         module->code = code;
