@@ -16,8 +16,9 @@ static Error *enter_process(Space *space, uint32_t pid, uint64_t time)
     TaskMoment first = {pid, pid, time};
     SpaceThread *thread;
     TRY(space_thread(space, first, &thread)); // it gives the process its name and mappings
+    const SpaceProcess *process = thread->process;
     VECTOR_EACH (tid, &tids)
-        TRY(space_thread(space, (TaskMoment){pid, *tid, time}, &thread));
+        TRY(space_enlist(space, process, (TaskMoment){pid, *tid, time}));
     // /proc lists a first thread that has ended, and no news of its end will come.
     if (proc_find_live_thread(pid) != pid)
         space_exit(space, first);

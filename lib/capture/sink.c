@@ -346,11 +346,15 @@ static bool awaits_kernel_names(const Sink *sink)
 
 bool sink_has_chores(const Sink *sink)
 {
-    return awaits_kernel_names(sink) || keeper_is_busy(&sink->keeper);
+    return sink->space.may_lack_names || awaits_kernel_names(sink) || keeper_is_busy(&sink->keeper);
 }
 
 Error *sink_do_chore(Sink *sink)
 {
+    if (sink->space.may_lack_names) {
+        space_read_some_names(&sink->space);
+        return NULL;
+    }
     return keeper_is_busy(&sink->keeper)
                ? keeper_work(&sink->keeper)
                : kernel_names_read_some(&sink->kernel, sink->spares_memory);

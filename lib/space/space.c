@@ -135,11 +135,40 @@ static Error *add_thread(Space *space, TaskMoment task, const char *name, SpaceT
     return NULL;
 }
 
+static void read_name(SpaceThread *thread)
+{
+    proc_read_name(thread->tid, thread->name);
+    thread->lacks_name = false;
+}
+
+Error *space_enlist(Space *space, const SpaceProcess *process, TaskMoment task)
+{
+    SpaceThread *thread = table_find(&space->threads, &task.tid);
+    if (thread && thread->process == process)
+        return NULL;
+    TRY(add_thread(space, task, process->name, &thread));
+    thread->lacks_name = space->may_lack_names = true;
+    return NULL;
+}
+
+void space_read_some_names(Space *space)
+{
+    enum { NAMES_AT_ONCE = 128 };
+    size_t count = 0;
+    VECTOR_EACH (thread, &space->threads)
+        if (thread->lacks_name && count++ < NAMES_AT_ONCE)
+            read_name(thread);
+    space->may_lack_names = count > NAMES_AT_ONCE;
+}
+
 Error *space_thread(Space *space, TaskMoment task, SpaceThread **thread)
 {
     *thread = table_find(&space->threads, &task.tid);
-    if (*thread && (*thread)->process->pid == task.pid)
+    if (*thread && (*thread)->process->pid == task.pid) {
+        if ((*thread)->lacks_name)
+            read_name(*thread);
         return NULL;
+    }
     const SpaceProcess *known = find_process(space, task.pid);
     char name[TASK_NAME_SIZE];
     set_name(name, known ? known->name : "[unknown]");

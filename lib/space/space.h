@@ -33,6 +33,7 @@ typedef struct {
     uint32_t tid;
     uint64_t start_time;
     char name[TASK_NAME_SIZE];
+    bool lacks_name; // it bears its process's until its own is read
     SpaceProcess *process;
     uint32_t written_id, written_in; // for the user; a new name clears written_in
 } SpaceThread;
@@ -47,6 +48,7 @@ typedef struct {
     Images images;
     TABLE(ProcessEntry) processes;
     TABLE(SpaceThread) threads;
+    bool may_lack_names;
 } Space;
 
 // One thread at one moment.
@@ -59,6 +61,11 @@ void space_free(Space *space);
 
 // The thread, good until the next change. One that was never announced is looked up in /proc.
 MUST_CHECK Error *space_thread(Space *space, TaskMoment task, SpaceThread **thread);
+
+// For a thread that /proc lists in a known process. Thousands of names take a while to read, so its
+// own is left to space_read_some_names, or to the first space_thread.
+MUST_CHECK Error *space_enlist(Space *space, const SpaceProcess *process, TaskMoment task);
+void space_read_some_names(Space *space);
 
 // A new thread or process.
 MUST_CHECK Error *space_fork(Space *space, TaskMoment child, uint32_t parent_pid,
