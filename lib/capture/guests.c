@@ -318,13 +318,15 @@ Error *guests_drain_until(Guests *guests, uint64_t end)
     while (merge->count && merge->items->time < end) {
         Guest *guest = &guests->all.items[merge->items->stream];
         uint64_t time = merge->items->time;
+        uint64_t turn_end = SMALLER(end, merge_second_time(merge));
         bool has_more = guest->written != guest->read; // not if it has been let go
-        if (has_more) {
-            uint64_t others = guests->keeps_strict_order ? merge_second_time(merge) : end;
-            TRY(handle_event(guests, guest, time, SMALLER(end, others)));
+        while (has_more) {
+            TRY(handle_event(guests, guest, time, guests->keeps_strict_order ? turn_end : end));
             if (guest->read - guest->marked >= guests->memory.ring_size / 4)
                 mark_read(guests, guest);
             has_more = look_ahead(guests, guest, &time);
+            if (time >= turn_end)
+                break;
         }
         merge_advance(merge, has_more, time);
     }

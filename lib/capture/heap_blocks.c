@@ -2,6 +2,17 @@
 
 #include <math.h>
 
+enum { FEWEST_YOUNG = 64, MOST_YOUNG = 16384, PLACES_PER_BLOCK = 8 };
+
+Error *heap_process_create(HeapProcess **process)
+{
+    AUTO_FREE HeapProcess *created = NULL;
+    TRY(ALLOCATE(&created, 1));
+    TRY(vector_resize(&created->young, FEWEST_YOUNG));
+    *process = TAKE(created);
+    return NULL;
+}
+
 void heap_process_destroy(HeapProcess *process)
 {
     if (!process)
@@ -9,6 +20,7 @@ void heap_process_destroy(HeapProcess *process)
     site_table_free(&process->sites);
     for (size_t i = 0; i < COUNT_OF(process->blocks); i++)
         table_free(&process->blocks[i]);
+    vector_free(&process->young);
     vector_free(&process->ranges);
     free(process);
 }
@@ -54,7 +66,28 @@ INLINED Error *count_free(const BlockStep *step, uint32_t site, TraceAmount amou
 
 INLINED HeapBlock *young_place(HeapProcess *process, uint64_t address)
 {
-    return &process->young[address * 0x9e3779b97f4a7c15u >> (64 - HEAP_YOUNG_BITS)];
+    unsigned __int128 fraction = (uint64_t)(address * 0x9e3779b97f4a7c15u);
+    return &process->young.items[fraction * process->young.count >> 64];
+}
+
+INLINED Error *move_to_table(HeapProcess *process, HeapBlock *young)
+{
+    HeapBlock *old;
+    if (!young->time)
+        return NULL;
+    TRY(table_put(&process->blocks[0], &young->address, &old));
+    *old = *young;
+    young->time = 0;
+    return NULL;
+}
+
+__attribute__((noinline)) static Error *add_young_places(HeapProcess *process)
+{
+    VECTOR_EACH (young, &process->young) {
+        TRY(move_to_table(process, young));
+        young->address = 0;
+    }
+    return vector_resize(&process->young, 4 * process->young.count);
 }
 
 // Gives an empty place for the block. One that still has the address has ended: its free was lost,
@@ -62,16 +95,13 @@ INLINED HeapBlock *young_place(HeapProcess *process, uint64_t address)
 INLINED Error *put_block(const BlockStep *step, BlockKind kind, uint64_t address, HeapBlock **block)
 {
     HeapProcess *process = step->process;
+    if (process->young.count < SMALLER(process->blocks[0].count * PLACES_PER_BLOCK, MOST_YOUNG))
+        TRY(add_young_places(process));
     *block = young_place(process, address);
     if (kind == BLOCK_CUSTOM) {
         TRY(table_put(&process->blocks[1], &address, block));
     } else if ((*block)->address != address) {
-        HeapBlock *old;
-        if ((*block)->time) {
-            TRY(table_put(&process->blocks[0], &(*block)->address, &old));
-            *old = **block;
-        }
-        (*block)->time = 0;
+        TRY(move_to_table(process, *block));
         table_take(&process->blocks[0], &address, *block);
     }
     return (*block)->time ? count_free(step, (*block)->site, (*block)->amount, false) : NULL;
@@ -220,8 +250,7 @@ Error *heap_restate(HeapLog *log, HeapProcess *process)
     for (size_t i = 0; i < COUNT_OF(process->blocks); i++)
         VECTOR_EACH (block, &process->blocks[i])
             block->site = new_ids.items[block->site];
-    for (HeapBlock *block = process->young; block < process->young + COUNT_OF(process->young);
-         block++)
+    VECTOR_EACH (block, &process->young)
         if (block->time)
             block->site = new_ids.items[block->site];
     VECTOR_EACH (range, &process->ranges)

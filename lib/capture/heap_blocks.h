@@ -20,14 +20,15 @@ typedef struct {
 
 typedef VECTOR(HeapRange) HeapRanges;
 
-enum { HEAP_YOUNG_BITS = 8, HEAP_RECENT_SITES = 64 };
+enum { HEAP_RECENT_SITES = 64 };
 
 typedef struct {
     SiteTable sites;
     uint32_t recent_sites[HEAP_RECENT_SITES]; // by stack; only guesses
     // Most blocks die young. They wait here, by address, until another needs the place. An
-    // address here, even that of a freed block, is not in the table.
-    HeapBlock young[1 << HEAP_YOUNG_BITS];
+    // address here, even that of a freed block, is not in the table. The places are a power
+    // of two, and grow with the heap for as long as they fit a CPU's cache.
+    VECTOR(HeapBlock) young;
     TABLE(HeapBlock) blocks[2]; // the allocator's, and custom ones
     HeapRanges ranges;          // sorted and disjoint
 } HeapProcess;
@@ -47,6 +48,7 @@ typedef struct {
     uint64_t time;
 } BlockStep;
 
+MUST_CHECK Error *heap_process_create(HeapProcess **process);
 void heap_process_destroy(HeapProcess *process);
 
 // What a sampled block stands for: itself, divided by the chance that it was sampled.

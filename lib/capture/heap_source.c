@@ -45,7 +45,7 @@ static Error *look_up_guest(HeapSource *source, HeapGuest *guest, TaskMoment tas
     HeapProcessEntry *entry;
     TRY(table_put(&source->processes, &task.pid, &entry));
     if (!entry->process) {
-        TRY(ALLOCATE(&entry->process, 1));
+        TRY(heap_process_create(&entry->process));
         entry->process->sites = (SiteTable){task.pid, thread->process->start_time};
     }
     guest->process = entry->process;
