@@ -14,6 +14,7 @@ AS_ORDINARY_USER = ["setpriv", f"--reuid={ORDINARY_UID}", f"--regid={ORDINARY_UI
 class Bench:
     def __init__(self, folder, dprof, runs, cap):
         self.folder, self.runs, self.cap = folder, runs, cap
+        self.pairs = 4 * runs  # for differences that are smaller than the noise of one run
         self.is_root = os.geteuid() == 0
         self._kept = {}
         folder.chmod(0o755)

@@ -1,4 +1,6 @@
 """Markdown tables of figures and targets."""
+import math
+from statistics import geometric_mean, stdev
 
 
 def number(value):
@@ -37,6 +39,15 @@ class Table:
         met = None if capped and ratio < target else ratio >= target
         self.add(measure, workload, bound + unit(peer), unit(dprof), bound + times(ratio),
                  f"{times(target)} or more", met)
+
+    def add_increase(self, measure, workload, pairs, unit, target):
+        """In pairs of figures, the second must exceed the first by less than the share `target`."""
+        without, with_dprof = (geometric_mean(side) for side in zip(*pairs))
+        ratio = with_dprof / without
+        doubt = 2 * ratio * stdev(math.log(b / a) for a, b in pairs) / math.sqrt(len(pairs))
+        met = None if abs(ratio - 1 - target) < doubt else ratio - 1 < target
+        self.add(measure, workload, unit(without), unit(with_dprof),
+                 f"{percent(ratio - 1)} ± {percent(doubt)}", f"under {target:.0%} more", met)
 
     def __str__(self):
         widths = [max(map(len, column)) for column in zip(*self.rows)]

@@ -9,6 +9,8 @@ import process
 
 REGEX_SOURCE = Path(__file__).resolve().with_name("regex.cpp")
 REGEX_ROUNDS = 1_000_000
+# Recording it fills the cache with the kernel's symbols.
+IN_THE_KERNEL = ["dd", "if=/dev/zero", "of=/dev/null", "count=200000"]
 REDIS_LOAD = "-q -P 16 -r 100000 -t set,get,lpush,zadd,hset".split()
 
 

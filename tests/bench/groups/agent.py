@@ -1,11 +1,11 @@
 import contextlib
-import math
 import os
 import sys
 import time
 from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import median
 
+import in_turn
 import process
 import workloads
 from table import Table, mebibytes, percent
@@ -78,9 +78,8 @@ def redis(bench, backend=None):
 def add_one_window(bench, table):
     with Datadog() as datadog:
         folder = bench.new_folder()
-        with start(bench, datadog, folder, "--", "dd", "if=/dev/zero", "of=/dev/null",
-                   "count=200000") as first_run:
-            first_run.finish()  # fills the cache with the kernel's symbols
+        with start(bench, datadog, folder, "--", *workloads.IN_THE_KERNEL) as first_run:
+            first_run.finish()
     with Datadog() as datadog, redis(bench, datadog) as (agent, path):
         with process.Process(["redis-benchmark", "-s", path, "-l", "-n", 200_000,
                               *workloads.REDIS_LOAD]):
@@ -105,24 +104,20 @@ def burst_seconds(pid, path):
 
 
 def compare_pair(bench, backend):
-    """The CPU time of a burst on a plain server, and its ratio on one under the agent."""
+    """The CPU time of a request on a plain server, and on one under the agent."""
     with redis(bench) as (plain, plain_path), redis(bench, backend) as (agent, agent_path):
         servers = [(plain.child.pid, plain_path), (family(agent)[0], agent_path)]
-        rounds = []
-        for turn in range(BURSTS):
-            order = -1 if turn % 2 else 1
-            rounds.append([burst_seconds(*server) for server in servers[::order]][::order])
-    return median(each[0] for each in rounds), median(each[1] / each[0] for each in rounds)
+        rounds = in_turn.alternate(BURSTS, lambda server: burst_seconds(*server), servers)
+    requests = BURST_REQUESTS * len(workloads.REDIS_LOAD[-1].split(","))
+    without = median(each[0] for each in rounds) / requests
+    return without, without * median(each[1] / each[0] for each in rounds)
 
 
 def add_server_cost(bench, table):
     with Datadog() as datadog:
-        plain, ratios = zip(*(compare_pair(bench, datadog) for _ in range(PAIRS)))
-    added, doubt = mean(ratios) - 1, 2 * stdev(ratios) / math.sqrt(PAIRS)
-    each = 1e9 * median(plain) / (BURST_REQUESTS * len(workloads.REDIS_LOAD[-1].split(",")))
-    table.add("the server's CPU a request", "Redis", f"{each:,.0f} ns",
-              f"{each * (1 + added):,.0f} ns", f"{percent(added)} ± {percent(doubt)}",
-              "under 1% more", None if abs(added - 0.01) < doubt else added < 0.01)
+        pairs = [compare_pair(bench, datadog) for _ in range(PAIRS)]
+    table.add_increase("the server's CPU a request", "Redis", pairs,
+                       lambda value: f"{1e9 * value:,.0f} ns", target=0.01)
 
 
 def build_turnover(bench):

@@ -2,7 +2,7 @@ import functools
 
 import in_turn
 import workloads
-from table import Table, number, percent, seconds, times
+from table import Table, number, seconds, times
 
 TITLE = "`--heap`, against heaptrack and gperftools"
 HEAPTRACK = ["heaptrack", "-o", "heaptrack"]
@@ -21,24 +21,17 @@ def churn(source, *pairs):
 
 def add_sampled_churn(bench, table):
     for name, source in [("churn", "churn.c"), ("churn, 2 threads", "churn_threads.c")]:
-        costs = in_turn.measure(bench, churn(source),
-                                {"plain": [], "dprof": record(bench, "--heap")})
-        ratio = costs["dprof"].cpu_seconds / costs["plain"].cpu_seconds
-        table.add("CPU at the default rate, against the plain run", name,
-                  seconds(costs["plain"].cpu_seconds), seconds(costs["dprof"].cpu_seconds),
-                  times(ratio), "1.25x or less", ratio <= 1.25)
+        pairs = in_turn.pairs(bench, churn(source), [[], record(bench, "--heap")], "cpu_seconds")
+        table.add_increase("CPU at the default rate, against the plain run", name, pairs, seconds,
+                           target=0.25)
 
 
 def add_sampled_programs(bench, table):
     for name in ("regex", "cc1plus"):
-        # The difference is smaller than the noise of one run.
-        costs = in_turn.measure(bench, workloads.CPU_WORKLOADS[name],
-                                {"cpu": record(bench), "heap": record(bench, "--heap")},
-                                runs=2 * bench.runs + 1)
-        more = costs["heap"].cpu_seconds / costs["cpu"].cpu_seconds - 1
-        table.add("CPU at the default rate, against `record`", name,
-                  seconds(costs["cpu"].cpu_seconds), seconds(costs["heap"].cpu_seconds),
-                  percent(more) + " more", "3% or less", more <= 0.03)
+        pairs = in_turn.pairs(bench, workloads.CPU_WORKLOADS[name],
+                              [record(bench), record(bench, "--heap")], "cpu_seconds")
+        table.add_increase("CPU at the default rate, against `record`", name, pairs, seconds,
+                           target=0.03)
 
 
 def kibibytes(size):

@@ -1,15 +1,13 @@
 import in_turn
 import workloads
-from table import Table, percent, seconds
+from table import Table, seconds
 
 TITLE = "The ptrace sampler, at its default rate"
 
 
 def measure(bench):
     table = Table(("alone", "ptrace"))
-    costs = in_turn.measure(bench, workloads.regex, {
-        "plain": [], "ptrace": [bench.dprof, "record", "--sampler", "ptrace", "--"]})
-    plain, recorded = costs["plain"].seconds, costs["ptrace"].seconds
-    table.add("elapsed time", "regex", seconds(plain), seconds(recorded),
-              percent(recorded / plain - 1), "under 5% more", recorded < 1.05 * plain)
+    recorder = [bench.dprof, "record", "--sampler", "ptrace", "--"]
+    pairs = in_turn.pairs(bench, workloads.regex, [[], recorder], "seconds")
+    table.add_increase("elapsed time", "regex", pairs, seconds, target=0.05)
     return table

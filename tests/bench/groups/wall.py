@@ -3,6 +3,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import in_turn
 import process
 import workloads
 from table import Table, percent, seconds
@@ -22,10 +23,8 @@ def redis_cpu(bench, *flags):
 
 def add_redis(bench, table):
     redis_cpu(bench)  # fills the cache
-    rounds = [(redis_cpu(bench), redis_cpu(bench, "--wall")) for _ in range(bench.runs)]
-    plain, wall = map(median, zip(*rounds))
-    table.add("CPU of the server and the recorder", "Redis", seconds(plain), seconds(wall),
-              percent(wall / plain - 1), "under 3% more", wall < 1.03 * plain)
+    pairs = in_turn.alternate(bench.pairs, lambda flags: redis_cpu(bench, *flags), [[], ["--wall"]])
+    table.add_increase("CPU of the server and the recorder", "Redis", pairs, seconds, target=0.03)
 
 
 def idle_share(bench, pid, *flags):
@@ -45,8 +44,10 @@ def add_idle(bench, table):
     with process.Process([program, "idle", IDLE_THREADS], stdin=subprocess.PIPE,
                          stdout=subprocess.PIPE) as server:
         server.child.stdout.readline()
-        plain = idle_share(bench, server.child.pid)
-        wall = idle_share(bench, server.child.pid, "--wall")
+        pairs = in_turn.alternate(bench.runs,
+                                  lambda flags: idle_share(bench, server.child.pid, *flags),
+                                  [[], ["--wall"]])
+    plain, wall = map(median, zip(*pairs))
     table.add("the recorder's share of a core", f"{IDLE_THREADS:,} idle threads", percent(plain),
               percent(wall), "", "under 2%", wall < 0.02)
 
