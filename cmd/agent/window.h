@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    int fd; // a memfd. It has no names yet: read it by window_path while the binaries are there
+    int fd; // a memfd. It has no names yet: read it by file_path_of while the binaries are there
     uint64_t start_unix_ns, end_unix_ns;
     uint64_t sequence; // from 0, through restarts of the worker; 0 for an answer to a request
 } Window;

@@ -38,7 +38,7 @@ static void begin(Bench *bench)
     *bench = (Bench){memfd_create("trace", 0), .log = {&bench->sink, &bench->stacks},
                      .step = {&bench->log, NULL, &bench->undo, START}};
     assert_ok(sink_start(&bench->sink, bench->fd, &(TraceRecording){START}));
-    assert_ok(ALLOCATE(&bench->step.process, 1));
+    assert_ok(heap_process_create(&bench->step.process));
     bench->step.process->sites = (SiteTable){1, START, "app"};
     announce(bench);
 }
