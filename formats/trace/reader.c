@@ -37,14 +37,6 @@ static Error *explain_foreign(const char *name, Bytes start)
     return error_new("%s is not a dprof trace; make one with 'dprof record'", name);
 }
 
-static Error *check_version(const char *name, uint32_t version)
-{
-    if (version <= TRACE_VERSION)
-        return NULL;
-    return error_new("%s has trace format %u, and this dprof reads up to %d; upgrade dprof", name,
-                     version, TRACE_VERSION);
-}
-
 Error *trace_reader_open(int fd, const char *name, TraceReader **opened)
 {
     return trace_reader_open_after((Bytes){0}, fd, name, opened);
@@ -62,7 +54,10 @@ Error *trace_reader_open_after(Bytes taken, int fd, const char *name, TraceReade
                    name));
     if (start.size < TRACE_HEADER_SIZE || !trace_header_decode(start.data, &reader->ending.version))
         return explain_foreign(name, start);
-    return check_version(name, reader->ending.version);
+    if (reader->ending.version > TRACE_VERSION)
+        return error_new("%s has trace format %u, and this dprof reads up to %d; upgrade dprof",
+                         name, reader->ending.version, TRACE_VERSION);
+    return NULL;
 }
 
 void trace_reader_close(TraceReader *reader)
@@ -77,6 +72,13 @@ void trace_reader_close(TraceReader *reader)
 TraceEnding trace_reader_ending(const TraceReader *reader)
 {
     return reader->ending;
+}
+
+const char *trace_fault_text(TraceCondition condition)
+{
+    return condition == TRACE_NEWER     ? "damaged or of a newer format"
+           : condition == TRACE_DAMAGED ? "damaged"
+                                        : "cut short";
 }
 
 bool trace_skip_calls(TraceReader *reader, const TraceCallsAhead *ahead)
@@ -98,8 +100,9 @@ static Error *next_chunk(TraceReader *reader)
     reader->ending.whole_size = chunk.offset;
     if (chunk.kind == CHUNK_DATA) {
         reader->records = cursor_over(chunk.data);
+    } else if (chunk.kind == CHUNK_SEGMENT && chunk.version > TRACE_VERSION) {
+        stop(reader, TRACE_NEWER);
     } else if (chunk.kind == CHUNK_SEGMENT && chunk.version) {
-        TRY(check_version(reader->name, chunk.version));
         reader->counts = (Counts){.stacks = 1};
         reader->periods.count = 0;
         reader->ending.segment_start = chunk.offset;

@@ -5,7 +5,15 @@
 
 typedef struct TraceReader TraceReader;
 
-typedef enum { TRACE_WHOLE, TRACE_CUT, TRACE_DAMAGED } TraceCondition;
+typedef enum {
+    TRACE_WHOLE,
+    TRACE_CUT,
+    TRACE_DAMAGED,
+    TRACE_NEWER, // so says a later segment's header, which has no checksum
+} TraceCondition;
+
+// What follows "FILE is" in a message, for a trace that lacks its end.
+const char *trace_fault_text(TraceCondition condition);
 
 // How far the reading has come; and how it ended, once TRACE_NOTHING has.
 typedef struct {

@@ -26,11 +26,12 @@ static Error *note_ending(const RawProfile *raw, Profile *profile)
         snprintf(kept, sizeof kept, "the first %s is shown",
                  duration(profile->recording.duration_ns).text);
     if (raw->ending.condition != TRACE_WHOLE)
-        return profile_add_note(profile,
-                                "%s is %s in the chunk that starts at byte %s, and is read up to "
-                                "there: %s; record again, or get a whole copy",
-                                path, raw->ending.condition == TRACE_CUT ? "cut short" : "damaged",
-                                count(raw->ending.whole_size).text, kept);
+        return profile_add_note(
+            profile,
+            "%s is %s in the chunk that starts at byte %s, and is read up to "
+            "there: %s; %s, or get a whole copy",
+            path, trace_fault_text(raw->ending.condition), count(raw->ending.whole_size).text, kept,
+            raw->ending.condition == TRACE_NEWER ? "upgrade dprof" : "record again");
     if (raw->has_end)
         return NULL;
     return profile_add_note(

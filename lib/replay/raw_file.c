@@ -24,7 +24,7 @@ static Error *read_open_file(RawProfile *raw, const Source *source, const Replay
     TRY(raw_read(raw, reader, options, profile));
     if (!raw_has_measurements(raw, profile))
         return error_new("%s is %s before its first sample; record again", name,
-                         raw->ending.condition == TRACE_DAMAGED ? "damaged" : "cut short");
+                         trace_fault_text(raw->ending.condition));
     profile->recording.file_size = LARGER(profile->recording.file_size, raw->ending.whole_size);
     return NULL;
 }

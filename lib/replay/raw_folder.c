@@ -86,8 +86,7 @@ static Error *check_ending(const Merge *merge, const Lane *lane)
     if (condition == TRACE_WHOLE && lane->reading.has_end)
         return NULL;
     return error_new("%s/%s is %s, and is read only up to there; get a whole copy, or delete it",
-                     merge->plan->path, lane->file->name,
-                     condition == TRACE_DAMAGED ? "damaged" : "cut short");
+                     merge->plan->path, lane->file->name, trace_fault_text(condition));
 }
 
 // The last window of a recorder that is still at work may end a period before those of others. One

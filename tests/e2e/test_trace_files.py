@@ -89,9 +89,13 @@ def test_a_spoilt_last_chunk_leaves_the_others(dprof, trace, spoil, warning):
         assert f"dprof.data is {warning}" in result.out + result.err, reader
 
 
-def test_a_segment_of_a_newer_format_is_not_called_damage(dprof, trace):
+def test_a_segment_of_a_newer_format_leaves_the_earlier_ones(dprof, trace):
+    put(dprof, trace)
+    whole = dprof.folded()
     put(dprof, trace + trace.replace(HEADER + b"\1", HEADER + b"\2"))
-    assert "has trace format 2, and this dprof reads up to 1; upgrade" in dprof.error("report")
+    assert dprof.folded() == whole
+    shown = dprof.run("report").out
+    assert "of a newer format" in shown and "upgrade dprof" in shown
 
 
 def test_rubbish_after_the_end_costs_no_sample(dprof, trace):
