@@ -26,14 +26,33 @@ static ModuleKind kind_of(const Slice *slice, uint32_t node)
     return profile_module_of(slice->profile, slice->nodes.items[node].function)->kind;
 }
 
+// Code of the system's headers or a standard library, which is compiled into the program.
+static bool is_borrowed(const Profile *profile, uint32_t function)
+{
+    const char *file = profile_text(profile, profile->functions.items[function].key.file);
+    return strstr(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+           strncmp(file, "/rustc/", strlen("/rustc/")) == 0;
+}
+
 static Wait describe(const Slice *slice, uint32_t leaf)
 {
     const SliceNode *nodes = slice->nodes.items;
-    uint32_t inner = nodes[leaf].parent, call = NO_ID;
-    for (uint32_t at = inner; at != STACK_ROOT; call = nodes[at].function, at = nodes[at].parent)
-        if (kind_of(slice, at) == MODULE_PROGRAM || kind_of(slice, at) == MODULE_JIT)
-            return (Wait){{nodes[leaf].function, nodes[at].function, call}};
-    return (Wait){{nodes[leaf].function, nodes[inner].function, NO_ID}};
+    uint32_t waiter = nodes[nodes[leaf].parent].function, call = NO_ID;
+    bool is_in_program = false;
+    for (uint32_t at = nodes[leaf].parent, callee = NO_ID; at != STACK_ROOT;
+         callee = nodes[at].function, at = nodes[at].parent) {
+        if (kind_of(slice, at) != MODULE_PROGRAM && kind_of(slice, at) != MODULE_JIT)
+            continue;
+        bool is_own = !is_borrowed(slice->profile, nodes[at].function);
+        if (is_own || !is_in_program)
+            waiter = nodes[at].function;
+        if (!is_in_program)
+            call = callee;
+        is_in_program = true;
+        if (is_own)
+            break;
+    }
+    return (Wait){{nodes[leaf].function, waiter, call}};
 }
 
 // Without a base this is the time itself.
@@ -100,10 +119,16 @@ Error *waits_add_notes(const Slice *slice, Notes *notes)
     if (!slice->metric->is_wall || profile->base.is_present)
         return NULL;
     int64_t unseen = 0, idle = 0;
-    VECTOR_EACH (node, &slice->nodes)
-        if (node->function != NO_ID &&
-            strcmp(profile_label(profile, node->function), NOT_SEEN_NAME) == 0)
+    bool has_goroutines = false;
+    VECTOR_EACH (node, &slice->nodes) {
+        const char *label = node->function == NO_ID ? "" : profile_label(profile, node->function);
+        if (strcmp(label, NOT_SEEN_NAME) == 0)
             unseen = value_add(unseen, node->total);
+        has_goroutines |= strcmp(label, "runtime.futex") == 0;
+    }
+    if (has_goroutines)
+        TRY(notes_add(notes, "a goroutine that waits leaves its thread, so only the threads' waits "
+                             "are shown; -i reads Go's own block and goroutine profiles"));
     VECTOR_EACH (sample, &slice->samples)
         if (profile->threads.items[profile->samples.items[sample->sample].thread].is_idle)
             idle = value_add(idle, metric_value(slice->metric, sample->sample));

@@ -92,6 +92,13 @@ def test_a_comparison_names_the_function_that_began_to_wait(dprof, programs, met
     assert "Waiting" not in dprof.run("diff", "--metric", metric, "after", "after").out
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_the_longest_waits_look_past_the_standard_library(dprof, programs, level):
+    dprof.record("--wall", programs.build("two_locks.cpp", "-pthread", level))
+    waiters = re.findall(r"\[waiting on a lock\] +(\S+) > \S*mutex_lock", dprof.run("report").out)
+    assert waiters == ["use_db", "use_log"]
+
+
 def test_views(module_dprof, lifetimes):
     report = module_dprof.run("report").out
     assert "wall: " in report
