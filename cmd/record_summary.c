@@ -28,13 +28,18 @@ void record_summary_show_status(void *line, const RecordProgress *progress)
 {
     if (!line)
         return;
-    char text[512];
+    char text[512], warning[256] = "";
+    StringId latest = (StringId)strings_count(progress->warnings) - 1;
+    if (progress->unmatched)
+        snprintf(warning, sizeof warning, "; nothing matches '%s' so far", progress->unmatched);
+    else if (strings_count(progress->warnings) > 1)
+        snprintf(warning, sizeof warning, "; %s", strings_get(progress->warnings, latest));
     uint64_t events = progress->held.calls ? progress->held.calls : progress->held.samples;
-    snprintf(text, sizeof text, " dprof: %s%.0f s, %s %s%s, %s lost, %s ",
+    snprintf(text, sizeof text, " dprof: %s%.0f s, %s %s%s, %s lost, %s%s ",
              progress->is_paused ? "paused, " : "", (double)progress->elapsed / NS_PER_SECOND,
              count(events).text, progress->held.calls ? "call" : "sample", units_plural(events),
              count(progress->held.lost + progress->lost_call_events).text,
-             size(progress->file_size).text);
+             size(progress->file_size).text, warning);
     status_line_show(line, text);
 }
 

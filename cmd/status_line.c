@@ -3,6 +3,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cmd/output.h"
 
 #define SAVE_CURSOR "\0337"
@@ -30,9 +31,11 @@ void status_line_show(StatusLine *line, const char *text)
         status_line_hide(line);
         return;
     }
-    dprintf(STDERR_FILENO, "%s" SAVE_CURSOR SCROLL_DOWN_TO CLEAR_LINE "%s%.*s" RESTORE_CURSOR,
+    SCOPED(buffer_free) Buffer shown = {0};
+    text_clip(&shown, text, out.width - 1, style_ellipsis(&out));
+    dprintf(STDERR_FILENO, "%s" SAVE_CURSOR SCROLL_DOWN_TO CLEAR_LINE "%s%s" RESTORE_CURSOR,
             line->height == out.height ? "" : SAVE_CURSOR SCROLL_ALL RESTORE_CURSOR MAKE_ROOM,
-            out.height - 1, out.height, out.color ? "\033[7m" : "", (int)out.width - 1, text);
+            out.height - 1, out.height, out.color ? "\033[7m" : "", buffer_text(&shown));
     line->height = out.height;
 }
 

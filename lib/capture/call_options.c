@@ -153,3 +153,11 @@ Verdict call_options_judge(const CallOptions *options, const Candidate *candidat
     }
     return verdict;
 }
+
+const char *call_options_unmatched(const CallOptions *options)
+{
+    VECTOR_EACH (choice, &options->choices)
+        if (!choice->has_matched)
+            return choice->text;
+    return NULL;
+}

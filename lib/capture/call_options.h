@@ -62,3 +62,6 @@ bool call_options_cover(const CallOptions *options, const Candidate *candidate);
 
 // The last choice that matches decides.
 Verdict call_options_judge(const CallOptions *options, const Candidate *candidate);
+
+// The text of the first choice that no function has met, or NULL.
+const char *call_options_unmatched(const CallOptions *options);

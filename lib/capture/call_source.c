@@ -303,10 +303,12 @@ Error *call_source_finish(CallSource *source, uint64_t time)
         TRY(note_untraced(source, entry->process));
     VECTOR_EACH (choice, &source->options.choices)
         if (!choice->has_matched)
-            TRY(sink_warn(sink,
-                          "no function matches '%s'; give a whole name or a regular "
-                          "expression, and for a library's add @ and the start of its file's name",
-                          choice->text));
+            TRY(sink_warn(
+                sink,
+                "no function matches '%s'; give a whole name, with any Class::, or a regular "
+                "expression, and for a library's add @ and the start of its file's name; "
+                "one that is always inlined cannot be traced",
+                choice->text));
     VECTOR_EACH (request, &source->options.value_requests)
         if (!request->choice.has_matched)
             TRY(sink_warn(sink,

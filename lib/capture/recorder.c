@@ -374,6 +374,7 @@ RecordProgress recorder_progress(const Recorder *recorder)
         .lost_call_events = sink->totals.lost_call_events,
         .syscalls_by_ptrace = recorder->guests.syscalls.tracing.tracer == TRACE_BY_PTRACE,
         .warnings = &sink->warnings,
+        .unmatched = call_options_unmatched(&recorder->guests.calls.options),
     };
 }
 

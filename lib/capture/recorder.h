@@ -56,6 +56,7 @@ typedef struct {
     uint64_t lost_call_events;
     bool syscalls_by_ptrace;
     const Strings *warnings;
+    const char *unmatched; // a choice of calls that no function has met so far, or NULL
 } RecordProgress;
 
 #define RECORD_SURVIVORS_NOTE                                                                \

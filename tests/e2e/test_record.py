@@ -293,6 +293,13 @@ def test_ctrl_c_ends_the_target_and_leaves_a_whole_trace(dprof, programs):
     assert dprof.folded().value("**;main;serve;**") == about(100 * MS)
 
 
+def test_a_choice_that_matches_nothing_shows_while_the_target_runs(dprof):
+    terminal = Terminal(dprof, "-P", "absent\033", "cat")
+    terminal.wait_for(b"nothing matches 'absent")
+    terminal.screen.write(b"\x04")
+    assert b"absent\033" not in terminal.finish(0)
+
+
 def test_the_target_has_the_terminal(dprof):
     terminal = Terminal(dprof, "sh", "-c", "test -t 0 -a -t 1 -a -t 2 && stty size </dev/tty")
     assert b"24 80" in terminal.finish(0)
