@@ -6,7 +6,8 @@ static Error *parse_pid(const Option *option, const char *text, void *field)
 {
     Scope *scope = field;
     uint64_t pid;
-    TRY(units_parse_whole(text, 1, INT32_MAX, &pid));
+    TRY(error_advise(units_parse_whole(text, 1, INT32_MAX, &pid),
+                     "for a name, give \"$(pidof NAME)\""));
     return scope_names(scope, (uint32_t)pid) ? NULL : vector_push(&scope->pids, (uint32_t)pid);
 }
 

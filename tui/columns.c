@@ -105,7 +105,8 @@ static void draw_cost(const App *app, Line *line, int64_t value, int64_t before,
     if (!app->profile->base.is_present && value)
         line_print(line, columns_heat(percent), "%*.1f%%", SHARE_WIDTH - 1, percent);
     if (shows_value(app, of_self) && (value || before))
-        line_print(line, PEN_PLAIN, "%*s", value_width(app), units_format(unit, value).text);
+        line_print(line, PEN_PLAIN, "%*s", value_width(app),
+                   units_format_within(unit, value, (size_t)value_width(app) - 1).text);
     if (app->profile->base.is_present && value != before) {
         bool is_clear = change_is_significant(slice, before, value);
         line_print(line,

@@ -35,7 +35,7 @@ void diff_print_change(const TextOutput *out, const Slice *slice, int64_t before
     const int64_t costs[] = {before, after};
     for (size_t i = 0; i < COUNT_OF(costs); i++)
         style_print(out, costs[i] ? INK_PLAIN : INK_FAINT, "%*s ", DIFF_VALUE_WIDTH,
-                    units_format(slice->metric->unit, costs[i]).text);
+                    units_format_within(slice->metric->unit, costs[i], DIFF_VALUE_WIDTH).text);
     style_change(out, slice, before, after);
 }
 

@@ -64,7 +64,7 @@ static size_t print_changes(const Printer *printer, const CallNode *node)
     const TextOutput *out = printer->out;
     const Slice *slice = printer->tree.slice;
     style_print(out, INK_PLAIN, "%*s ", VALUE_WIDTH,
-                units_format(slice->metric->unit, node->total).text);
+                units_format_within(slice->metric->unit, node->total, VALUE_WIDTH).text);
     style_change(out, slice, node->base.total, node->total);
     size_t used = VALUE_WIDTH + 1 + CHANGE_WIDTH;
     size_t width = used + (has_self_column(printer) ? CHANGE_WIDTH : 0) + 1;

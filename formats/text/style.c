@@ -75,10 +75,11 @@ Ink style_heat(double percent)
 
 void style_cost(const TextOutput *out, const Slice *slice, int64_t value)
 {
+    enum { VALUE_WIDTH = 10 };
     double percent = units_percent(value, slice_total(slice));
     style_print(out, style_heat(percent), "%5.1f%%", percent);
-    style_print(out, value ? INK_PLAIN : INK_FAINT, " %10s",
-                units_format(slice->metric->unit, value).text);
+    style_print(out, value ? INK_PLAIN : INK_FAINT, " %*s", VALUE_WIDTH,
+                units_format_within(slice->metric->unit, value, VALUE_WIDTH).text);
 }
 
 Ink style_change_ink(const Slice *slice, int64_t before, int64_t after)

@@ -71,6 +71,21 @@ ShortText units_format(Unit unit, int64_t value)
     return format_scaled(value, time_scales, PRINTED_TIME_SCALES);
 }
 
+ShortText units_format_within(Unit unit, int64_t value, size_t width)
+{
+    static const Scale scales[] = {{"", 1},
+                                   {"k", 1000},
+                                   {"M", 1000000},
+                                   {"G", 1000000000},
+                                   {"T", 1000000000000},
+                                   {"P", 1000000000000000},
+                                   {"E", 1000000000000000000}};
+    ShortText text = units_format(unit, value);
+    return unit == UNIT_COUNT && strlen(text.text) > width
+               ? format_scaled(value, scales, COUNT_OF(scales))
+               : text;
+}
+
 double units_percent(int64_t part, int64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;

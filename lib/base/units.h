@@ -26,6 +26,9 @@ ShortText units_count(int64_t value);
 // Three significant digits for times and sizes ("12.3 ms", "1.50 MiB"); counts are exact.
 ShortText units_format(Unit unit, int64_t value);
 
+// For a column: a count that is wider than `width` gets three digits too ("1.16 G").
+ShortText units_format_within(Unit unit, int64_t value, size_t width);
+
 // 100 * part / whole, or 0 when the whole is 0.
 double units_percent(int64_t part, int64_t whole);
 

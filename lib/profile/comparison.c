@@ -309,9 +309,10 @@ void profile_compare_within(Profile *profile)
 
 ShortText change_text(Unit unit, int64_t before, int64_t after)
 {
+    enum { WIDTH = 10 };
     ShortText text;
     snprintf(text.text, sizeof text.text, "%s%.30s", after > before ? "+" : "",
-             units_format(unit, change_of(before, after)).text);
+             units_format_within(unit, change_of(before, after), WIDTH - (after > before)).text);
     return text;
 }
 

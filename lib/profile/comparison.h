@@ -59,7 +59,7 @@ static inline uint64_t change_size(int64_t before, int64_t after)
     return (uint64_t)LARGER(before, after) - (uint64_t)SMALLER(before, after);
 }
 
-// "+12.3 ms", or "0".
+// "+12.3 ms", or "0"; at most ten columns wide.
 ShortText change_text(Unit unit, int64_t before, int64_t after);
 
 // "+4.5%", "new" or "gone".

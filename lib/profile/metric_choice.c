@@ -36,7 +36,10 @@ static Error *explain_unrecorded(const Profile *profile, const char *name)
                                               : path);
     if (!profile->base.is_present &&
         (strcmp(name, WALL_METRIC) == 0 || strcmp(name, OFF_CPU_METRIC) == 0))
-        return error_new("%s holds no time off the CPU; record with --wall", path);
+        return error_new("%s holds no wall time; record with --wall", path);
+    if (!profile->base.is_present && strcmp(name, "cpu") == 0 && profile->calls.is_traced &&
+        !profile->recording.samples)
+        return error_new("%s holds calls and no CPU samples; record with -F 999 as well", path);
     for (size_t i = 0; i < SYSCALL_FIGURES && !profile->base.is_present; i++)
         if (strcmp(name, SYSCALL_METRICS[i]) == 0)
             return error_new("%s holds no system calls; record with --syscalls", path);

@@ -57,7 +57,7 @@ static void put_stretch(const Slice *slice, Buffer *line)
         put_moment(slice, "at", (Moment){true, stretch->peak_time}, line);
     } else if (stretch->clock.to && !stretch->from.name && !stretch->to.name) {
         buffer_put_format(line, " from %s", clock_range_text(stretch->clock).text);
-    } else if (slice->metric->heap || stretch->from.name || stretch->to.name) {
+    } else {
         if (stretch->from.is_set)
             put_moment(slice, "from", stretch->from, line);
         if (stretch->to.is_set)

@@ -52,6 +52,11 @@ def test_choosing_calls(dprof, programs, flags, expected):
     assert not expected or calls(dprof) == expected
 
 
+def test_a_trace_of_calls_names_the_flag_for_samples(dprof, programs):
+    dprof.record("--calls", programs.build("calls_guests/layers.c"))
+    assert "record with -F" in dprof.error("report", "--metric", "cpu")
+
+
 def test_a_sleep_outlasts_the_least_time_and_is_off_the_cpu(dprof, programs):
     dprof.record("--min-time", "250ms", programs.build("calls_guests/layers.c"), "sleep")
     assert calls(dprof) == layers(lambda path: "main;idle;nap;usleep".startswith(path))

@@ -1,4 +1,6 @@
 """Folded stacks as input."""
+import re
+
 import pytest
 
 from saved_text import SAVED_AS
@@ -23,6 +25,18 @@ def report(dprof, text, *options):
 
 def test_the_text_comes_back_as_it_was(dprof):
     assert export(dprof, CLEAN) == CLEAN
+
+
+def test_large_counts_keep_to_their_columns(dprof):
+    (dprof.folder / "before").write_text("main;small 7\nmain;large 12000000\n")
+    (dprof.folder / "after").write_text("main;small 9\nmain;large 1156156155\n")
+    for command, figures in [("report -i after", ["1.16 G"] * 2),
+                             ("diff before after", ["12.0 M", "1.16 G", "+1.14 G"])]:
+        lines = dprof.run(*command.split()).out.splitlines()
+        small, large = (next(line for line in lines if line.endswith(name))
+                        for name in ("small", "large"))
+        assert len(small) == len(large)
+        assert re.findall(r"\S+ [MG]\b", large)[:len(figures)] == figures
 
 
 def test_a_recording_makes_the_round_trip(dprof, programs):

@@ -113,6 +113,7 @@ def test_no_command_lists_them(dprof):
     ("graph one two", "unexpected argument 'two'"),
     ("diff a b c", "unexpected argument 'c'; see 'dprof diff --help'"),
     ("top -p 2147483647 --cgroup .", "exclude one another"),
+    ("top -p redis-server", "$(pidof NAME)"),
     ("graph --depth 0", "not a whole number from 1"),
     ("graph --min-percent nan", "not a percentage"),
     ("annotate --syntax arm", "use att or intel"),

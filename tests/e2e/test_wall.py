@@ -79,6 +79,7 @@ def test_short_waits_are_not_guessed(module_dprof, lifetimes):
 def test_time_cuts_a_long_wait(module_dprof, lifetimes):
     stacks = module_dprof.folded("--tid", lifetimes["sleeper"][0], "--time", "400ms-500ms")
     assert stacks.total() == SECOND // 10
+    assert " from 400 ms to 500 ms" in module_dprof.run("report", "--time", "400ms-500ms").out
 
 
 @pytest.mark.parametrize("metric", ["wall", "off-cpu"])
@@ -97,6 +98,12 @@ def test_the_longest_waits_look_past_the_standard_library(dprof, programs, level
     dprof.record("--wall", programs.build("two_locks.cpp", "-pthread", level))
     waiters = re.findall(r"\[waiting on a lock\] +(\S+) > \S*mutex_lock", dprof.run("report").out)
     assert waiters == ["use_db", "use_log"]
+
+
+def test_only_go_gets_the_note_on_goroutines(dprof, programs):
+    for case, is_go in [("stacks/go_plain.go", True), ("stacks/plain_o2.c", False)]:
+        Case(case).record(dprof, programs, flags="--wall")
+        assert ("goroutine" in dprof.run("report").out) == is_go
 
 
 def test_views(module_dprof, lifetimes):
