@@ -166,7 +166,7 @@ def test_a_part_of_an_event_that_is_not_honoured_says_so(agent, arguments, warni
 
 
 @pytest.mark.parametrize("arguments, message", [
-    (["-F", 99], "unknown option -F"),
+    (["-Z", 99], "unknown option -Z"),
     (["--upload_per", 5], "did you mean --upload-period?"),
     (["-u", "1ms"], "too short"),
     (["--preset", "all"], "use default, cpu_only"),
@@ -186,7 +186,7 @@ def test_a_part_of_an_event_that_is_not_honoured_says_so(agent, arguments, warni
     (["--cpu_affinity", "0-3"], "not a mask"),
     (["--enable", "maybe"], "neither true nor false"),
     (["--config", "absent.toml"], "absent.toml"),
-    (["-p", 1], "exclude one another"),
+    (["-p", 2147483647], "exclude one another"),
 ])
 def test_a_bad_flag_is_refused(agent, arguments, message):
     assert message in agent.error(*FOLDER, *arguments, "--", "echo", "ran")

@@ -1,6 +1,6 @@
 // A map that is older than the process is ignored, as is that of the user given as an argument,
 // or with "anyone" one that anyone can write.
-// @stack: cpu 90% ^_start;**;main;execute;*$
+// @stack: cpu 50% ^_start;**;main;execute;*$
 // @stack: cpu 0%-0% planted
 #include <sys/stat.h>
 

@@ -1,41 +1,41 @@
 // Static musl, with a second thread. musl may lack unwind tables, so nothing is claimed above it.
 // @needs: musl-gcc
 // @build: musl-gcc -O2 -g -static -pthread -o prog "$SRC"
-// @stack: cpu 50%-80% main;in_main;spin$
-// @stack: cpu 20%-45% worker;in_thread;spin$
+// @stack: cpu 50%-80% main;in_main;spin;work$
+// @stack: cpu 20%-45% worker;in_thread;spin;work$
 // @stack: cpu 0%-0% main;**;worker
 #include <pthread.h>
-#include <stdio.h>
 
-__attribute__((noipa)) static unsigned long spin(unsigned long x, long rounds)
+#include "work.h"
+
+OUT_OF_LINE static void spin(long ms)
 {
-    while (rounds--)
-        x = (x ^ x >> 7) * 2654435761u + 1;
-    return x;
+    work(ms);
 }
 
-__attribute__((noipa)) static unsigned long in_main(void)
+OUT_OF_LINE static void in_main(void)
 {
-    return spin(1, 200000000) + 1;
-}
-__attribute__((noipa)) static unsigned long in_thread(void)
-{
-    return spin(2, 100000000) + 1;
+    spin(300);
+    STAY_ON_STACK();
 }
 
-static void *worker(void *result)
+OUT_OF_LINE static void in_thread(void)
 {
-    *(unsigned long *)result = in_thread();
+    spin(150);
+    STAY_ON_STACK();
+}
+
+static void *worker(void *unused)
+{
+    in_thread();
     return NULL;
 }
 
 int main(void)
 {
     pthread_t thread;
-    unsigned long theirs;
-    if (pthread_create(&thread, NULL, worker, &theirs))
+    if (pthread_create(&thread, NULL, worker, NULL))
         return 1;
-    unsigned long ours = in_main();
-    pthread_join(thread, NULL);
-    printf("%lu %lu\n", ours, theirs);
+    in_main();
+    return pthread_join(thread, NULL);
 }
