@@ -60,7 +60,8 @@ static Error *answer_snapshot(const Reception *reception, Guests *guests, const 
         snprintf(answer.failure, sizeof answer.failure, "%s", error_message(failure));
     TRY(error_tolerate(failure));
     // The visitor may be in another folder.
-    AUTO_FREE char *absolute = trace_path ? realpath(trace_path, NULL) : NULL;
+    char room[PATH_MAX];
+    const char *absolute = trace_path ? realpath(trace_path, room) : NULL;
     snprintf(answer.trace_path, sizeof answer.trace_path, "%s", absolute ? absolute : "");
     meeting_answer(visitor, &answer);
     return NULL;

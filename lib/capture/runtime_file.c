@@ -1,5 +1,6 @@
 #include "capture/runtime_file.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,15 +10,15 @@
 Error *runtime_file_find(char **path)
 {
     static const char *const places[] = {".", "../lib"};
-    AUTO_FREE char *folder = realpath("/proc/self/exe", NULL);
-    if (!folder)
+    char folder[PATH_MAX], found[PATH_MAX];
+    if (!realpath("/proc/self/exe", folder))
         return error_new("cannot tell where dprof is, to find " RUNTIME_FILE_NAME "; mount /proc");
     *strrchr(folder, '/') = '\0';
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *place = NULL;
         TRY(memory_format(&place, "%s/%s/" RUNTIME_FILE_NAME, folder, places[i]));
-        if (access(place, R_OK) == 0 && (*path = realpath(place, NULL)))
-            return NULL;
+        if (access(place, R_OK) == 0 && realpath(place, found))
+            return memory_format(path, "%s", found);
     }
     return error_new(RUNTIME_FILE_NAME " is neither in %s nor in %s/../lib; copy it there, or use "
                                        "'make install'",

@@ -151,10 +151,13 @@ static Error *answer_reports(Tracer *tracer, uint64_t now)
         if (!error && !table_find(&tracer->tracees, &report->tid) &&
             now > report->time + WAIT_FOR_PARENT) {
             uint32_t pid = proc_read_status(report->tid).pid;
-            if (!pid)
+            if (pid)
+                error = tracer_add_tracee(tracer, pid, report->tid,
+                                          !tracer->follows_children && pid == report->tid);
+            if (!pid || error) {
+                error_free(tracer_answer_stop(tracer, *report));
                 continue;
-            error = tracer_add_tracee(tracer, pid, report->tid,
-                                      !tracer->follows_children && pid == report->tid);
+            }
         }
         if (error || !table_find(&tracer->tracees, &report->tid))
             tracer->reports.items[kept++] = *report;
@@ -171,6 +174,7 @@ static Error *answer_reports(Tracer *tracer, uint64_t now)
 static Error *serve_once(Tracer *tracer, bool *found)
 {
     *found = false;
+    Error *shortage = NULL;
     for (size_t turns = tracer->tracees.count + 1; turns; turns--) {
         siginfo_t news = {0};
         if (waitid(P_ALL, 0, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !news.si_pid)
@@ -188,13 +192,20 @@ static Error *serve_once(Tracer *tracer, bool *found)
                 break;
             continue;
         }
-        TRY(vector_reserve(&tracer->reports, tracer->reports.count + 1));
+        shortage = vector_reserve(&tracer->reports, tracer->reports.count + 1);
+        if (shortage) { // no thread may stay stopped for want of memory
+            error_free(tracer_answer_stop(tracer, report));
+            break;
+        }
         if (waitid(P_PID, report.tid, &news, WSTOPPED | WNOHANG | __WALL) == 0 && news.si_pid) {
             report.status = news.si_status;
             tracer->reports.items[tracer->reports.count++] = report;
         }
     }
-    return tracer->reports.count ? answer_reports(tracer, clock_ns(CLOCK_MONOTONIC)) : NULL;
+    Error *error = tracer->reports.count ? answer_reports(tracer, clock_ns(CLOCK_MONOTONIC)) : NULL;
+    if (shortage)
+        error_free(error);
+    return shortage ?: error;
 }
 
 static Error *keep_appointments(Tracer *tracer, uint64_t now)

@@ -185,9 +185,14 @@ static Error *see_stop(Tracer *tracer, TracerStop *stop, int signal, int event)
 Error *tracer_answer_stop(Tracer *tracer, TracerReport report)
 {
     Tracee *tracee = table_find(&tracer->tracees, &report.tid);
-    TracerStop stop = {tracer, tracee, {tracee->pid, report.tid, report.time}};
     int signal = report.status & 0xff, event = report.status >> 8;
     bool is_delivery = !event && signal != SYSCALL_STOP;
+    if (!tracee) {
+        ptrace(tracer->must_stay ? PTRACE_CONT : PTRACE_DETACH, report.tid, 0,
+               (long)(is_delivery ? signal : 0));
+        return NULL;
+    }
+    TracerStop stop = {tracer, tracee, {tracee->pid, report.tid, report.time}};
     tracee->is_listening = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     // First, since the thread would see the EINTR if this process were killed before.
     if (is_delivery || event == PTRACE_EVENT_STOP)

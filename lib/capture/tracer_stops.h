@@ -3,7 +3,7 @@
 
 #include "capture/tracer.h"
 
-// Always resumes the thread, which must be known, or lets go of it.
+// Always resumes the thread or lets go of it. One that is unknown goes unrecorded.
 MUST_CHECK Error *tracer_answer_stop(Tracer *tracer, TracerReport report);
 
 MUST_CHECK Error *tracer_see_exit(Tracer *tracer, uint32_t tid);

@@ -167,8 +167,8 @@ Error *debug_search_shared(const Object *object, const ElfFile *file, ElfFile **
         try_path(&search, "%s", name);
     } else if (*name) {
         // The name is relative to the real file, and .build-id folders hold links.
-        AUTO_FREE char *real_path = realpath(file->path, NULL);
-        try_link(&search, real_path ? real_path : file->path, name);
+        char real_path[PATH_MAX];
+        try_link(&search, realpath(file->path, real_path) ?: file->path, name);
         try_link(&search, object->identity.path, name);
     }
     const char *below = strncmp(name, SYSTEM_DEBUG_DIR "/", sizeof SYSTEM_DEBUG_DIR) == 0

@@ -27,7 +27,8 @@ DIRECTIVE = re.compile(r"^(?://|\(\*) @(\w+): (.*?)(?: \*\))?$", re.M)
 CLAIM = re.compile(r"(\S+) ([\d.]+)%(?:-([\d.]+)%)? (.+)")
 TOTAL = re.compile(r"(\S+) (\d+) ([\d.]+)% (.+)")
 HEAP_WARNING = re.compile(r"not seen|are seen|frees were lost|ld\.so")
-CALLS_WARNING = re.compile(r"were lost|not traced|not (be )?patched|no function matches|ld\.so")
+CALLS_WARNING = re.compile(
+    r"(returns|frees) were lost|not traced|not (be )?patched|no function matches|ld\.so")
 DEFAULT_BUILD = 'cc -O2 -g -pthread -o prog "$SRC"'
 # The distribution's toolchains, unless others are asked for.
 PATH = os.environ.get("TOOLCHAIN_PATH", "") + ":/usr/bin:/bin"

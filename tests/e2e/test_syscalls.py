@@ -70,6 +70,8 @@ def test_counts_by_stack(tracer, programs):
 
 
 def without(counts, *names):
+    if platform.machine() == "aarch64":
+        names += ("munmap",)  # how the loader trims a mapping depends on where that landed
     return {name: value for name, value in counts.items() if name not in names}
 
 
@@ -84,8 +86,6 @@ def test_a_pipeline_agrees_with_strace(tracer):
     command = ["sh", "-c", "echo b a | tr ' ' '\\n' | cksum; ls /nowhere; exec true"]
     tracer.record("--syscalls", *command)
     racing = ["wait4", "rt_sigreturn"]  # the ends of children may come together
-    if platform.machine() == "aarch64":
-        racing.append("munmap")  # how the loader trims a mapping depends on where that landed
     ours, theirs = tracer.counts(), tracer.strace_counts(*command)
     # The end of one child may also interrupt the start of the next, which is then tried again.
     for counts in ours, theirs:

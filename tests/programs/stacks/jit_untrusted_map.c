@@ -16,6 +16,6 @@ int main(int argc, char **argv)
         : atoi(argv[1]) ? fchown(fileno(map), atoi(argv[1]), -1)
                         : fchmod(fileno(map), 0666))
         return 1;
-    execute(code, 150);
+    execute(code, 500);
     return 0;
 }
