@@ -116,7 +116,9 @@ Error *shared_memory_open(SharedMemory *memory, const char *name, const SharedMe
                    : pthread_create(&memory->listener, NULL, listen_for_doorbell, memory);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     memory->has_listener = !code;
-    return code ? error_from_errno(code, "cannot listen for the runtime") : NULL;
+    return code ? error_advise(error_from_errno(code, "cannot listen for the runtime"),
+                               "free some memory, or raise 'ulimit -u' and 'ulimit -n'")
+                : NULL;
 }
 
 void shared_memory_close(SharedMemory *memory)

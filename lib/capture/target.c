@@ -26,9 +26,9 @@ static _Noreturn void become_target(int channel, char **command, char **settings
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
         if (stdout_to_stderr)
             dup2(STDERR_FILENO, STDOUT_FILENO);
-        while (*settings)
-            putenv(*settings++);
-        if (!filter || syscall_filter_install(filter))
+        while (*settings && putenv(*settings) == 0)
+            settings++;
+        if (!*settings && (!filter || syscall_filter_install(filter)))
             execvp(command[0], command);
         int code = errno;
         send(channel, &code, sizeof code, MSG_NOSIGNAL);
@@ -142,7 +142,8 @@ Error *target_release(Target *target, const char *name)
 
 Error *target_explain_failed_exec(int code, const char *name)
 {
-    const char *remedy = code != ENOENT          ? "check that it is a program which you may run"
+    const char *remedy = code == ENOMEM          ? "free some memory"
+                         : code != ENOENT        ? "check that it is a program which you may run"
                          : strpbrk(name, " |;=") ? "for a shell's syntax, record sh -c '...'"
                          : strchr(name, '/')     ? "check the path"
                                                  : "give its path, such as ./NAME, or check PATH";

@@ -39,8 +39,11 @@ Error *elf_file_keep(ElfFile *file, void *block)
     return error;
 }
 
+// libelf tells of a lack of memory only through errno, which must have been 0 before its call.
 static Error *read_basics(ElfFile *file, const char *path)
 {
+    if (!file->elf && errno == ENOMEM)
+        return error_no_memory();
     TRY(memory_format(&file->path, "%s", path));
     if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
         return error_with_code(ENOEXEC, "%s is not an ELF file, or is damaged", path);
@@ -66,6 +69,7 @@ Error *elf_file_from_fd(int fd, const char *path, ElfFile **result)
     struct stat status;
     if (fstat(fd, &status) == 0)
         file->modified = file_modified_ns(&status);
+    errno = 0;
     // A private mapping, because debug_sections.c edits section headers.
     file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     TRY(read_basics(file, path));
@@ -81,6 +85,7 @@ Error *elf_file_from_bytes(Bytes image, const char *name, ElfFile **result)
     char *copy;
     TRY(ALLOCATE(&copy, image.size));
     TRY(elf_file_keep(file, copy));
+    errno = 0;
     if (image.size)
         file->elf = elf_memory(memcpy(copy, image.data, image.size), image.size);
     TRY(read_basics(file, name));

@@ -1,5 +1,6 @@
 #include "object/internal.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -75,6 +76,8 @@ Error *object_find(const ObjectIdentity *identity, const ObjectSearch *search, O
     TRY(create(identity, search, &object));
     ElfFile *binary = NULL, *debug = NULL;
     Error *missing = recorded_file_open(identity, search, &binary);
+    if (missing && error_code(missing) == ENOMEM)
+        return missing;
     if (binary)
         adopt_binary(object, binary);
     if (missing && identity->range_count)

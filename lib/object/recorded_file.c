@@ -69,27 +69,39 @@ static Error *open_in_folder(const ObjectIdentity *identity, const char *folder,
     return NULL;
 }
 
-Error *recorded_file_open(const ObjectIdentity *identity, const ObjectSearch *search,
-                          ElfFile **file)
+static Error *open_best_copy(const ObjectIdentity *identity, const ObjectSearch *search,
+                             ElfFile **file)
 {
-    if (identity->image.size)
-        return elf_file_from_bytes(identity->image, identity->path, file);
-    if (search->sysroot)
-        TRY(error_tolerate(open_recorded(identity, search->sysroot, file)));
-    Error *missing = *file ? NULL : open_recorded(identity, "", file);
     char *kept = NULL;
     // A smaller file with the same build ID has been stripped since.
-    if (missing || (*file)->bytes.size < identity->size)
-        error_free(keeper_find(identity, &kept));
-    error_free(open_copy(identity, kept, file));
+    if (!*file || (*file)->bytes.size < identity->size)
+        TRY(error_tolerate(keeper_find(identity, &kept)));
+    TRY(error_tolerate(open_copy(identity, kept, file)));
     for (size_t i = 0; !*file && i < search->debug_dirs.count; i++)
-        error_free(open_in_folder(identity, search->debug_dirs.items[i], file));
-    if (!*file)
-        error_free(open_copy(identity,
-                             fetcher_fetch(search->fetcher, FETCH_BINARY, &identity->build_id,
-                                           path_base_name(identity->path)),
-                             file));
+        TRY(error_tolerate(open_in_folder(identity, search->debug_dirs.items[i], file)));
     if (*file)
-        error_free(missing);
-    return *file ? NULL : missing;
+        return NULL;
+    char *fetched = fetcher_fetch(search->fetcher, FETCH_BINARY, &identity->build_id,
+                                  path_base_name(identity->path));
+    return error_tolerate(open_copy(identity, fetched, file));
+}
+
+Error *recorded_file_open(const ObjectIdentity *identity, const ObjectSearch *search,
+                          ElfFile **result)
+{
+    if (identity->image.size)
+        return elf_file_from_bytes(identity->image, identity->path, result);
+    SCOPED(elf_file_release) ElfFile *file = NULL;
+    if (search->sysroot)
+        TRY(error_tolerate(open_recorded(identity, search->sysroot, &file)));
+    Error *missing = file ? NULL : open_recorded(identity, "", &file);
+    if (missing && error_code(missing) == ENOMEM)
+        return missing;
+    Error *shortage = open_best_copy(identity, search, &file);
+    if (!shortage && !file)
+        return missing;
+    error_free(missing);
+    if (!shortage)
+        *result = TAKE(file);
+    return shortage;
 }

@@ -14,7 +14,7 @@ READERS = [
     "export --format speedscope", "export --format callgrind", "pack --with-code -o -",
     "report -i profile.pb.gz", "report -i folded",
 ]
-NO_MEMORY = re.compile("out of memory|Cannot allocate memory")
+NO_MEMORY = re.compile("out of memory|Cannot allocate memory|free some memory")
 
 
 def failing(dprof, programs, number, fails_rest=False):
@@ -22,9 +22,9 @@ def failing(dprof, programs, number, fails_rest=False):
     return ["env", f"LD_PRELOAD={shim}", f"FAIL_AT={number}", *["FAIL_REST=1"] * fails_rest]
 
 
-def turns(dprof):
+def turns(dprof, takes_all=False):
     count = int((dprof.folder / "allocations").read_text())
-    return range(1, count + 1, -(-count // TURNS))
+    return range(1, count + 1, 1 if takes_all else -(-count // TURNS))
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,8 @@ def test_the_recorder(scene, programs, fails_rest):
     alone = scene.alone(*arguments)
     run(0).check(STATUS)
     wrong = {}
-    for number in turns(dprof):
+    # A user's recorder has both perf events and ptrace, which could leave a thread stopped.
+    for number in turns(dprof, takes_all=scene.sources == "user"):
         result = run(number)
         if result.status == STATUS and result.out == alone:
             try:
@@ -80,8 +81,8 @@ def test_the_recorder(scene, programs, fails_rest):
             except AssertionError as failure:
                 if not NO_MEMORY.search(result.err):
                     wrong[number] = (str(failure)[:200], result.err)
-        elif result.status != 125 or result.out not in ("", alone) or not NO_MEMORY.search(
-                result.err):
+        elif (result.status not in (125, 126) or result.out not in ("", alone)
+              or not NO_MEMORY.search(result.err)):
             wrong[number] = (result.status, result.out, result.err[:200])
     assert not wrong
     assert not list(dprof.folder.glob("dprof.data.??????"))
