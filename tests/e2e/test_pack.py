@@ -101,10 +101,12 @@ def test_a_copy_and_standard_output(dprof, trace):
     dprof.run("pack", "-o", "copy")
     packed = dprof.run("pack", "-o", "-").stdout
     assert trace.read_bytes() == recorded
-    assert packed == (dprof.folder / "copy").read_bytes() and packed.startswith(recorded)
+    assert packed.startswith(recorded) and (dprof.folder / "copy").read_bytes().startswith(recorded)
+    # Their bytes may differ: names are stored in the order in which threads found them.
     assert (dprof.folder / "copy").stat().st_mode & 0o077 == 0
     remove_files(dprof)
     assert_named(dprof, "-i", "-", input=packed)
+    assert_named(dprof, "-i", "copy")
 
 
 def test_packing_twice_changes_nothing(dprof, trace):
