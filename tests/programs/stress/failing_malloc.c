@@ -2,7 +2,7 @@
 // $FAIL_AT at 0 it fails none, and writes their number to the file "allocations". Programs that
 // are started from here do not get it.
 //
-// libdw and glibc's glob are spared, as they would crash by themselves.
+// libdw, capstone and glibc's glob are spared, as they would crash by themselves.
 #include <dlfcn.h>
 #include <errno.h>
 #include <glob.h>
@@ -49,8 +49,9 @@ int glob(const char *pattern, int flags, int on_error(const char *, int), glob_t
 static bool is_spared(const void *caller)
 {
     Dl_info place;
-    return dladdr(caller, &place) && (strstr(place.dli_fname, "/libdw") ||
-                                      (place.dli_sname && strstr(place.dli_sname, "tsearch")));
+    return dladdr(caller, &place) &&
+           (strstr(place.dli_fname, "/libdw") || strstr(place.dli_fname, "/libcapstone") ||
+            (place.dli_sname && strstr(place.dli_sname, "tsearch")));
 }
 
 static bool fails(const void *caller)
