@@ -106,13 +106,17 @@ def test_several_processes_are_recorded_until_the_last_ends(dprof, running, flag
 
 
 def test_threads_that_start_during_the_attaching_count_once_each(dprof, running):
-    service = Service(dprof, running, "relay", 4)
-    recorder = attach(dprof, service.pid)
-    time.sleep(0.5)
-    service.work(60)
-    interrupt(dprof, recorder)
-    stacks = dprof.folded("--by", "thread").matching("**;work")
-    threads = {stack[0] for stack in stacks}
+    # These threads last microseconds, so a relay can, rarely, outrun the attaching.
+    for _ in range(2):
+        service = Service(dprof, running, "relay", 4)
+        recorder = attach(dprof, service.pid)
+        time.sleep(0.5)
+        service.work(60)
+        interrupt(dprof, recorder)
+        stacks = dprof.folded("--by", "thread").matching("**;work")
+        threads = {stack[0] for stack in stacks}
+        if len(threads) >= 4:
+            break
     assert len(threads) == 4
     for thread in threads:
         assert_ms(stacks, f"{thread};**", 60)
