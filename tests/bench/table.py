@@ -35,6 +35,10 @@ class Table:
     def add_ratio(self, measure, workload, peer, dprof, unit, target, capped=False):
         """dprof's figure must be `target` times below the peer's, a lower bound if `capped`."""
         bound = "at least " if capped else ""
+        if dprof <= 0:  # an added cost that noise has hidden
+            self.add(measure, workload, bound + unit(peer), unit(dprof), "",
+                     f"{times(target)} or more")
+            return
         ratio = peer / dprof
         met = None if capped and ratio < target else ratio >= target
         self.add(measure, workload, bound + unit(peer), unit(dprof), bound + times(ratio),
