@@ -34,25 +34,29 @@ static bool is_borrowed(const Profile *profile, uint32_t function)
            strncmp(file, "/rustc/", strlen("/rustc/")) == 0;
 }
 
+static bool is_in_program(const Slice *slice, uint32_t node)
+{
+    return kind_of(slice, node) == MODULE_PROGRAM || kind_of(slice, node) == MODULE_JIT;
+}
+
+// The innermost function from `node` outwards that is not borrowed; failing that, the node's.
+static uint32_t own_function(const Slice *slice, uint32_t node)
+{
+    const SliceNode *nodes = slice->nodes.items;
+    for (uint32_t at = node; at != STACK_ROOT; at = nodes[at].parent)
+        if (is_in_program(slice, at) && !is_borrowed(slice->profile, nodes[at].function))
+            return nodes[at].function;
+    return nodes[node].function;
+}
+
 static Wait describe(const Slice *slice, uint32_t leaf)
 {
     const SliceNode *nodes = slice->nodes.items;
-    uint32_t waiter = nodes[nodes[leaf].parent].function, call = NO_ID;
-    bool is_in_program = false;
-    for (uint32_t at = nodes[leaf].parent, callee = NO_ID; at != STACK_ROOT;
-         callee = nodes[at].function, at = nodes[at].parent) {
-        if (kind_of(slice, at) != MODULE_PROGRAM && kind_of(slice, at) != MODULE_JIT)
-            continue;
-        bool is_own = !is_borrowed(slice->profile, nodes[at].function);
-        if (is_own || !is_in_program)
-            waiter = nodes[at].function;
-        if (!is_in_program)
-            call = callee;
-        is_in_program = true;
-        if (is_own)
-            break;
-    }
-    return (Wait){{nodes[leaf].function, waiter, call}};
+    uint32_t inner = nodes[leaf].parent, call = NO_ID;
+    for (uint32_t at = inner; at != STACK_ROOT; call = nodes[at].function, at = nodes[at].parent)
+        if (is_in_program(slice, at))
+            return (Wait){{nodes[leaf].function, own_function(slice, at), call}};
+    return (Wait){{nodes[leaf].function, nodes[inner].function, NO_ID}};
 }
 
 // Without a base this is the time itself.
