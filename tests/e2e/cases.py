@@ -28,7 +28,7 @@ CLAIM = re.compile(r"(\S+) ([\d.]+)%(?:-([\d.]+)%)? (.+)")
 TOTAL = re.compile(r"(\S+) (\d+) ([\d.]+)% (.+)")
 HEAP_WARNING = re.compile(r"not seen|are seen|frees were lost|ld\.so")
 CALLS_WARNING = re.compile(
-    r"(returns|frees) were lost|not traced|not (be )?patched|no function matches|ld\.so")
+    r"(?<!samples )were lost|not traced|not (be )?patched|no function matches|ld\.so")
 DEFAULT_BUILD = 'cc -O2 -g -pthread -o prog "$SRC"'
 # The distribution's toolchains, unless others are asked for.
 PATH = os.environ.get("TOOLCHAIN_PATH", "") + ":/usr/bin:/bin"
